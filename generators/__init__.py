@@ -1,0 +1,1 @@
+"""Turns specs into cases, and cases into a suite on disk."""

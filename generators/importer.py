@@ -1,0 +1,136 @@
+"""Reads tests made elsewhere: a folder with desc.json, a graph and inputs for each."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from tosa_conformance import limits
+from tosa_conformance.case import Case, CaseInfo, Verdict
+from tosa_conformance.dtypes import Array, DType
+from tosa_conformance.errors import InputError
+from tosa_conformance.formats import desc, npy
+from tosa_conformance.formats.flatbuffer_reader import read_graph
+from tosa_conformance.formats.text import check_schema, read_bytes, read_json
+from tosa_conformance.graph import Graph, Node, Tensor
+from tosa_conformance.model import Model
+from tosa_conformance.oracle.cases import assess
+
+_SUPPORTING = ("CONST", "CONST_SHAPE")
+
+
+@dataclass(frozen=True)
+class ForeignCase:
+    root: Path  # nothing outside it is read
+    desc_path: Path
+    name: str
+
+    def load(self) -> Case:
+        fields = read_json(self._inside(self.desc_path.name))
+        if not _is_well_formed(fields):
+            check_schema(fields, desc.SCHEMA, self.desc_path)
+        path = self._inside(fields["tosa_file"])
+        if path.suffix.lower() == ".json":
+            raise InputError(f"{path}: graphs as JSON are not read; use --output-type binary")
+        flatbuffer = read_bytes(path, limits.MAX_GRAPH_BYTES)
+        graph = read_graph(flatbuffer, path)
+        inputs = [self._input(fields, name, graph.main.tensors[name]) for name in graph.main.inputs]
+        model = Model(flatbuffer)
+        model.graph = graph
+        try:
+            case = assess(self._info(graph), model, [inputs], _data_set(fields))
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        tags = ["imported", *["negative"] * (case.verdict is Verdict.ERROR)]
+        if case.verdict in (Verdict.UNBOUNDED, Verdict.UNPREDICTABLE):
+            tags.append("unjudged")
+        if fields.get("expected_failure", False) != (case.verdict is Verdict.ERROR):
+            tags.append("disputed")
+        return replace(case, info=replace(case.info, tags=tuple(tags)))
+
+    def _inside(self, name: str) -> Path:
+        try:
+            path = (self.desc_path.parent / name).resolve()
+        except (ValueError, OSError, RuntimeError) as error:
+            raise InputError(f"{self.desc_path}: {name!r}: {error}") from None
+        if not path.is_relative_to(self.root):
+            raise InputError(f"{self.desc_path}: {name!r} lies outside {self.root}")
+        return path
+
+    def _input(self, fields: dict[str, Any], name: str, tensor: Tensor) -> Array:
+        files = dict(zip(fields["ifm_name"], fields["ifm_file"], strict=False))
+        if name not in files:
+            raise InputError(f"{self.desc_path}: no file is given for the graph's input {name!r}")
+        path = self._inside(files[name])
+        try:
+            array = npy.decode(read_bytes(path, 8 * limits.MAX_ELEMENTS + 4096), tensor.dtype)
+            return _stored_as(tensor.dtype, array).reshape(tensor.shape)
+        except ValueError as error:
+            raise InputError(f"{path}: it cannot be {name!r}, a {tensor}: {error}") from None
+
+    def _info(self, graph: Graph) -> CaseInfo:
+        subject = _subject(graph)
+        tensors = graph.main.tensors
+        names = subject.inputs + subject.outputs if subject else graph.main.outputs
+        known = [tensors[name] for name in names if name in tensors]
+        dtypes = dict.fromkeys(t.dtype.label for t in known if t.dtype is not DType.SHAPE)
+        op = subject.op if subject else "IDENTITY"
+        rank = len(known[0].shape) if known else None
+        return CaseInfo(f"{op.lower()}/imported/{self.name}", op, tuple(dtypes), rank)
+
+
+def find_cases(folder: Path) -> list[ForeignCase]:
+    root = folder.resolve()
+    if root.is_file():
+        root, found = root.parent, [root]
+    else:
+        found = sorted(root.rglob("desc.json"))
+    if not found:
+        raise InputError(f"{folder}: no desc.json here or in any folder below")
+    names = [re.sub(r"[^a-z0-9_.-]", "_", path.parent.name.lower()) for path in found]
+    uses: Counter[str] = Counter()
+    cases = []
+    for path, name in zip(found, names, strict=True):
+        uses[name] += 1
+        cases.append(ForeignCase(root, path, name if uses[name] == 1 else f"{name},{uses[name]}"))
+    return cases
+
+
+def _is_well_formed(fields: Any) -> bool:
+    """A quick test for the usual case; the schema words the complaint about any other."""
+    lists = [fields.get(key) for key in desc.LISTS] if isinstance(fields, dict) else [None]
+    return all(
+        isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists
+    ) and isinstance(fields.get("tosa_file"), str)
+
+
+def _stored_as(dtype: DType, array: Array) -> Array:
+    """Arm's tools keep narrow integers in wider files, and unsigned ones as they are."""
+    if array.dtype == dtype.storage:
+        return array
+    if dtype.is_integer and array.dtype.kind in "iu":
+        if (
+            array.size
+            and not dtype.minimum <= int(array.min()) <= int(array.max()) < 1 << dtype.bits
+        ):
+            raise ValueError("some values are out of range")
+        return dtype.narrow(array)
+    raise ValueError(f"it holds {array.dtype}")
+
+
+def _subject(graph: Graph) -> Node | None:
+    """The operator that a test is about: its first that is not a constant."""
+    nodes = graph.main.nodes
+    return next(
+        (node for node in nodes if node.op not in _SUPPORTING), nodes[-1] if nodes else None
+    )
+
+
+def _data_set(fields: dict[str, Any]) -> int | None:
+    try:
+        first = next(iter(fields["meta"]["compliance"]["tensors"].values()))
+        number = first["dot_product_info"]["s"]
+    except (KeyError, TypeError, AttributeError, StopIteration):
+        return None
+    return number if number in range(6) else None

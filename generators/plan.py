@@ -1,0 +1,172 @@
+"""One case of a spec, before it is built."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.case import Case, CaseInfo, Verdict
+from tosa_conformance.dtypes import DType
+from tosa_conformance.errors import InputError, unknown
+from tosa_conformance.generators.axes import read_axes
+from tosa_conformance.generators.builder import GraphBuilder, first_row
+from tosa_conformance.generators.dot_product_data import DATA_SETS
+from tosa_conformance.generators.edits import Editor
+from tosa_conformance.generators.probes import probe
+from tosa_conformance.generators.programs import PROGRAMS, Program
+from tosa_conformance.generators.spec import Place, Spec, built_in_files, built_in_spec
+from tosa_conformance.generators.steps import Seeds, Step
+from tosa_conformance.graph import Graph, Node
+from tosa_conformance.model import Model
+from tosa_conformance.ops import OPERATORS
+from tosa_conformance.ops.arguments import NotKnownYet, TypeRow
+from tosa_conformance.oracle.analysis import Analysis, Violation
+from tosa_conformance.oracle.cases import assess
+from tosa_conformance.requirements import Requirements
+
+Settings = Mapping[str, Any]
+
+# What a spec's contradictory values cause while its graph is being put together.
+_MISFITS = (NotKnownYet, ValueError, IndexError, KeyError, ArithmeticError, TypeError)
+
+
+def defaults_in(spec: Spec) -> dict[str, Any]:
+    axes = list(read_axes(spec.record, spec.defaults, spec.place / "defaults"))
+    for axis in axes:
+        if len(axis.values) != 1 or axis.values[0] in ("each", "telling"):
+            raise (spec.place / "defaults").error(f"{axis.key} needs exactly one value here")
+    return {axis.key: axis.values[0] for axis in axes}
+
+
+@cache
+def built_in_defaults(op: str) -> Settings:
+    return defaults_in(built_in_spec(op)) if op in built_in_files() else {}
+
+
+@dataclass(frozen=True)
+class Negative:
+    edit: Mapping[str, Any]
+    rule: str
+    also: Sequence[str]  # rules that cannot help breaking with it
+
+
+@dataclass(frozen=True)
+class PlannedCase:
+    info: CaseInfo
+    place: Place
+    steps: Sequence[Settings]  # one for each operator of the chain
+    subject: int  # the step that the spec is about
+    outputs: Sequence[str]
+    seed: int
+    negative: Negative | None = None
+
+    @property
+    def requirements(self) -> Requirements:
+        """Those of the valid twin, for a negative case."""
+        with self._blaming_the_spec():
+            return Analysis(self.build(with_data=False)[0].graph).check().requirements
+
+    def outline(self) -> Graph | tuple[str, ...]:
+        with self._blaming_the_spec():
+            return (self.negative.rule,) if self.negative else self.build(with_data=False)[0].graph
+
+    def load(self) -> Case:
+        with self._blaming_the_spec():
+            return self._load()
+
+    @contextmanager
+    def _blaming_the_spec(self) -> Iterator[None]:
+        try:
+            yield
+        except (InputError, Violation) as error:
+            raise self.place.error(f"case {self.info.id}: {error}") from None
+        except _MISFITS as error:
+            why = f"its settings do not fit together ({error!r})"
+            raise self.place.error(f"case {self.info.id}: {why}") from error
+
+    def _load(self) -> Case:
+        builder, node = self.build()
+        if self.negative:
+            return self._edited(builder, node, self.negative)
+        settings = self.steps[self.subject]
+        later = range(1, settings.get("runs", 1))
+        inputs = [builder.inputs, *(self.build(number)[0].inputs for number in later)]
+        case = assess(
+            self.info, Model(builder.graph), inputs, DATA_SETS.get(settings.get("data", ""))
+        )
+        if case.verdict is not Verdict.VALID and self.info.op != "CUSTOM":
+            raise InputError(f"it is not a valid case with a defined result: {case.reason}")
+        return case
+
+    def _edited(self, builder: GraphBuilder, node: Node, negative: Negative) -> Case:
+        requirements = Analysis(builder.graph).check().requirements
+        with np.errstate(all="ignore"):
+            Editor(builder, node, self.steps[self.subject]["row"]).apply(negative.edit)
+        case = assess(self.info, Model(builder.graph), [builder.inputs])
+        others = set(case.rules) - {negative.rule, *negative.also}
+        if case.verdict is not Verdict.ERROR or negative.rule not in case.rules or others:
+            broken = ", ".join(case.rules) or "no rule"
+            raise InputError(f"it should break {negative.rule} alone, but it breaks {broken}")
+        rules = sorted(case.rules, key=lambda rule: rule != negative.rule)
+        return replace(case, requirements=requirements, rules=tuple(rules))
+
+    @np.errstate(all="ignore")
+    def build(self, invocation: int = 0, *, with_data: bool = True) -> tuple[GraphBuilder, Node]:
+        """The valid graph with one invocation's inputs, and the subject's node in it."""
+        builder = GraphBuilder()
+        seed = f"{self.seed}/{self.info.twin or self.info.id}"
+        subject = self.steps[self.subject]
+        if "program" in subject:
+            program = Program(builder, subject["row"].first, subject, Seeds(seed, invocation))
+            builder.block.outputs = PROGRAMS[subject["program"]](program)
+            found = [node for node in builder.block.nodes if node.op == self.info.op]
+            if not found:
+                raise InputError(f"the program has no {self.info.op}")
+            return builder, found[0]
+
+        named: dict[str, list[str]] = {}
+        nodes: list[Node] = []
+        for index, settings in enumerate(self.steps):
+            step = self._step(builder, settings, named)
+            nodes.append(step.add(Seeds(f"{seed}/{index}", invocation, with_data)))
+            named.setdefault("source", nodes[0].inputs[:1])
+            for name in ("previous", settings.get("as"), "subject" * (index == self.subject)):
+                named |= {name: nodes[-1].outputs} if name else {}
+        for name in (name for key in self.outputs for name in _named(named, key)):
+            is_shape = builder.values[name].dtype is DType.SHAPE
+            tensors = probe(builder, name, subject["row"].first, seed) if is_shape else [name]
+            builder.block.outputs += tensors
+        return builder, nodes[self.subject]
+
+    def _step(self, builder: GraphBuilder, settings: Settings, named: Settings) -> Step:
+        record = OPERATORS[settings["op"]]
+        operands = {operand.name.lower(): operand.name for operand in record.input_operands}
+        if not operands:
+            raise InputError(f"{record.name} needs a `program`")
+        wiring = settings.get("from", {next(iter(operands)): "previous"} if named else {})
+        wired = {}
+        for key, sources in wiring.items():
+            if key not in operands:
+                raise InputError(unknown(f"input of {record.name}", key, operands))
+            keys = sources if isinstance(sources, list) else [sources]
+            wired[operands[key]] = [_named(named, source)[0] for source in keys]
+        row: TypeRow | None = settings.get("row")
+        if row is None:
+            variable = next(iter(record.types[0].types), None)
+            fed = [
+                wired[o.name][0]
+                for o in record.input_operands
+                if o.name in wired and o.dtype == variable
+            ]
+            dtype = builder.values[fed[0]].dtype if fed else self.steps[self.subject]["row"].first
+            row = first_row(record, dtype)
+        return Step(builder, record, row, {**built_in_defaults(record.name), **settings}, wired)
+
+
+def _named(named: Settings, key: str) -> list[str]:
+    if key not in named:
+        raise InputError(unknown("value", key, named))
+    return list(named[key])

@@ -1,0 +1,184 @@
+"""Writes cases as a suite, all or nothing, and never over a file that is not a suite's."""
+
+import json
+import os
+import shutil
+import signal
+import tempfile
+import threading
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from multiprocessing import parent_process
+from pathlib import Path
+from typing import Protocol
+
+from filelock import FileLock, Timeout
+from threadpoolctl import threadpool_limits
+
+from tosa_conformance import __version__
+from tosa_conformance.case import Case
+from tosa_conformance.errors import InputError
+from tosa_conformance.formats.case_files import MANIFEST, digest, encode_case
+from tosa_conformance.suite import (
+    FORMAT_VERSION,
+    INDEX,
+    StoredCase,
+    Suite,
+    folder_for,
+    load_suite,
+    suite_identity,
+)
+
+ExtraFiles = Callable[[Case], Mapping[str, bytes]]
+_CHUNK = 32
+
+
+class Buildable(Protocol):
+    def load(self) -> Case: ...
+
+
+def write_suite(
+    sources: Sequence[Buildable],
+    destination: Path,
+    *,
+    jobs: int = 1,
+    whole: bool = False,
+    extra_files: ExtraFiles | None = None,
+    on_progress: Callable[[int], object] = lambda count: None,
+) -> Suite:
+    """Replace `destination`, which must be missing, empty, or a suite with nothing added."""
+    if not sources:
+        raise InputError("no case is selected")
+    destination = destination.resolve()
+    try:
+        with _staged(destination) as staging:
+            stored: list[StoredCase] = []
+            for chunk in _in_parallel(
+                partial(_write_cases, str(staging), extra_files), sources, jobs
+            ):
+                stored += chunk
+                on_progress(len(chunk))
+            _write_index(staging / INDEX, stored, whole)
+    except OSError as error:
+        raise InputError(f"cannot write the suite to {destination}: {error}") from None
+    cases = [replace(case, root=str(destination)) for case in stored]
+    return Suite(destination, suite_identity(cases), cases, whole)
+
+
+def _write_cases(
+    root: str, extra: ExtraFiles | None, sources: Sequence[Buildable]
+) -> list[StoredCase]:
+    stored = []
+    for source in sources:
+        case = source.load()
+        files, identity = encode_case(case, extra(case) if extra else {})
+        folder = folder_for(case.info)
+        Path(root, folder).mkdir(parents=True)
+        for name, data in files.items():
+            with open(f"{root}/{folder}/{name}", "wb") as file:  # noqa: PTH123  (a hot path)
+                file.write(data)
+        sha256 = digest(files[MANIFEST])
+        stored.append(StoredCase(case.info, case.requirements, root, folder, sha256, identity))
+    return stored
+
+
+def _in_parallel(
+    work: Callable[[Sequence[Buildable]], list[StoredCase]], sources: Sequence[Buildable], jobs: int
+) -> Iterator[list[StoredCase]]:
+    size = max(1, min(_CHUNK, len(sources) // (8 * jobs)))
+    chunks = [sources[start : start + size] for start in range(0, len(sources), size)]
+    if jobs == 1 or len(chunks) == 1:
+        # The number of BLAS threads can change the last bits of a sum.
+        with threadpool_limits(1):
+            yield from map(work, chunks)
+        return
+    pool = ProcessPoolExecutor(jobs, initializer=_prepare_worker)
+    try:
+        yield from pool.map(work, chunks)
+    except BrokenProcessPool:
+        raise InputError("a worker process died, perhaps for lack of memory; try -j 1") from None
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _prepare_worker() -> None:
+    threadpool_limits(1)
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := parent_process():
+        parent.join()
+        os._exit(1)
+
+
+def _write_index(path: Path, cases: Sequence[StoredCase], whole: bool) -> None:
+    head = {"format_version": FORMAT_VERSION, "generator": f"tosa-conformance {__version__}"}
+    opening = json.dumps({**head, "identity": suite_identity(cases), "whole": whole}).removesuffix(
+        "}"
+    )
+    with path.open("w", encoding="utf-8") as file:
+        file.write(opening + ', "cases": [')
+        for number, case in enumerate(cases):
+            file.write(("," if number else "") + "\n" + json.dumps(case.to_json()))
+        file.write("\n]}\n")
+
+
+@contextmanager
+def _staged(destination: Path) -> Iterator[Path]:
+    """A folder beside the destination, which takes its place only once it is complete."""
+    _check_replaceable(destination)
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    prefix = f".{destination.name}.partial-"
+    _remove_abandoned(destination.parent, prefix)
+    work = Path(tempfile.mkdtemp(prefix=prefix, dir=destination.parent))
+    try:
+        with FileLock(work / "lock"):
+            (work / "new").mkdir()
+            yield work / "new"
+            _check_replaceable(destination)
+            if destination.exists():
+                destination.rename(work / "old")
+            (work / "new").rename(destination)
+    finally:
+        shutil.rmtree(work, ignore_errors=True)
+
+
+def _remove_abandoned(parent: Path, prefix: str) -> None:
+    """Clear up after a run that was killed. One that is still going holds its lock."""
+    for folder in parent.iterdir():
+        if folder.name.startswith(prefix) and (folder / "new").is_dir():
+            try:
+                with FileLock(folder / "lock", blocking=False):
+                    shutil.rmtree(folder, ignore_errors=True)
+            except Timeout:
+                continue
+
+
+def _check_replaceable(destination: Path) -> None:
+    if not destination.exists():
+        return
+    if not destination.is_dir():
+        raise InputError(f"{destination}: not a folder")
+    ours = {INDEX}
+    if (destination / INDEX).exists():
+        for case in load_suite(destination).cases:
+            try:
+                names = case.manifest()["files"]
+            except InputError:
+                names = {}
+            ours.update(f"{case.folder}/{name}" for name in (MANIFEST, *names))
+    for folder, subfolders, names in os.walk(destination):
+        links = [name for name in subfolders if Path(folder, name).is_symlink()]
+        relative = Path(folder).relative_to(destination).as_posix()
+        for path in (f"{relative}/{name}".removeprefix("./") for name in names + links):
+            if path not in ours:
+                raise InputError(
+                    f"{destination} holds {path}, which is not part of a suite. "
+                    "Choose an empty or new folder."
+                )

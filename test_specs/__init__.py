@@ -1,0 +1,1 @@
+"""The built-in specs: one JSON file for each operator, and their schema."""

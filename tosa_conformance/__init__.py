@@ -1,0 +1,61 @@
+"""Test-vector generator and verifier for TOSA. docs/python-api.md describes these names."""
+
+from importlib import import_module
+from pkgutil import extend_path
+from typing import TYPE_CHECKING, Any
+
+__version__ = "0.1.0"
+
+# The subpackages live beside this folder in a checkout; see `package-dir` in pyproject.toml.
+__path__ = extend_path(__path__, __name__)
+
+__all__ = [
+    "Backend",
+    "Case",
+    "Claim",
+    "DType",
+    "Graph",
+    "InputError",
+    "Model",
+    "Outcome",
+    "Rejected",
+    "Report",
+    "Result",
+    "Selection",
+    "Unavailable",
+    "Unsupported",
+    "cases",
+    "evaluate",
+    "generate",
+    "judge",
+    "run",
+    "verify",
+]
+
+if TYPE_CHECKING:
+    from tosa_conformance.api import cases, evaluate, generate, judge, run, verify
+    from tosa_conformance.case import Case
+    from tosa_conformance.dtypes import DType
+    from tosa_conformance.errors import InputError
+    from tosa_conformance.graph import Graph
+    from tosa_conformance.model import Model
+    from tosa_conformance.requirements import Claim
+    from tosa_conformance.selection import Selection
+    from tosa_conformance.verifier.backend import Backend, Rejected, Unavailable, Unsupported
+    from tosa_conformance.verifier.reports.stream import Report
+    from tosa_conformance.verifier.results import Outcome, Result
+
+_MODULES = {
+    **dict.fromkeys(("Backend", "Rejected", "Unavailable", "Unsupported"), "verifier.backend"),
+    **dict.fromkeys(("Outcome", "Result"), "verifier.results"),
+    **{"Case": "case", "Claim": "requirements", "DType": "dtypes", "Graph": "graph"},
+    **{"InputError": "errors", "Model": "model", "Selection": "selection"},
+    "Report": "verifier.reports.stream",
+}
+
+
+def __getattr__(name: str) -> Any:
+    """Import NumPy only when the API is used, so that `--help` and pytest start quickly."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES.get(name, 'api')}"), name)

@@ -1,0 +1,3 @@
+from tosa_conformance.cli import main
+
+main()

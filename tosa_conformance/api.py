@@ -1,0 +1,130 @@
+"""The functions of the public Python API. The package itself exports them."""
+
+import inspect
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tosa_conformance.case import Case
+from tosa_conformance.dtypes import Array
+from tosa_conformance.errors import InputError
+from tosa_conformance.generators.expansion import plan_cases
+from tosa_conformance.generators.writer import write_suite
+from tosa_conformance.model import Model
+from tosa_conformance.selection import Selection
+from tosa_conformance.sources import is_whole_suite, select_cases
+from tosa_conformance.verifier.attempt import Answer, ask, judge_answer
+from tosa_conformance.verifier.backend import Backend
+from tosa_conformance.verifier.backends import BackendSpec, FunctionBackend
+from tosa_conformance.verifier.backends.builtin import Builtin
+from tosa_conformance.verifier.judge import relaxations
+from tosa_conformance.verifier.pool import DEFAULT_TIMEOUT, Pool
+from tosa_conformance.verifier.reports.stream import Report
+from tosa_conformance.verifier.results import Result
+from tosa_conformance.verifier.run import RunOptions, run_cases
+
+PathLike: TypeAlias = str | os.PathLike[str]
+RunFunction: TypeAlias = Callable[[Model, Sequence[Array]], Any]
+
+
+def generate(
+    folder: PathLike,
+    selection: Selection | None = None,
+    *,
+    specs: Sequence[PathLike] = (),
+    seed: int = 0,
+    jobs: int = 1,
+) -> str:
+    """Write a suite, and return its identity hash."""
+    selection, paths = selection or Selection(), _paths(specs)
+    planned = plan_cases(selection, paths, seed)
+    whole = is_whole_suite(selection, paths)
+    return write_suite(planned, Path(folder), jobs=jobs, whole=whole).identity
+
+
+def cases(
+    selection: Selection | None = None,
+    *,
+    suite: PathLike | None = None,
+    specs: Sequence[PathLike] = (),
+    seed: int = 0,
+) -> Iterator[Case]:
+    """Load cases from a suite, or build them from specs, one at a time."""
+    found = select_cases(selection or Selection(), _path(suite), _paths(specs), seed)
+    return (source.load() for source in found.sources)
+
+
+def evaluate(model: Model, inputs: Sequence[Array]) -> list[Array]:
+    """Run a graph once on the oracle. Raises Rejected if it is invalid."""
+    return Builtin().run(model, inputs)
+
+
+def judge(case: Case, *outputs: Any, relax: Sequence[str] = ()) -> Result:
+    """Judge the outputs that an implementation gave: one argument for each invocation."""
+    if len(outputs) != len(case.invocations):
+        raise InputError(f"{case.id} has {len(case.invocations)} invocations, not {len(outputs)}")
+    return judge_answer(case, Answer(list(outputs)), relaxations(relax))
+
+
+def run(
+    case: Case,
+    backend: Backend | RunFunction,
+    *,
+    twin: Case | None = None,
+    relax: Sequence[str] = (),
+) -> Result:
+    """Run one case in this process. A rejection is `inconclusive` without the valid twin."""
+    if twin and twin.id != case.info.twin:
+        raise InputError(f"{twin.id} is not the twin of {case.id}")
+    result = attempt(case, backend, relax)
+    result.apply_twin_rule(twin and attempt(twin, backend, relax).outcome)
+    return result
+
+
+def attempt(case: Case, backend: Backend | RunFunction, relax: Sequence[str]) -> Result:
+    """`run` before the twin rule. Not public."""
+    backend = backend if isinstance(backend, Backend) else FunctionBackend(backend, {})
+    answer = ask(partial(backend.load, case.model.copy()), case)
+    return judge_answer(case, answer, relaxations(relax), validates_only=backend.validates_only)
+
+
+def verify(
+    backend: str | type[Backend] | RunFunction = "builtin",
+    selection: Selection | None = None,
+    *,
+    options: Mapping[str, Any] | None = None,
+    suite: PathLike | None = None,
+    specs: Sequence[PathLike] = (),
+    seed: int = 0,
+    jobs: int = 1,
+    timeout: float = DEFAULT_TIMEOUT,
+    relax: Sequence[str] = (),
+    expect: Sequence[PathLike] = (),
+    report: PathLike | None = None,
+) -> Report:
+    """Run a backend in worker processes, as the `verify` command does."""
+    spec = BackendSpec(
+        backend if isinstance(backend, str) else _import_path(backend), options or {}
+    )
+    with Pool(spec, timeout=timeout, relax=relaxations(relax)) as pool:
+        pool.start()
+        found = select_cases(selection or Selection(), _path(suite), _paths(specs), seed)
+        return run_cases(found, pool, RunOptions(jobs, _paths(expect), _path(report)))
+
+
+def _import_path(target: Any) -> str:
+    name = getattr(target, "__qualname__", "")
+    if not name.isidentifier():
+        raise InputError("a worker imports its backend, so give a top-level class or function")
+    module = inspect.getfile(target) if target.__module__ == "__main__" else target.__module__
+    return f"{module}:{name}"
+
+
+def _path(path: PathLike | None) -> Path | None:
+    return None if path is None else Path(path)
+
+
+def _paths(paths: Sequence[PathLike] | PathLike) -> list[Path]:
+    return [Path(paths)] if isinstance(paths, str | os.PathLike) else list(map(Path, paths))

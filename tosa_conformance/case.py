@@ -1,0 +1,73 @@
+"""A test case: a graph, what to feed it, and what must happen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from tosa_conformance.accuracy import Expected
+from tosa_conformance.dtypes import Array
+from tosa_conformance.graph import Graph
+from tosa_conformance.model import Model
+from tosa_conformance.requirements import Requirements
+
+TIERS = ("smoke", "standard", "exhaustive")
+
+
+class Verdict(StrEnum):
+    """What the specification says about a graph and its inputs."""
+
+    VALID = "valid"
+    ERROR = "error"  # it must be rejected
+    UNBOUNDED = "unbounded"  # it must run, but no bound on the result is defined
+    UNPREDICTABLE = "unpredictable"  # anything may happen
+
+
+@dataclass(frozen=True, slots=True)
+class CaseInfo:
+    """What selection and reports know about a case without building or reading it."""
+
+    id: str
+    op: str
+    dtypes: tuple[str, ...]
+    rank: int | None
+    tags: tuple[str, ...] = ()
+    tier: str = "standard"
+    twin: str | None = None  # of a negative case: the id of the valid case it was edited from
+    opt_in: str | None = None  # the tag that selection must name to include it
+
+
+@dataclass(frozen=True)
+class Invocation:
+    inputs: Sequence[Array]
+    expected: Sequence[Expected] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    info: CaseInfo
+    model: Model
+    requirements: Requirements
+    invocations: Sequence[Invocation]
+    verdict: Verdict = Verdict.VALID
+    rules: tuple[str, ...] = ()  # the labels of the rules that the graph breaks
+    reason: str = ""  # the same in words, or why there is no bound
+
+    @property
+    def id(self) -> str:
+        return self.info.id
+
+
+class CaseSource(Protocol):
+    """A case that has not been built, or read from disk, yet."""
+
+    @property
+    def info(self) -> CaseInfo: ...
+
+    @property
+    def requirements(self) -> Requirements: ...
+
+    def load(self) -> Case: ...
+
+    def outline(self) -> Graph | tuple[str, ...]:
+        """More cheaply than `load`: a valid case's graph, or the rules that another breaks."""

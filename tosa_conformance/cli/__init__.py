@@ -1,0 +1,57 @@
+"""The command line. Commands import what they need when they run, so that `--help` is quick."""
+
+import os
+import signal
+import sys
+from typing import Any
+
+import click
+
+from tosa_conformance import __version__
+from tosa_conformance.cli import inspecting, reporting, suites, verifying
+from tosa_conformance.errors import InputError
+
+NO_VERDICT = 2
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # as in `list | head`
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        except (InputError, OSError) as error:
+            from tosa_conformance.verifier.reports.summary import printable
+
+            click.echo(f"Error: {printable(str(error))}", err=True)
+        except MemoryError:
+            click.echo("Error: out of memory", err=True)
+        except KeyboardInterrupt:
+            click.echo("\nInterrupted.", err=True)
+        except (click.ClickException, click.exceptions.Exit):
+            raise
+        except Exception:
+            # Python's own exit code, 1, would blame the backend for a fault of ours.
+            sys.excepthook(*sys.exc_info())
+        ctx.exit(NO_VERDICT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="tosa-conformance")
+def commands() -> None:
+    """Generate TOSA test vectors, and verify an implementation against them.
+
+    Exit codes: 0, the gate passed; 1, the backend failed it; 2, there is no verdict.
+    """
+
+
+for _module in inspecting, suites, verifying, reporting:
+    for _command in _module.COMMANDS:
+        commands.add_command(_command)
+
+
+def main() -> None:
+    # Parallel work is done by processes, which BLAS threads would only compete with.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    commands(prog_name="tosa-conformance")

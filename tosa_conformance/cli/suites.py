@@ -1,0 +1,77 @@
+"""Commands that write a suite."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from tosa_conformance.cli import shared
+
+if TYPE_CHECKING:
+    from tosa_conformance.generators.writer import Buildable
+    from tosa_conformance.suite import Suite
+
+_output_option = click.option(
+    "-o",
+    "--output",
+    type=shared.PATH,
+    default="output/suite",
+    show_default=True,
+    help="A new or empty folder, or a suite to replace.",
+)
+
+
+def _write(sources: Sequence["Buildable"], options: dict[str, Any], **settings: Any) -> "Suite":
+    from tosa_conformance.generators.writer import write_suite
+    from tosa_conformance.verifier.reports.summary import cases
+
+    with shared.progress("Writing") as advance:
+        suite = write_suite(
+            sources,
+            options["output"],
+            jobs=shared.job_count(options),
+            on_progress=lambda count: advance(count, len(sources)),
+            **settings,
+        )
+    click.echo(f"Wrote {cases(len(sources))} to {options['output']} (suite {suite.identity[:12]}).")
+    return suite
+
+
+@click.command()
+@shared.selection_options
+@shared.seed_option
+@shared.jobs_option
+@_output_option
+def generate(**options: Any) -> None:
+    """Write the selected cases as a suite, with their expected outputs."""
+    from tosa_conformance.options import selection_from, sources_from
+    from tosa_conformance.sources import is_whole_suite
+
+    whole = is_whole_suite(selection_from(options), options["specs"])
+    _write(sources_from(options).sources, options, whole=whole)
+
+
+@click.command("import")
+@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@shared.jobs_option
+@_output_option
+def import_tests(folder: Path, **options: Any) -> None:
+    """Add expected outputs to tests in Arm's layout: desc.json, a graph and inputs."""
+    from collections import Counter
+
+    from tosa_conformance.generators.importer import find_cases
+    from tosa_conformance.verifier.reports.summary import cases, printable
+
+    suite = _write(find_cases(folder), options)
+    notes: Counter[str] = Counter()
+    for case in suite.cases:
+        if {"disputed", "unjudged"} & set(case.info.tags):
+            manifest = case.manifest()
+            dispute = ", against its desc.json" * ("disputed" in case.info.tags)
+            notes[f"{manifest['verdict']}{dispute}. {manifest['reason']}".strip()] += 1
+    for note, count in notes.most_common():
+        click.echo(printable(f"{cases(count)} {note}"))
+
+
+COMMANDS = [generate, import_tests]

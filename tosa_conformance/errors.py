@@ -1,0 +1,17 @@
+"""The error that ends a command with exit code 2, and help with wording it."""
+
+import difflib
+from collections.abc import Iterable
+
+
+class InputError(Exception):
+    """Something the user supplied cannot be used. The message names the file and the place."""
+
+
+def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
+    """Word the complaint about a mistyped name, with the nearest valid choice."""
+    by_lower_case = {choice.lower(): choice for choice in choices}
+    if not by_lower_case:
+        return f"unknown {kind} {name!r}; there is none to choose from here"
+    nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0)[0]
+    return f"unknown {kind} {name!r}; did you mean {by_lower_case[nearest]!r}?"

@@ -1,0 +1,109 @@
+"""Reading the text files that people type: size limit, encoding, syntax and schema."""
+
+import json
+import os
+import tomllib
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from tosa_conformance import limits
+from tosa_conformance.errors import InputError, unknown
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """Read a regular file of at most `limit` bytes."""
+    try:
+        if path.stat().st_size > limit:
+            raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
+        if not path.is_file():
+            raise InputError(f"{path}: not a regular file")
+        return path.read_bytes()
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except ValueError as error:
+        raise InputError(f"{str(path)!r}: {error}") from None
+
+
+def read_json(path: Path, limit: int = limits.MAX_TEXT_BYTES) -> Any:
+    return _parse(path, limit, lambda text: json.loads(text, object_pairs_hook=_without_repeats))
+
+
+def read_toml(path: Path) -> Any:
+    return _parse(path, limits.MAX_TEXT_BYTES, tomllib.loads)
+
+
+def _parse(path: Path, limit: int, parse: Callable[[str], Any]) -> Any:
+    try:
+        return parse(read_bytes(path, limit).decode("utf-8-sig"))
+    except UnicodeDecodeError as error:
+        raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: nested too deeply") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    found = dict(pairs)
+    if len(found) < len(pairs):
+        keys = sorted(key for key, _ in pairs)
+        repeated = next(key for key, after in zip(keys, keys[1:], strict=False) if key == after)
+        raise ValueError(f"the key {repeated!r} appears twice in one object")
+    return found
+
+
+def check_version(data: Any, newest: int, source: object) -> None:
+    """Refuse a file from a later release before its unknown keys cause a vaguer complaint."""
+    version = data.get("format_version") if isinstance(data, dict) else None
+    if isinstance(version, int) and version > newest:
+        raise InputError(
+            f"{source}: format version {version} is newer than this release reads ({newest}); "
+            "upgrade tosa-conformance"
+        )
+
+
+def check_schema(data: Any, schema: Mapping[str, Any], source: object) -> None:
+    """Raise InputError with the place of the most telling departure from a JSON schema."""
+    import jsonschema  # slow to import, and most runs read no file of the user's
+
+    try:
+        errors = list(jsonschema.Draft202012Validator(schema).iter_errors(data))
+    except RecursionError:
+        raise InputError(f"{source}: nested too deeply") from None
+    # A mistyped key also leaves the right one missing, and is the better thing to report.
+    mistyped = [error for error in errors if error.validator == "additionalProperties"]
+    error: Any = jsonschema.exceptions.best_match(mistyped or errors)
+    if error is None:
+        return
+    message = error.message if len(error.message) < 200 else "..." + error.message[-200:]
+    if error.validator == "additionalProperties":
+        known = error.schema["properties"]
+        message = unknown("key", next(key for key in error.instance if key not in known), known)
+    elif error.validator == "enum" and isinstance(error.instance, str):
+        message = unknown("value", error.instance, map(str, error.validator_value))
+    raise InputError(f"{source}: at {place(error.absolute_path)}: {message}")
+
+
+def place(path: Iterable[str | int]) -> str:
+    """Spell a path into a document, as in groups[2].dtype."""
+    steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
+    return steps.removeprefix(".") or "the top level"
+
+
+def write_text(path: Path, text: str) -> None:
+    """Replace a file in one step, so that a full disk or a kill leaves the old one whole."""
+    try:
+        if path.exists() and not path.is_file():  # such as /dev/stdout
+            path.write_text(text, encoding="utf-8")
+            return
+        target = path.resolve()
+        target.parent.mkdir(parents=True, exist_ok=True)
+        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        try:
+            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None

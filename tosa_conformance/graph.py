@@ -1,0 +1,80 @@
+"""A TOSA graph as plain data. It can hold invalid graphs too: the oracle judges them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from tosa_conformance.dtypes import DType, Shape
+
+DYNAMIC = -1  # a size that is known only when the graph is run
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """The declared type of a value. A shape_t of length n has dtype SHAPE and shape (n,)."""
+
+    dtype: DType
+    shape: Shape
+
+    def __str__(self) -> str:
+        return f"{self.dtype}{list(self.shape)}"
+
+
+@dataclass
+class Node:
+    """One operator. Operands are names of tensors; attributes have the specification's names."""
+
+    op: str
+    inputs: list[str]
+    outputs: list[str]
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Block:
+    """A list of operators in execution order: the main graph, or a branch or loop body."""
+
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    tensors: dict[str, Tensor] = field(default_factory=dict)
+    nodes: list[Node] = field(default_factory=list)
+
+    @property
+    def input_types(self) -> list[Tensor]:
+        return [self.tensors[name] for name in self.inputs]
+
+    @property
+    def output_types(self) -> list[Tensor]:
+        return [self.tensors[name] for name in self.outputs]
+
+    def producer(self, name: str) -> Node | None:
+        """The operator that writes a tensor, or None for an input of the block."""
+        return next((node for node in self.nodes if name in node.outputs), None)
+
+    def copy(self) -> "Block":
+        nodes = [
+            Node(node.op, list(node.inputs), list(node.outputs), dict(node.attributes))
+            for node in self.nodes
+        ]
+        return Block(list(self.inputs), list(self.outputs), dict(self.tensors), nodes)
+
+
+@dataclass
+class Graph:
+    """Named blocks, of which `main` is the entry. `version` is "1.0" or "1.1"."""
+
+    blocks: dict[str, Block]
+    version: str = "1.0"
+
+    @property
+    def main(self) -> Block:
+        return self.blocks["main"]
+
+    def nodes(self) -> Iterator[Node]:
+        """The operators of every block."""
+        for block in self.blocks.values():
+            yield from block.nodes
+
+    def copy(self) -> "Graph":
+        """A copy that can be edited freely. Constant arrays are shared."""
+        return Graph({name: block.copy() for name, block in self.blocks.items()}, self.version)

@@ -1,0 +1,12 @@
+"""Sizes past which input is refused. docs/limits.md lists them for users."""
+
+MAX_ELEMENTS = 1 << 28  # in one tensor
+MAX_RANK = 32
+MAX_CASES = 2_000_000
+MAX_NESTING = 64  # of control flow that the oracle executes
+MAX_BLOCK_RUNS = 100_000  # loop iterations and branches in one invocation
+MAX_GRAPH_BYTES = 1 << 31
+MAX_TEXT_BYTES = 16 << 20  # a spec, desc.json, an expectation file, a report line
+MAX_INDEX_BYTES = 2 << 30  # suite.json
+MAX_CASE_FILE_BYTES = 16 << 30  # a file in a stored case folder
+MAX_REPLY_BYTES = 1 << 20  # a line of the backend protocol

@@ -1,0 +1,48 @@
+"""Comparison operators, and SELECT. Any comparison with NaN is false."""
+
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.ops.arguments import BOOL, FLOATS, INTEGERS, Value, result, rows, tensor
+from tosa_conformance.ops.elementwise import Binary, Broadcasting
+
+
+class Comparison(Binary):
+    input1: Value = tensor("in_t", "shape1")
+    input2: Value = tensor("in_t", "shape2")
+    output: Value = result("out_t")
+    types = rows(
+        "in_t out_t",
+        "i32 bool: PRO-INT",
+        "f16 bool: PRO-FP",
+        "bf16 bool: EXT-BF16",
+        "f32 bool: PRO-FP",
+    )
+
+
+class Equal(Comparison, name="EQUAL", opcode=46):
+    def compute(self) -> Any:
+        return self.a == self.b
+
+
+class Greater(Comparison, name="GREATER", opcode=47):
+    def compute(self) -> Any:
+        return self.a > self.b
+
+
+class GreaterEqual(Comparison, name="GREATER_EQUAL", opcode=48):
+    def compute(self) -> Any:
+        return self.a >= self.b
+
+
+class Select(Broadcasting, name="SELECT", opcode=45):
+    input1: Value = tensor("bool", "shape1")
+    input2: Value = tensor("in_out_t", "shape2")
+    input3: Value = tensor("in_out_t", "shape3")
+    output: Value = result("in_out_t")
+    types = rows("in_out_t", BOOL, *INTEGERS, *FLOATS)
+    moves_data = True
+
+    def compute(self) -> Any:
+        return np.where(self.input1.data, self.input2.data, self.input3.data)

@@ -1,0 +1,238 @@
+"""Convolutions. Each gathers its windows into a matrix and multiplies that by the weights."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.dtypes import Array, DType, Shape
+from tosa_conformance.ops.arguments import (
+    Kind,
+    Value,
+    attribute,
+    error_if,
+    ints,
+    result,
+    rows,
+    scalar,
+    tensor,
+    type_attribute,
+)
+from tosa_conformance.ops.dot_product import DotProduct
+from tosa_conformance.ops.window import Windowed, point_outside_at_border, with_border
+from tosa_conformance.requirements import Level
+
+_CHUNK = 1 << 17  # elements gathered at a time: few enough to stay in the processor's cache
+
+
+class Convolution(DotProduct):
+    input: Value = tensor("in_t", "N,IH,IW,IC")
+    weight: Value = tensor("weight_t", "OC,KH,KW,IC")
+    bias: Value = tensor("out_t", "BC")
+    input_zp: Value = scalar("in_t")
+    weight_zp: Value = scalar("weight_t")
+    output: Value = result("out_t", "N,OH,OW,OC")
+    acc_type: DType
+    types = rows(
+        "in_t weight_t out_t acc_t",
+        "i8 i8 i32 i32: PRO-INT",
+        "i8 i4 i32 i32: EXT-INT4",
+        "i16 i8 i48 i48: EXT-INT16",
+        "f8e4m3 f8e4m3 f16 f16: EXT-FP8E4M3",
+        "f8e5m2 f8e5m2 f16 f16: EXT-FP8E5M2",
+        "f16 f16 f16 f16: PRO-FP",
+        "f16 f16 f16 f32: PRO-FP",
+        "bf16 bf16 bf16 f32: EXT-BF16",
+        "f32 f32 f32 f32: PRO-FP",
+    )
+
+    @error_if
+    def bias_size(self) -> bool:
+        """The bias has neither one element nor one for each output channel."""
+        return self.bias.size not in (1, self.channels)
+
+    @property
+    def accumulator(self) -> DType:
+        return self.acc_type
+
+    @property
+    def channels(self) -> int:
+        return self.weight.shape[0]
+
+    @property
+    def kernel_size(self) -> int:
+        return self.weight.size // self.channels
+
+    def positions(self) -> Shape:
+        raise NotImplementedError
+
+    def taps(self) -> list[Array]:
+        raise NotImplementedError
+
+    def output_shape(self) -> Shape:
+        return (self.input.shape[0], *self.positions(), self.channels)
+
+    def addend(self) -> Array:
+        return self.bias.values
+
+    def by_tap(self, weights: Array) -> Array:
+        """The weights with the kernel's axes first, then input and output channels."""
+        return np.moveaxis(weights, 0, -1)
+
+    def multiply(self, windows: Array, weights: Array) -> Array:
+        """Take [N, position, tap, channel] and [tap, channel, output] to [N, position, output]."""
+        flat = windows.reshape(-1, weights.shape[0] * weights.shape[1])
+        return (flat @ weights.reshape(flat.shape[1], -1)).reshape(*windows.shape[:2], -1)
+
+    def dot(self, values: Array, weights: Array) -> Array:
+        taps = point_outside_at_border(self.taps(), values)
+        bordered, weights = with_border(values, 0), self.by_tap(weights)
+        # Large pads, strides and dilations leave most positions and taps with nothing to add.
+        live = []
+        for axis, size in enumerate(values.shape[1:-1]):
+            inside = taps[axis] < size
+            live.append(np.flatnonzero(inside.any(axis=1)))
+            taps[axis] = taps[axis][live[-1]][:, inside.any(axis=0)]
+            weights = weights.compress(inside.any(axis=0), axis)
+        shape = (values.shape[0], *map(len, live), self.channels)
+        if math.prod(shape) == 0:
+            return np.zeros(self.output.shape, values.dtype)
+        sums = self._sum_windows(bordered, weights, taps).reshape(shape)
+        if shape == self.output.shape:
+            return sums
+        total = np.zeros(self.output.shape, values.dtype)
+        total[(slice(None), *np.ix_(*live))] = sums
+        return total
+
+    def _sum_windows(self, bordered: Array, weights: Array, taps: Sequence[Array]) -> Array:
+        batch, *sizes, depth = bordered.shape
+        pixels = bordered.reshape(batch, -1, depth)
+        weights = weights.reshape(-1, *weights.shape[-2:])
+        counts = [len(index) for index in taps]
+        sums = np.empty((batch, math.prod(counts), self.channels), bordered.dtype)
+        step = max(1, _CHUNK // (batch * len(weights) * depth))
+        finite = np.isfinite(weights).all()
+        for start in range(0, sums.shape[1], step):
+            position = np.unravel_index(np.arange(start, min(start + step, sums.shape[1])), counts)
+            pixel: Any = np.zeros((len(position[0]), 1), np.intp)
+            for size, index, at in zip(sizes, taps, position, strict=True):
+                pixel = (pixel[:, :, None] * size + index[at][:, None, :]).reshape(len(at), -1)
+            windows = pixels.take(pixel, axis=1)
+            if finite:
+                sums[:, start : start + step] = self.multiply(windows, weights)
+            else:
+                sums[:, start : start + step] = self._skip_padding(windows, weights, pixel, sizes)
+        return sums
+
+    def _skip_padding(self, windows: Array, weights: Array, pixel: Array, sizes: list[int]) -> Any:
+        """The reference does not multiply padding, which matters if a weight is not finite."""
+        coordinates = zip(np.unravel_index(pixel, sizes), sizes, strict=True)
+        inside = np.all([index < size - 1 for index, size in coordinates], axis=0)
+        return sum(
+            np.where(inside[:, [tap]], self.multiply(windows[:, :, [tap]], weights[[tap]]), 0)
+            for tap in range(len(weights))
+        )
+
+
+class Forward(Windowed, Convolution):
+    pad: tuple[int, ...] = ints(4)
+    stride: tuple[int, ...] = ints(2)
+    dilation: tuple[int, ...] = ints(2)
+    local_bound: bool = attribute(Kind.BOOL)
+    acc_type: DType = type_attribute("acc_t")
+
+    @error_if
+    def dilation_range(self) -> bool:
+        """A dilation is less than 1."""
+        return min(self.dilation) < 1
+
+    @property
+    def kernel(self) -> tuple[int, ...]:
+        return self.weight.shape[1:-1]
+
+
+class Conv2d(Forward, name="CONV2D", opcode=3):
+    pass
+
+
+class Conv3d(Forward, name="CONV3D", opcode=4):
+    input: Value = tensor("in_t", "N,ID,IH,IW,IC")
+    weight: Value = tensor("weight_t", "OC,KD,KH,KW,IC")
+    pad: tuple[int, ...] = ints(6)
+    stride: tuple[int, ...] = ints(3)
+    dilation: tuple[int, ...] = ints(3)
+    output: Value = result("out_t", "N,OD,OH,OW,OC")
+
+
+class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
+    input: Value = tensor("in_t", "N,IH,IW,C")
+    weight: Value = tensor("weight_t", "KH,KW,C,M")
+
+    @error_if
+    def output_channels(self) -> bool:
+        """The output does not have C * M channels."""
+        return self.output.shape[3] != self.channels
+
+    @property
+    def kernel(self) -> tuple[int, ...]:
+        return self.weight.shape[:2]
+
+    @property
+    def channels(self) -> int:
+        return math.prod(self.weight.shape[2:])
+
+    def by_tap(self, weights: Array) -> Array:
+        return weights
+
+    def multiply(self, windows: Array, weights: Array) -> Array:
+        by_channel = windows.reshape(-1, *windows.shape[2:]).transpose(2, 0, 1)
+        products = np.ascontiguousarray(by_channel) @ np.ascontiguousarray(weights.swapaxes(0, 1))
+        return np.asarray(products.swapaxes(0, 1).reshape(*windows.shape[:2], -1))
+
+
+class TransposeConv2d(Convolution, name="TRANSPOSE_CONV2D", opcode=10):
+    out_pad: tuple[int, ...] = ints(4)
+    stride: tuple[int, ...] = ints(2)
+    local_bound: bool = attribute(Kind.BOOL)
+    acc_type: DType = type_attribute("acc_t")
+
+    @error_if
+    def vertical_padding(self) -> bool:
+        """The top or bottom padding removes a whole kernel's height or more."""
+        return min(self.out_pad[:2]) <= -self.weight.shape[1]
+
+    @error_if
+    def horizontal_padding(self) -> bool:
+        """The left or right padding removes a whole kernel's width or more."""
+        return min(self.out_pad[2:]) <= -self.weight.shape[2]
+
+    @error_if
+    def stride_range(self) -> bool:
+        """A stride is less than 1."""
+        return min(self.stride) < 1
+
+    @error_if
+    def output_size(self) -> bool:
+        """A spatial size of the output does not follow from stride, padding and kernel."""
+        return self.output.shape[1:3] != self.positions()
+
+    def positions(self) -> Shape:
+        return tuple(
+            (self.input.shape[1 + axis] - 1) * self.stride[axis]
+            + sum(self.out_pad[2 * axis : 2 * axis + 2])
+            + self.weight.shape[1 + axis]
+            for axis in range(2)
+        )
+
+    def taps(self) -> list[Array]:
+        taps = []
+        for axis, stride in enumerate(self.stride):
+            outputs = np.arange(self.output.shape[1 + axis]) - self.out_pad[2 * axis]
+            spread = outputs[:, None] - np.arange(self.weight.shape[1 + axis])
+            taps.append(np.where(spread % stride == 0, spread // stride, -1))
+        return taps
+
+    def fits(self, level: Level) -> bool:
+        reach = max(*self.weight.shape[1:3], *self.out_pad)
+        return reach <= level.max_kernel and max(self.stride) <= level.max_stride

@@ -1,0 +1,36 @@
+"""Matrix multiplication."""
+
+from tosa_conformance.dtypes import Array, Shape
+from tosa_conformance.ops.arguments import Value, result, rows, scalar, tensor
+from tosa_conformance.ops.dot_product import DotProduct
+
+
+class MatMul(DotProduct, name="MATMUL", opcode=7):
+    # Version 1.0.2 prints the zero-point rule inverted. Its own comment and the draft do not.
+    A: Value = tensor("A_t", "N,H,C")
+    B: Value = tensor("B_t", "N,C,W")
+    A_zp: Value = scalar("A_t")
+    B_zp: Value = scalar("B_t")
+    output: Value = result("out_t", "N,H,W")
+    types = rows(
+        "A_t B_t out_t",
+        "i8 i8 i32: PRO-INT",
+        "i16 i16 i48: EXT-INT16",
+        "f8e4m3 f8e4m3 f16: EXT-FP8E4M3",
+        "f8e5m2 f8e5m2 f16: EXT-FP8E5M2",
+        "f16 f16 f16: PRO-FP",
+        "f16 f16 f32: PRO-FP",
+        "bf16 bf16 f32: EXT-BF16",
+        "f32 f32 f32: PRO-FP",
+    )
+    local_bound = True
+
+    @property
+    def kernel_size(self) -> int:
+        return self.A.shape[2]
+
+    def output_shape(self) -> Shape:
+        return (*self.A.shape[:2], self.B.shape[2])
+
+    def dot(self, values: Array, weights: Array) -> Array:
+        return values @ weights

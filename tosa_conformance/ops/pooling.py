@@ -1,0 +1,162 @@
+"""Pooling operators."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance import accuracy
+from tosa_conformance.accuracy import Tolerance
+from tosa_conformance.dtypes import Array, DType, Shape
+from tosa_conformance.ops.arguments import (
+    FLOAT8S,
+    FLOATS,
+    NAN_MODE,
+    Value,
+    error_if,
+    ints,
+    one_of,
+    require,
+    result,
+    rows,
+    scalar,
+    tensor,
+    type_attribute,
+)
+from tosa_conformance.ops.elementwise import apply_max, either_zero
+from tosa_conformance.ops.window import Windowed, point_outside_at_border, with_border
+
+_CHUNK = 1 << 20  # elements gathered at a time
+
+
+class Pooling(Windowed):
+    input: Value = tensor("in_out_t", "N,IH,IW,C")
+    output: Value = result("in_out_t", "N,OH,OW,C")
+    dilation = (1, 1)
+
+    @error_if
+    def kernel_range(self) -> bool:
+        """A kernel size is less than 1."""
+        return min(self.kernel) < 1
+
+    @error_if
+    def padding_too_large(self) -> bool:
+        """An amount of padding is the kernel's size or more."""
+        return any(amount >= self.kernel[side // 2] for side, amount in enumerate(self.pad))
+
+    def output_shape(self) -> Shape:
+        return (self.input.shape[0], *self.positions(), self.input.shape[3])
+
+    def pool(self, function: np.ufunc, values: Array, neutral: Any) -> Array:
+        """Reduce every window, one axis after the other."""
+        pooled = with_border(values, neutral)
+        for axis, index in enumerate(point_outside_at_border(self.taps(), values), start=1):
+            step = max(1, _CHUNK * pooled.shape[axis] // (pooled.size * index.shape[1]))
+            parts = [
+                function.reduce(pooled.take(index[start : start + step].T, axis), axis)
+                for start in range(0, len(index), step)
+            ]
+            pooled = np.concatenate(parts, axis)
+        return pooled
+
+
+class FixedWindow(Pooling):
+    kernel: tuple[int, ...] = ints(2)
+    stride: tuple[int, ...] = ints(2)
+    pad: tuple[int, ...] = ints(4)
+
+
+class Largest(Pooling):
+    nan_mode: str = one_of(NAN_MODE)
+    types = rows("in_out_t", "i8: PRO-INT", "i16: EXT-INT16", *FLOAT8S, *FLOATS)
+
+    def compute(self) -> Any:
+        dtype = self.input.dtype
+        if not dtype.is_float:
+            return self.pool(np.maximum, self.input.data, dtype.minimum)
+        neutral = np.nan if self.nan_mode == "IGNORE" else -np.inf
+        return either_zero(self.pool(apply_max(self.nan_mode), self.input.values, neutral))
+
+    def accuracy(self) -> Tolerance:
+        return accuracy.EXACT_WITH_EITHER_ZERO
+
+
+class Average(Pooling):
+    input_zp: Value = scalar("in_out_t")
+    output_zp: Value = scalar("in_out_t")
+    acc_type: DType = type_attribute("acc_t")
+    types = rows(
+        "in_out_t acc_t",
+        "i8 i32: PRO-INT",
+        "i16 i32: EXT-INT16",
+        "f8e4m3 f16: EXT-FP8E4M3",
+        "f8e5m2 f16: EXT-FP8E5M2",
+        "f16 f16: PRO-FP",
+        "f16 f32: PRO-FP",
+        "bf16 f32: EXT-BF16",
+        "f32 f32: PRO-FP",
+    )
+
+    @error_if
+    def input_zero_point(self) -> Any:
+        """The input's zero point is not 0, and the type is not int8."""
+        return self.input.dtype is not DType.I8 and self.input_zp.scalar != 0
+
+    @error_if
+    def output_zero_point(self) -> Any:
+        """The output's zero point is not 0, and the type is not int8."""
+        return self.input.dtype is not DType.I8 and self.output_zp.scalar != 0
+
+    @require
+    def no_overflow(self) -> Any:
+        """An integer sum fits the accumulator, in whatever order it is added up."""
+        if self.acc_type.is_float or math.prod(self.kernel) << self.input.dtype.bits < 1 << 31:
+            return True
+        values = self.input.values - self.input_zp.scalar
+        extremes = self.total(np.maximum(values, 0)), self.total(np.minimum(values, 0))
+        return self.acc_type.holds(np.stack(extremes))
+
+    def total(self, values: Array) -> Array:
+        return self.pool(np.add, values, 0)
+
+    def count(self) -> Array:
+        """How many elements of each window are not padding."""
+        height, width = (
+            ((index >= 0) & (index < size)).sum(axis=1)
+            for index, size in zip(self.taps(), self.input.shape[1:3], strict=True)
+        )
+        return np.outer(height, width)[:, :, None]
+
+    def compute(self) -> Any:
+        dtype = self.input.dtype
+        total = self.total(self.input.values - self.input_zp.scalar)
+        if dtype.is_float:
+            return total / self.count()
+        average = self.divide(total, self.count()) + self.output_zp.scalar
+        return np.clip(average, dtype.minimum, dtype.maximum)
+
+    def divide(self, total: Array, count: Array) -> Any:
+        """apply_scale_32() by reciprocal_scale(count)."""
+        k = np.frexp(count - 1)[1].astype(np.int64)
+        multiplier, shift = (((1 << 30) + 1) << k) // count, 30 + k
+        return (total * multiplier + (1 << (shift - 1))) >> shift
+
+    def accuracy(self) -> Tolerance:
+        total = self.total(accuracy.magnitude(self.input.dtype, self.input.values))
+        # The pseudocode adds before it divides, so the sum may overflow where the mean would not.
+        total[total >= self.acc_type.maximum] = np.inf
+        return accuracy.dot_product(
+            total / self.count(),
+            kernel_size=math.prod(self.kernel),
+            acc_t=self.acc_type,
+            out_t=self.output.dtype,
+            data_set=self.context.data_set,
+        )
+
+
+class MaxPool2d(Largest, FixedWindow, name="MAX_POOL2D", opcode=8):
+    pass
+
+
+class AvgPool2d(Average, FixedWindow, name="AVG_POOL2D", opcode=2):
+    pass

@@ -1,0 +1,167 @@
+"""Reduction operators, and ARGMAX."""
+
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance import accuracy
+from tosa_conformance.accuracy import Tolerance
+from tosa_conformance.dtypes import Array, Shape
+from tosa_conformance.ops.arguments import (
+    BOOL,
+    FLOATS,
+    INTEGERS,
+    NAN_MODE,
+    Kind,
+    Value,
+    attribute,
+    error_if,
+    one_of,
+    require,
+    result,
+    rows,
+    tensor,
+)
+from tosa_conformance.ops.elementwise import apply_max, apply_min, either_zero, sum_fits
+from tosa_conformance.ops.operator import Operator
+
+
+class AlongAxis(Operator):
+    input: Value = tensor("in_out_t", "shape1", min_rank=1)
+    axis: int = attribute(Kind.INT)
+
+    @error_if
+    def axis_range(self) -> bool:
+        """The axis is not one of the input's."""
+        return not 0 <= self.axis < self.input.rank
+
+    def replace_axis(self, *sizes: int) -> Shape:
+        shape = list(self.input.shape)
+        del shape[self.axis]
+        position = self.axis % self.input.rank
+        return (*shape[:position], *sizes, *shape[position:])
+
+
+class ArgMax(AlongAxis, name="ARGMAX", opcode=1):
+    input: Value = tensor("in_t", "shape1", min_rank=1)
+    nan_mode: str = one_of(NAN_MODE)
+    output: Value = result("out_t")
+    types = rows(
+        "in_t out_t",
+        "i8 i32: PRO-INT",
+        "i16 i32: EXT-INT16",
+        "f8e4m3 i32: EXT-FP8E4M3",
+        "f8e5m2 i32: EXT-FP8E5M2",
+        "f16 i32: PRO-FP",
+        "bf16 i32: EXT-BF16",
+        "f32 i32: PRO-FP",
+    )
+
+    @error_if
+    def output_size(self) -> bool:
+        """The output's shape is not the input's without the axis."""
+        return self.output.shape != self.output_shape()
+
+    @require
+    def index_range(self) -> Any:
+        """The index fits the output type."""
+        return self.output.dtype.holds(self.reference)
+
+    def output_shape(self) -> Shape:
+        return self.replace_axis()
+
+    def compute(self) -> Any:
+        values = self.input.values
+        if self.nan_mode == "PROPAGATE":
+            return values.argmax(self.axis)  # NumPy, too, takes the first NaN
+        return (values == np.fmax.reduce(values, self.axis, keepdims=True)).argmax(self.axis)
+
+
+class Reduction(AlongAxis):
+    output: Value = result("in_out_t", min_rank=1)
+
+    @error_if
+    def output_axis_size(self) -> bool:
+        """The output's size on the axis is not 1."""
+        return 0 <= self.axis < self.input.rank and self.output.shape[self.axis :][:1] != (1,)
+
+    @require
+    def output_fits(self) -> bool:
+        """The output has the input's size on every other axis."""
+        return self.output.shape == self.output_shape()
+
+    def output_shape(self) -> Shape:
+        return self.replace_axis(1)
+
+    def reduce(self, function: np.ufunc, values: Array | None = None) -> Any:
+        values = self.input.values if values is None else values
+        return function.reduce(values, self.axis, keepdims=True)
+
+
+class ReduceAll(Reduction, name="REDUCE_ALL", opcode=49):
+    types = rows("in_out_t", BOOL)
+
+    def compute(self) -> Any:
+        return self.reduce(np.logical_and)
+
+
+class ReduceAny(Reduction, name="REDUCE_ANY", opcode=50):
+    types = rows("in_out_t", BOOL)
+
+    def compute(self) -> Any:
+        return self.reduce(np.logical_or)
+
+
+class ReduceExtremum(Reduction):
+    nan_mode: str = one_of(NAN_MODE)
+    types = rows("in_out_t", *INTEGERS, *FLOATS)
+
+    def accuracy(self) -> Tolerance:
+        return accuracy.EXACT_WITH_EITHER_ZERO
+
+
+class ReduceMax(ReduceExtremum, name="REDUCE_MAX", opcode=51):
+    def compute(self) -> Any:
+        return either_zero(self.reduce(apply_max(self.nan_mode)))
+
+
+class ReduceMin(ReduceExtremum, name="REDUCE_MIN", opcode=52):
+    def compute(self) -> Any:
+        return either_zero(self.reduce(apply_min(self.nan_mode)))
+
+
+class ReduceProduct(Reduction, name="REDUCE_PRODUCT", opcode=53):
+    types = rows("in_out_t", *FLOATS)
+
+    def compute(self) -> Any:
+        return self.reduce(np.multiply)
+
+    def accuracy(self) -> Tolerance:
+        dtype, n = self.input.dtype, self.input.shape[self.axis]
+        growth = np.float64(1 + 2.0 ** (-dtype.normal_frac - 1)) ** n - 1
+        error = np.maximum(np.abs(self.reference), dtype.normal_min) * growth
+        return accuracy.within(f"product of {n} roundings", error, 0, "REDUCE_PRODUCT", n=n)
+
+
+class ReduceSum(Reduction, name="REDUCE_SUM", opcode=54):
+    types = rows(
+        "in_out_t acc_t", "i32: PRO-INT", "f16: PRO-FP", "bf16 f32: EXT-BF16", "f32: PRO-FP"
+    )
+
+    @require
+    def no_overflow(self) -> Any:
+        """Every partial sum of integers fits the accumulator."""
+        dtype, values = self.input.dtype, self.input.values
+        return dtype.is_float or sum_fits(dtype, values.cumsum(self.axis) - values, values)
+
+    def compute(self) -> Any:
+        return self.reduce(np.add)
+
+    def accuracy(self) -> Tolerance:
+        return accuracy.dot_product(
+            self.reduce(np.add, accuracy.magnitude(self.input.dtype, self.input.values)),
+            kernel_size=self.input.shape[self.axis],
+            acc_t=self.matching_rows[0].types["acc_t"],
+            out_t=self.output.dtype,
+            data_set=self.context.data_set,
+        )

@@ -1,0 +1,63 @@
+"""Scatter and gather operators."""
+
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.dtypes import Array, Shape
+from tosa_conformance.ops.arguments import Value, require, result, rows, tensor
+from tosa_conformance.ops.operator import Operator
+
+
+class Indexed(Operator):
+    types = rows(
+        "in_out_t index_t",
+        "i8 i32: PRO-INT",
+        "i16 i32: PRO-INT",
+        "i32 i32: PRO-INT",
+        "f8e4m3 i32: EXT-FP8E4M3",
+        "f8e5m2 i32: EXT-FP8E5M2",
+        "f16 i32: PRO-FP",
+        "bf16 i32: EXT-BF16",
+        "f32 i32: PRO-FP",
+    )
+    moves_data = True
+    indices: Value
+
+    @require
+    def index_range(self) -> Any:
+        """Every index names one of the K rows."""
+        return (self.indices.values >= 0) & (self.indices.values < self.inputs[0].shape[1])
+
+    @property
+    def batches(self) -> Array:
+        return np.arange(self.indices.shape[0])[:, None]
+
+
+class Gather(Indexed, name="GATHER", opcode=62):
+    values: Value = tensor("in_out_t", "N,K,C")
+    indices: Value = tensor("index_t", "N,W")
+    output: Value = result("in_out_t", "N,W,C")
+
+    def output_shape(self) -> Shape:
+        return (*self.indices.shape, self.values.shape[2])
+
+    def compute(self) -> Any:
+        return self.values.data[self.batches, self.indices.data]
+
+
+class Scatter(Indexed, name="SCATTER", opcode=63):
+    values_in: Value = tensor("in_out_t", "N,K,C")
+    indices: Value = tensor("index_t", "N,W")
+    input: Value = tensor("in_out_t", "N,W,C")
+    values_out: Value = result("in_out_t", "N,K,C")
+
+    @require
+    def unique_indices(self) -> Any:
+        """No row is written twice."""
+        return np.diff(np.sort(self.indices.values)) != 0
+
+    def compute(self) -> Array:
+        updated = self.values_in.data.copy()
+        updated[self.batches, self.indices.data] = self.input.data
+        return updated

@@ -1,0 +1,188 @@
+"""Everything that can be said about a graph without running it."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cached_property, reduce
+
+import numpy as np
+
+from tosa_conformance.dtypes import Array, DType
+from tosa_conformance.graph import Block, Graph, Node
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.arguments import Kind, NotKnownYet, Rule, RuleKind, Value
+from tosa_conformance.ops.operator import SIGNATURE_RULES
+from tosa_conformance.requirements import (
+    ANY_PROFILE,
+    LEVEL_8K,
+    LEVEL_NONE,
+    Level,
+    Needs,
+    Requirements,
+    both,
+    needs_from,
+)
+
+
+class Violation(Exception):
+    """A graph breaks rules. `rules` holds their labels."""
+
+    def __init__(self, rules: Mapping[str, str]) -> None:
+        super().__init__("; ".join(f"{label}: {text}" for label, text in rules.items()))
+        self.rules = tuple(rules)
+
+
+class Invalid(Violation):
+    """An ERROR_IF holds, so the graph must be rejected."""
+
+
+class Unpredictable(Violation):
+    """A REQUIRE or a level limit fails, so any behavior is allowed."""
+
+    holds: Array | None = None  # for a REQUIRE on elements, those that meet it
+
+
+class Analysis:
+    """Checks each block once, with the values that are known at compile time."""
+
+    def __init__(self, graph: Graph, operators: Mapping[str, type[Operator]] = OPERATORS) -> None:
+        self.graph, self.operators = graph, operators
+        self.variables: dict[str, Value] = {}
+        self.data_set: int | None = None
+        self.uses: list[Operator] = []
+
+    def call(self, block: str, inputs: Sequence[Value]) -> list[Value]:
+        raise NotKnownYet
+
+    def bind(self, node: Node, block: Block, values: Mapping[str, Value]) -> Operator:
+        inputs = [values[name] for name in node.inputs]
+        outputs = [Value(block.tensors[name]) for name in node.outputs]
+        return self.operators[node.op](inputs, outputs, node.attributes, self)
+
+    @cached_property
+    def nesting(self) -> int:
+        return max(self._depths.values())
+
+    @cached_property
+    def _depths(self) -> dict[str, int]:
+        """How deeply each reachable block can be nested. A cycle ends past every level's limit."""
+        depths: dict[str, int] = {}
+        reached = ["main"]
+        for depth in range(LEVEL_NONE.max_nesting + 2):
+            depths |= dict.fromkeys(reached, depth)
+            reached = sorted({name for block in reached for name in self._called_by(block)})
+            if not reached:
+                break
+        return depths
+
+    def _called_by(self, block: str) -> Iterable[str]:
+        if block not in self.graph.blocks:
+            raise Invalid({"graph.missing_block": f"There is no block named {block!r}."})
+        for node in self.graph.blocks[block].nodes:
+            for attribute in self.operators[node.op].attributes:
+                if attribute.kind is Kind.GRAPH:
+                    yield node.attributes[attribute.name]
+
+    @np.errstate(all="ignore")
+    def check(self) -> "Analysis":
+        """Raise Invalid or Unpredictable if the graph is either whatever its inputs."""
+        self.uses = []
+        for name in self._depths:
+            self._check_block(self.graph.blocks[name])
+        if not self._fits(LEVEL_NONE):
+            raise Unpredictable({"graph.level": "The graph is past the limits of every level."})
+        return self
+
+    def _check_block(self, block: Block) -> None:
+        values: dict[str, Value] = {}
+        _define(block.inputs, block, values)
+        for node in block.nodes:
+            _check_defined(node.inputs, values)
+            _define(node.outputs, block, values)
+            op = self.bind(node, block, values)
+            if rule := op.broken_signature_rule():
+                raise Invalid({op.label(rule): SIGNATURE_RULES[rule]})
+            check_errors(op)
+            if any(size < 1 for _, v in op.operands() if _is_tensor(v) for size in v.shape):
+                raise Unpredictable({"graph.tensor_size": "A tensor has a size of less than 1."})
+            self.uses.append(op)
+            if node.op == "CONST" or not all(map(_is_tensor, op.outputs)):
+                check_requirements(op)
+                for name, value, data in zip(node.outputs, op.outputs, op.results(), strict=True):
+                    values[name].known = value.known = value.dtype.narrow(data)
+        _check_defined(block.outputs, values)
+        if not all(_is_tensor(values[name]) for name in block.inputs + block.outputs):
+            raise Invalid({"graph.shape_interface": "A graph's input or output is a shape_t."})
+
+    @property
+    def requirements(self) -> Requirements:
+        needs = reduce(both, {need for op in self.uses for need in _needs(op)}, ANY_PROFILE)
+        level = LEVEL_8K if self._fits(LEVEL_8K) else LEVEL_NONE
+        return Requirements(self.graph.version, level.name, needs)
+
+    def _fits(self, level: Level) -> bool:
+        return all(op.fits(level) and _operands_fit(op, level) for op in self.uses)
+
+
+def check_errors(op: Operator) -> None:
+    """Raise Invalid with every ERROR_IF that holds, as far as the operands' values are known."""
+    broken: list[Rule] = []
+    for rule in op.rules:
+        try:
+            if rule.kind is RuleKind.ERROR_IF and rule.test(op):
+                broken.append(rule)
+        except NotKnownYet:
+            continue
+        except (IndexError, ValueError, ZeroDivisionError):
+            # A rule may rest on earlier ones, and means nothing once one of those is broken.
+            if not broken:
+                raise
+    if broken:
+        raise Invalid({op.label(rule.name): rule.text for rule in broken})
+
+
+def check_requirements(op: Operator) -> None:
+    for rule in op.rules:
+        if rule.kind is RuleKind.REQUIRE and not (holds := np.asarray(rule.test(op))).all():
+            violation = Unpredictable({op.label(rule.name): rule.text})
+            violation.holds = holds
+            raise violation
+
+
+def _is_tensor(value: Value) -> bool:
+    return value.dtype is not DType.SHAPE
+
+
+def _define(names: Iterable[str], block: Block, values: dict[str, Value]) -> None:
+    for name in names:
+        if name in values or name not in block.tensors:
+            raise Invalid({"graph.definition": f"{name!r} is not declared and written once."})
+        values[name] = Value(block.tensors[name])
+
+
+def _check_defined(names: Iterable[str], values: Mapping[str, Value]) -> None:
+    for name in names:
+        if name not in values:
+            raise Invalid({"graph.undefined": f"{name!r} is read, but nothing writes it."})
+
+
+def _needs(op: Operator) -> Iterable[Needs]:
+    yield frozenset(option for row in op.matching_rows for option in row.needs)
+    if any(operand.constant and value.known is None for operand, value in op.operands()):
+        yield needs_from("EXT-DYNAMIC")
+    for attribute in op.attributes:
+        if attribute.enumeration:
+            need = attribute.enumeration.needs.get(getattr(op, attribute.name))
+            yield needs_from(need) if need else ANY_PROFILE
+
+
+def _operands_fit(op: Operator, level: Level) -> bool:
+    for operand in op.input_operands + op.output_operands:
+        if operand.is_list and len(getattr(op, operand.name)) > level.max_tensor_list_size:
+            return False
+    limit = 1 << level.max_log2_size
+    for value in (*op.inputs, *op.outputs):
+        if _is_tensor(value):
+            if value.rank > level.max_rank or value.size * -(-value.dtype.bits // 8) >= limit:
+                return False
+        elif not all(-limit <= each < limit for each in value.ints):
+            return False
+    return True

@@ -1,0 +1,62 @@
+"""Runs a graph one operator at a time, rounding each result to its type."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from tosa_conformance import limits
+from tosa_conformance.dtypes import Array
+from tosa_conformance.errors import InputError
+from tosa_conformance.graph import Graph
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.arguments import Value
+from tosa_conformance.oracle.analysis import Analysis, Invalid, check_errors, check_requirements
+
+
+class Interpreter(Analysis):
+    """Call `check` first, then `run` for each invocation. Variables persist between them."""
+
+    def __init__(self, graph: Graph, operators: Mapping[str, type[Operator]] = OPERATORS) -> None:
+        super().__init__(graph, operators)
+        self._depth = self._block_runs = 0
+
+    def run(self, inputs: Sequence[Array]) -> list[Array]:
+        return [value.data for value in self.invoke(inputs)]
+
+    @np.errstate(all="ignore")
+    def invoke(self, inputs: Sequence[Array]) -> list[Value]:
+        types = self.graph.main.input_types
+        if [(x.shape, x.dtype) for x in inputs] != [(t.shape, t.dtype.storage) for t in types]:
+            raise Invalid({"graph.inputs": "The inputs do not have the types the graph declares."})
+        self._depth = self._block_runs = 0
+        return self.call("main", [Value(*pair) for pair in zip(types, inputs, strict=True)])
+
+    def call(self, block: str, inputs: Sequence[Value]) -> list[Value]:
+        self._block_runs += 1
+        if self._block_runs > limits.MAX_BLOCK_RUNS:
+            raise InputError(f"the graph runs more than {limits.MAX_BLOCK_RUNS:,} blocks")
+        if self._depth > limits.MAX_NESTING:
+            raise InputError(f"control flow is nested more than {limits.MAX_NESTING} deep")
+        self._depth += 1
+        body = self.graph.blocks[block]
+        values = dict(zip(body.inputs, inputs, strict=True))
+        for node in body.nodes:
+            op = self.bind(node, body, values)
+            for output in op.outputs:
+                if output.size > limits.MAX_ELEMENTS:
+                    raise InputError(f"{output.tensor} has over {limits.MAX_ELEMENTS:,} elements")
+            values.update(zip(node.outputs, self.apply(op), strict=True))
+        self._depth -= 1
+        return [values[name] for name in body.outputs]
+
+    def apply(self, op: Operator) -> list[Value]:
+        self.guard(op)
+        return [
+            found if isinstance(found, Value) else Value(output.tensor, output.dtype.narrow(found))
+            for output, found in zip(op.outputs, op.results(), strict=True)
+        ]
+
+    def guard(self, op: Operator) -> None:
+        if any(operand.constant for operand in op.input_operands):
+            check_errors(op)  # with EXT-DYNAMIC, these operands were not known before
+        check_requirements(op)

@@ -1,0 +1,40 @@
+"""Where the front doors get their cases: a stored suite, or specs that are built on demand."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from tosa_conformance import __version__
+from tosa_conformance.case import CaseSource
+from tosa_conformance.errors import InputError
+from tosa_conformance.formats.case_files import digest
+from tosa_conformance.generators.expansion import plan_cases
+from tosa_conformance.requirements import Claim
+from tosa_conformance.selection import Selection
+from tosa_conformance.suite import load_suite
+from tosa_conformance.verifier.run import Cases
+
+
+def select_cases(
+    selection: Selection, suite: Path | None, specs: Sequence[Path], seed: int
+) -> Cases:
+    """Raises InputError if nothing is selected: an empty run is never a success."""
+    sources: Sequence[CaseSource]
+    if suite is None:
+        sources = planned = plan_cases(selection, specs, seed)
+        files = {case.place.file for case in planned}
+        contents = sorted(digest(path.read_bytes()) for path in files)
+        identity, whole = digest(repr((__version__, seed, contents)).encode()), not specs
+    elif specs or seed:
+        raise InputError("a stored suite has its cases already; leave out the specs and the seed")
+    else:
+        stored = load_suite(suite)
+        sources = selection.apply(stored.cases, stored=True)
+        identity, whole = stored.identity, stored.whole
+    if not sources:
+        raise InputError("no case matches the selection; `list` shows the ids")
+    return Cases(sources, identity, selection.claim, whole and selection.is_whole)
+
+
+def is_whole_suite(selection: Selection, specs: Sequence[Path]) -> bool:
+    """Whether a suite generated this way can show that a backend conforms, whatever its claim."""
+    return selection.is_whole and not specs and selection.claim == Claim()

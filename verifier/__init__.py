@@ -1,0 +1,1 @@
+"""Runs a backend on cases, judges what it does, and reports."""

@@ -1,0 +1,64 @@
+"""The interface between the verifier and an implementation of TOSA."""
+
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial as with_arguments
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from tosa_conformance.dtypes import Array
+from tosa_conformance.model import Model
+from tosa_conformance.requirements import Claim
+
+# Runs a loaded graph once: one array for each input, to one for each output.
+Session: TypeAlias = Callable[[Sequence[Array]], Any]
+
+
+class Rejected(Exception):
+    """Raise this when the implementation says that the graph is invalid."""
+
+
+class Unsupported(Exception):
+    """Raise this when the implementation does not cover the graph, valid or not."""
+
+
+class Unavailable(Exception):
+    """Raise this from `__init__` when the implementation is not installed. Say how to get it."""
+
+
+class Crashed(Exception):
+    """The implementation failed without a verdict. Any other exception means the same."""
+
+
+class BadOutput(Exception):
+    """The implementation reported success, but left no readable result."""
+
+
+class Backend:
+    """Subclass this and write `run`, or `load` if the graph is compiled or has state.
+
+    Each worker process makes one instance, with `--backend-option`s as keyword arguments.
+    """
+
+    name: str = ""
+    version: str = ""
+    settings: Mapping[str, Any] = {}  # anything else that reports should record
+    claim: Claim = Claim()
+    partial: bool = False  # `unsupported` does not fail the gate
+    validates_only: bool = False  # it accepts or rejects, and returns no outputs
+    batch_size: int = 1  # how many models `prepare` would like at a time
+    max_jobs: int | None = None
+    expectations: Path | None = None  # known failures that always apply
+
+    def run(self, model: Model, inputs: Sequence[Array]) -> Any:
+        """Return the graph's outputs, in order."""
+        raise NotImplementedError("a backend needs a `run` or a `load` method")
+
+    def load(self, model: Model) -> Session:
+        """Return a function that is called once for each invocation of the graph."""
+        return with_arguments(self.run, model)
+
+    def prepare(self, models: Sequence[Model]) -> None:
+        """Work ahead on the models that are loaded next. If this fails, they come one by one."""
+
+    def close(self) -> None:
+        """Release whatever `__init__` acquired."""

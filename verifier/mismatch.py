@@ -1,0 +1,111 @@
+"""Compares a backend's outputs with a case's, and explains the first that is wrong."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.accuracy import Expected
+from tosa_conformance.case import Case
+from tosa_conformance.dtypes import Array
+from tosa_conformance.ops import OPERATORS
+from tosa_conformance.verifier.judge import Fault, find_fault, permitted_range
+
+_SAMPLES = 5
+_MAP_SIZE = (24, 48)
+_WHAT = {
+    "value": "differ",
+    "statistics": "have more than the mean error",
+    "special-value": "are within the bound, but break the special-value table",
+    "partial-flush": "are flushed to zero while other subnormal values are kept",
+    "zero-sign": "are zeros of the wrong sign",
+}
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    kind: str
+    message: str
+    details: dict[str, Any] | None = None  # where in the tensor, for reports
+
+
+def compare(case: Case, number: int, outputs: Any, relax: Collection[str] = ()) -> Mismatch | None:
+    """Judge the outputs of one invocation."""
+    declared = case.model.signature.outputs
+    when = f"invocation {number + 1}: " if len(case.invocations) > 1 else ""
+    if isinstance(outputs, Mapping):
+        outputs = [outputs[name] for name in declared if name in outputs]
+    elif not isinstance(outputs, list | tuple):
+        outputs = [] if outputs is None else [outputs]
+    if len(outputs) != len(declared):
+        return Mismatch("output", f"{when}{len(outputs)} outputs, not {len(declared)}")
+    expected = case.invocations[number].expected
+    for index, (name, tensor) in enumerate(declared.items()):
+        subject = f"{when}output {index} ({name})"
+        try:
+            actual = np.asarray(outputs[index])
+        except Exception as error:  # the backend's own object may raise anything
+            return Mismatch("output", f"{subject} is not an array: {error}")
+        if actual.dtype != tensor.dtype.storage:
+            wanted = f"{tensor.dtype.storage} for {tensor.dtype}"
+            return Mismatch("dtype", f"{subject} has dtype {actual.dtype}, not {wanted}")
+        if actual.shape != (shape := expected[index].value.shape if expected else tensor.shape):
+            return Mismatch("shape", f"{subject} has shape {list(actual.shape)}, not {list(shape)}")
+        if expected and (fault := find_fault(expected[index], actual, relax)):
+            return _explain(subject, fault, expected[index], actual, _operands(case, number))
+    return None
+
+
+@np.errstate(all="ignore")
+def _explain(
+    subject: str, fault: Fault, expected: Expected, actual: Array, operands: Sequence[Array]
+) -> Mismatch:
+    dtype, tolerance = expected.dtype, fault.band.tolerance
+    where = np.broadcast_to(fault.where, actual.shape)
+    count = int(np.count_nonzero(where))
+    lines = [f"{subject}: {count} of {actual.size} elements {_WHAT[fault.kind]} ({tolerance.rule})"]
+    lines += [f"  {fault.note}"] * bool(fault.note)
+    low, high = (np.broadcast_to(end, actual.shape) for end in permitted_range(dtype, fault.band))
+    for flat in np.flatnonzero(where)[:_SAMPLES]:
+        index = tuple(int(n) for n in np.unravel_index(flat, actual.shape))
+        wanted = dtype.narrow(fault.band.reference[index])
+        line = f"  at {list(index)}: expected {_text(wanted)}, got {_text(actual[index])}"
+        if fault.kind == "value" and low[index] < high[index]:
+            line += f"; permitted {low[index]:.10g} to {high[index]:.10g}"
+        if operands:
+            values = (_text(np.broadcast_to(each, actual.shape)[index]) for each in operands)
+            line += f"; inputs {', '.join(values)}"
+        lines.append(line)
+    details = {"count": count, "shape": list(actual.shape), "map": _map(where)}
+    return Mismatch(fault.kind, "\n".join(lines), details)
+
+
+def _text(value: Any) -> str:
+    value = np.asarray(value)
+    return str((value.astype(np.float32) if value.dtype.isbuiltin != 1 else value)[()])
+
+
+def _operands(case: Case, number: int) -> list[Array]:
+    """For a graph of one elementwise operator, the tensors that each result comes from."""
+    record = OPERATORS.get(case.info.op)
+    if record is None or not record.elementwise:
+        return []
+    main = case.model.graph.main
+    computing = [node for node in main.nodes if node.op != "CONST"]
+    if len(computing) != 1 or computing[0].outputs != main.outputs:
+        return []
+    data = dict(zip(main.inputs, case.invocations[number].inputs, strict=True))
+    data |= {n.outputs[0]: n.attributes["values"] for n in main.nodes if n.op == "CONST"}
+    pairs = zip(record.input_operands, computing[0].inputs, strict=True)
+    return [data[name] for operand, name in pairs if not operand.constant]
+
+
+def _map(where: Array) -> list[str]:
+    """A small picture of the wrong elements: the last axis across, all the others down."""
+    cells = where.reshape(-1, where.shape[-1] if where.ndim else 1)
+    for axis, limit in enumerate(_MAP_SIZE):
+        count = min(limit, cells.shape[axis])
+        starts = np.arange(count) * cells.shape[axis] // count
+        cells = np.logical_or.reduceat(cells, starts, axis)
+    return [row.tobytes().decode() for row in np.where(cells, ord("x"), ord(".")).astype(np.uint8)]

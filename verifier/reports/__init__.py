@@ -1,0 +1,1 @@
+"""The JSON Lines report, and the views that are rendered from it."""

@@ -1,0 +1,244 @@
+"""The JSON Lines report: a header, a line for each case, and a closing line."""
+
+import fcntl
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, fields, replace
+from pathlib import Path
+from typing import IO, Any, Self, get_origin
+
+from tosa_conformance import limits
+from tosa_conformance.errors import InputError
+from tosa_conformance.formats.text import check_version, write_text
+from tosa_conformance.verifier.results import Outcome, Result, Status
+
+FORMAT_VERSION = 1
+
+
+@dataclass(frozen=True)
+class Header:
+    tool: str
+    backend: dict[str, Any]
+    claim: dict[str, Any]
+    suite: str  # an identity hash
+    selection: str  # a hash of the ids of all shards
+    cases: int  # in this shard
+    outside_claim: int
+    whole: bool
+    shard: list[int]
+    relax: list[str]
+    rerun: str
+
+    @property
+    def backend_name(self) -> str:
+        return f"{self.backend.get('name', '')} {self.backend.get('version', '')}".strip()
+
+    def difference(self, other: "Header") -> str | None:
+        """What makes two reports parts of different runs."""
+        if self.backend_name != other.backend_name:
+            return "backend"
+        keys = ("suite", "claim", "selection", "relax")
+        return next((key for key in keys if getattr(self, key) != getattr(other, key)), None)
+
+
+@dataclass(frozen=True)
+class Report:
+    header: Header
+    results: list[Result]
+    unmatched: list[str] = field(default_factory=list)  # globs of expectations that met no case
+
+    @property
+    def counts(self) -> dict[Outcome, int]:
+        counts = Counter(result.outcome for result in self.results)
+        return {outcome: counts[outcome] for outcome in Outcome if counts[outcome]}
+
+    @property
+    def failures(self) -> list[Result]:
+        """The results that fail the gate."""
+        return [result for result in self.results if result.status.fails]
+
+    @property
+    def passed(self) -> bool:
+        """Whether the gate passed. A run without a single pass never does."""
+        complete = len(self.results) == self.header.cases
+        return complete and not self.failures and Outcome.PASS in self.counts
+
+    @property
+    def conforms(self) -> bool:
+        """Whether every case of the standard tier, inside the claim, passed unrelaxed."""
+        header = self.header
+        everything = header.whole and header.shard[1] == 1 and not header.relax
+        return self.passed and everything and list(self.counts) == [Outcome.PASS]
+
+    @property
+    def exit_code(self) -> int:
+        if self.passed:
+            return 0
+        return 2 if list(self.counts) == [Outcome.UNJUDGED] else 1
+
+
+def _line(data: dict[str, Any]) -> str:
+    return json.dumps(data) + "\n"
+
+
+def _opening(header: Header, results: Sequence[Result]) -> str:
+    first = {"type": "header", "format_version": FORMAT_VERSION, **asdict(header)}
+    return "".join(map(_line, [first, *(result.to_json() for result in results)]))
+
+
+def _closing(report: Report) -> str:
+    totals = {"results": len(report.results), "counts": report.counts, "passed": report.passed}
+    return _line({"type": "end", **totals, "unmatched": report.unmatched})
+
+
+def as_json_lines(report: Report) -> str:
+    return _opening(report.header, report.results) + _closing(report)
+
+
+class ReportWriter:
+    """Each line reaches the operating system at once, so a killed run loses no result."""
+
+    def __init__(self, path: Path | None, header: Header, earlier: Sequence[Result]) -> None:
+        self.path, self.file = path, None
+        if path is not None:
+            if path.is_file():
+                self._open_locked(path).close()  # leave another run's report alone
+            write_text(path, _opening(header, earlier))
+            self.file = self._open_locked(path)
+
+    def _open_locked(self, path: Path) -> IO[bytes]:
+        try:
+            file = path.open("ab", buffering=0)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            raise InputError(f"another run is writing {path}; give this one its own") from None
+        return file
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self.file:
+            self.file.close()
+
+    def add(self, result: Result) -> None:
+        self._append(_line(result.to_json()))
+
+    def finish(self, report: Report) -> None:
+        self._append(_closing(report))
+
+    def _append(self, text: str) -> None:
+        data = text.encode()
+        try:
+            while self.file and data:
+                data = data[self.file.write(data) :]
+        except OSError as error:
+            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+
+
+def read_report(path: Path, *, unfinished: bool = False) -> Report:
+    """`unfinished` allows the report of a run that was interrupted."""
+    header, closing = None, None
+    results: dict[str, Result] = {}
+    for number, line in _lines(path):
+        try:
+            data = json.loads(line.decode("utf-8-sig"))
+            if closing is not None:
+                raise ValueError("a line follows the closing one; use `report` to merge shards")
+            if header is None:
+                check_version(data, FORMAT_VERSION, path)
+                header = _header(data)
+            elif data.get("type") == "end":
+                closing = _typed(data, {"results": int, "unmatched": list})
+            elif results.setdefault(data["id"], result := _result(data)) is not result:
+                raise ValueError(f"{result.id} appears twice")
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            if header and not line.endswith(b"\n") and closing is None:
+                break  # the run was killed, or the file cut, in the middle of this line
+            what = f"{error} is missing" if isinstance(error, KeyError) else error
+            raise InputError(f"{path}: line {number}: not a line of a report: {what}") from None
+    if header is None:
+        raise InputError(f"{path}: the report is empty")
+    if not unfinished and (closing is None or closing["results"] != len(results)):
+        raise InputError(f"{path}: the report is truncated; finish its run with `verify --resume`")
+    return Report(
+        header, list(results.values()), list(map(str, closing["unmatched"])) if closing else []
+    )
+
+
+def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    try:
+        with path.open("rb") as file:
+            lines = iter(lambda: file.readline(limits.MAX_TEXT_BYTES), b"")
+            for number, line in enumerate(lines, start=1):
+                if len(line) == limits.MAX_TEXT_BYTES:
+                    raise InputError(f"{path}: line {number} is over {len(line):,} bytes long")
+                if line.strip():
+                    yield number, line
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+def _typed(data: dict[str, Any], types: dict[str, Any]) -> dict[str, Any]:
+    for key, kind in types.items():
+        if not isinstance(data[key], kind):
+            raise TypeError(f"{key!r} has the wrong type")
+    return {key: data[key] for key in types}
+
+
+def _header(data: dict[str, Any]) -> Header:
+    types = {each.name: get_origin(each.type) or each.type for each in fields(Header)}
+    header = Header(**_typed(data, types))
+    number, count = header.shard
+    if type(number) is not int or type(count) is not int or not 1 <= number <= count:
+        raise ValueError("the shard is not I of N")
+    return replace(header, relax=list(map(str, header.relax)))
+
+
+_RESULT_TYPES = {
+    **dict.fromkeys(("id", "op", "twin", "kind", "message", "reason"), str),
+    **{"dtypes": list, "tags": list, "rank": int, "seconds": (int, float), "mismatch": dict},
+}
+
+
+def _result(data: dict[str, Any]) -> Result:
+    values = _typed(data, {key: kind for key, kind in _RESULT_TYPES.items() if key in data})
+    values |= {key: tuple(map(str, values.get(key, ()))) for key in ("dtypes", "tags")}
+    result = Result(outcome=Outcome(data["outcome"]), status=Status(data["status"]), **values)
+    if result.status is Status.OK and result.outcome is not Outcome.PASS:
+        raise ValueError(f"a result of {result.outcome} cannot be ok")
+    return result
+
+
+def merge(paths: Sequence[Path]) -> list[Report]:
+    """Read reports, and join the shards of each run. Different backends' runs stay apart."""
+    runs: dict[str, list[tuple[Path, Report]]] = {}
+    for path in paths:
+        report = read_report(path)
+        key = report.header.backend_name if report.header.shard[1] > 1 else str(path)
+        runs.setdefault(key, []).append((path, report))
+    return [_joined(shards) for shards in runs.values()]
+
+
+def _joined(shards: Sequence[tuple[Path, Report]]) -> Report:
+    first_path, first = shards[0]
+    count = first.header.shard[1]
+    by_number: dict[int, Report] = {}
+    for path, report in shards:
+        number, of = report.header.shard
+        if difference := first.header.difference(report.header) or (of != count and "shard count"):
+            raise InputError(f"{path} and {first_path} differ in their {difference}")
+        if by_number.setdefault(number, report) is not report:
+            raise InputError(f"{path}: shard {number}/{count} is given twice")
+    if len(by_number) < count:
+        missing = next(number for number in range(1, count + 1) if number not in by_number)
+        raise InputError(f"shard {missing}/{count} of the run in {first_path} is missing")
+    reports = [by_number[number] for number in sorted(by_number)]
+    header = replace(first.header, shard=[1, 1], cases=sum(r.header.cases for r in reports))
+    unmatched = set.intersection(*(set(report.unmatched) for report in reports))
+    return Report(header, [result for r in reports for result in r.results], sorted(unmatched))

@@ -1,0 +1,48 @@
+"""The report as plain text: a few likely causes instead of a line for each failure."""
+
+from collections.abc import Iterator
+from textwrap import indent
+
+from tosa_conformance.verifier.reports import summary
+from tosa_conformance.verifier.reports.causes import likely_causes
+from tosa_conformance.verifier.reports.stream import Report
+
+_IN_FULL, _LISTED, _MESSAGE_LINES = 5, 30, 12
+
+
+def render(report: Report, *, verdict: bool = True) -> str:
+    lines = [*_lines(report), *[summary.verdict(report)] * verdict]
+    return summary.printable("\n".join(lines)).strip() + "\n"
+
+
+def _lines(report: Report) -> Iterator[str]:
+    causes = likely_causes(report.failures, report.results)
+    for position, cause in enumerate(causes[:_LISTED]):
+        yield f"{cause.title} ({summary.cases(len(cause.results))})"
+        example = cause.example
+        yield f"  {example.id}"
+        if position < _IN_FULL:
+            lines = summary.explanation(example).splitlines()[:_MESSAGE_LINES]
+            # The bar keeps a CI service from reading a backend's text as its own commands.
+            yield from (indent(line, "  | ") for line in lines)
+            yield f"  rerun: {summary.rerun_command(report, example)}\n"
+    yield from _more(len(causes), "groups of failures")
+
+    known = summary.known_failures(report)
+    if known:
+        yield f"\nKnown failures ({summary.cases(sum(count for _, count in known))}):"
+    for reason, count in known[:_LISTED]:
+        yield f"  {count:5,}  {' '.join(reason.split())}"
+    yield from _more(len(known), "reasons")
+
+    if report.unmatched:
+        yield "\nExpectations that match no case of this run:"
+    yield from (f"  {glob}" for glob in report.unmatched[:_IN_FULL])
+    yield from _more(len(report.unmatched), "entries", _IN_FULL)
+
+    yield f"\n{' '.join(report.header.backend_name.split())}: {summary.totals(report)}"
+
+
+def _more(count: int, what: str, shown: int = _LISTED) -> Iterator[str]:
+    if count > shown:
+        yield f"  ... and {count - shown:,} more {what}"

@@ -1,0 +1,70 @@
+"""What happened to one case: a line of a report."""
+
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any
+
+from tosa_conformance.case import CaseInfo
+
+
+class Outcome(StrEnum):
+    PASS = "pass"
+    WRONG = "wrong"
+    REJECTED_VALID = "rejected-valid"
+    ACCEPTED_INVALID = "accepted-invalid"
+    CRASH = "crash"
+    TIMEOUT = "timeout"
+    UNSUPPORTED = "unsupported"
+    INCONCLUSIVE = "inconclusive"
+    ACCEPTED = "accepted"
+    UNJUDGED = "unjudged"
+
+
+class Status(StrEnum):
+    """What an outcome means for the gate."""
+
+    OK = "ok"
+    TOLERATED = "tolerated"  # no pass, and no fault either
+    KNOWN = "known"  # a failure that an expectation lists
+    NEW = "new"
+    CHANGED = "changed"  # listed, but with another outcome
+    UNEXPECTED_PASS = "unexpected-pass"
+
+    @property
+    def fails(self) -> bool:
+        return self in (Status.NEW, Status.CHANGED, Status.UNEXPECTED_PASS)
+
+
+_TWIN_ACCEPTED = (Outcome.PASS, Outcome.WRONG, Outcome.ACCEPTED, Outcome.UNJUDGED)
+
+
+@dataclass(slots=True)
+class Result:
+    id: str
+    outcome: Outcome
+    op: str = ""
+    dtypes: tuple[str, ...] = ()
+    rank: int | None = None
+    tags: tuple[str, ...] = ()
+    twin: str | None = None
+    kind: str = ""  # of a wrong result, what is wrong; of a negative case, its rule
+    message: str = ""
+    mismatch: dict[str, Any] | None = field(default=None, repr=False)
+    seconds: float = 0.0
+    status: Status = Status.OK
+    reason: str = ""  # from the expectation that lists the case
+
+    @classmethod
+    def of(cls, info: CaseInfo, outcome: Outcome, message: str = "", kind: str = "") -> "Result":
+        about = info.op, info.dtypes, info.rank, info.tags, info.twin
+        return cls(info.id, outcome, *about, kind, message)
+
+    def apply_twin_rule(self, twin: Outcome | None) -> None:
+        """A backend that rejects the valid twin too has not shown that it found the fault."""
+        if self.twin and self.outcome is Outcome.PASS and twin not in _TWIN_ACCEPTED:
+            self.outcome = Outcome.INCONCLUSIVE
+            self.message = f"rejected, but its valid twin {self.twin} got `{twin or 'no result'}`"
+
+    def to_json(self) -> dict[str, Any]:
+        values = ((name, getattr(self, name)) for name in self.__slots__)
+        return {name: value for name, value in values if value or value == 0}
