@@ -6,10 +6,6 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-
-from tosa_conformance import limits
-from tosa_conformance.dtypes import Array, DType, Shape
-from tosa_conformance.errors import InputError
 from tosa_conformance.generators import dot_product_data, operand_data  # noqa: F401  (recipes)
 from tosa_conformance.generators.arguments import Known, attribute_value, resolve
 from tosa_conformance.generators.builder import GraphBuilder
@@ -19,6 +15,10 @@ from tosa_conformance.generators.randomness import Random
 from tosa_conformance.generators.repair import repaired
 from tosa_conformance.generators.shapes import SHAPES, broadcast_from
 from tosa_conformance.generators.values import element
+
+from tosa_conformance import limits
+from tosa_conformance.dtypes import Array, DType, Shape
+from tosa_conformance.errors import InputError
 from tosa_conformance.graph import Node, Tensor
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.arguments import Operand, RuleKind, TypeRow, Value

@@ -12,12 +12,12 @@ from typing import Any
 
 from tosa_conformance import limits
 from tosa_conformance.case import TIERS, Case, CaseInfo, Verdict
-from tosa_conformance.formats.desc import GRAPH_FILE
-from tosa_conformance.formats.flatbuffer_reader import read_graph
-from tosa_conformance.graph import Graph
 from tosa_conformance.errors import InputError
 from tosa_conformance.formats.case_files import MANIFEST, decode_case, digest
+from tosa_conformance.formats.desc import GRAPH_FILE
+from tosa_conformance.formats.flatbuffer_reader import read_graph
 from tosa_conformance.formats.text import check_version, read_bytes, read_json
+from tosa_conformance.graph import Graph
 from tosa_conformance.requirements import Requirements
 
 INDEX = "suite.json"

@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from tosa_conformance import __version__
-from tosa_conformance.cli import inspecting, reporting, suites, verifying
+from tosa_conformance.cli import hunting, inspecting, reporting, scoring, suites, verifying
 from tosa_conformance.errors import InputError
 
 NO_VERDICT = 2
@@ -45,7 +45,7 @@ def commands() -> None:
     """
 
 
-for _module in inspecting, suites, verifying, reporting:
+for _module in inspecting, suites, verifying, reporting, hunting, scoring:
     for _command in _module.COMMANDS:
         commands.add_command(_command)
 

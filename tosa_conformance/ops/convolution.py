@@ -1,4 +1,4 @@
-"""Convolutions. Each gathers its windows into a matrix and multiplies that by the weights."""
+"""Convolutions."""
 
 import math
 from collections.abc import Sequence
@@ -67,14 +67,30 @@ class Convolution(DotProduct):
     def positions(self) -> Shape:
         raise NotImplementedError
 
-    def taps(self) -> list[Array]:
-        raise NotImplementedError
-
     def output_shape(self) -> Shape:
         return (self.input.shape[0], *self.positions(), self.channels)
 
     def addend(self) -> Array:
         return self.bias.values
+
+
+class Forward(Windowed, Convolution):
+    """Gathers its windows into a matrix, and multiplies that by the weights."""
+
+    pad: tuple[int, ...] = ints(4)
+    stride: tuple[int, ...] = ints(2)
+    dilation: tuple[int, ...] = ints(2)
+    local_bound: bool = attribute(Kind.BOOL)
+    acc_type: DType = type_attribute("acc_t")
+
+    @error_if
+    def dilation_range(self) -> bool:
+        """A dilation is less than 1."""
+        return min(self.dilation) < 1
+
+    @property
+    def kernel(self) -> tuple[int, ...]:
+        return self.weight.shape[1:-1]
 
     def by_tap(self, weights: Array) -> Array:
         """The weights with the kernel's axes first, then input and output channels."""
@@ -133,23 +149,6 @@ class Convolution(DotProduct):
             np.where(inside[:, [tap]], self.multiply(windows[:, :, [tap]], weights[[tap]]), 0)
             for tap in range(len(weights))
         )
-
-
-class Forward(Windowed, Convolution):
-    pad: tuple[int, ...] = ints(4)
-    stride: tuple[int, ...] = ints(2)
-    dilation: tuple[int, ...] = ints(2)
-    local_bound: bool = attribute(Kind.BOOL)
-    acc_type: DType = type_attribute("acc_t")
-
-    @error_if
-    def dilation_range(self) -> bool:
-        """A dilation is less than 1."""
-        return min(self.dilation) < 1
-
-    @property
-    def kernel(self) -> tuple[int, ...]:
-        return self.weight.shape[1:-1]
 
 
 class Conv2d(Forward, name="CONV2D", opcode=3):
@@ -225,13 +224,32 @@ class TransposeConv2d(Convolution, name="TRANSPOSE_CONV2D", opcode=10):
             for axis in range(2)
         )
 
-    def taps(self) -> list[Array]:
-        taps = []
-        for axis, stride in enumerate(self.stride):
-            outputs = np.arange(self.output.shape[1 + axis]) - self.out_pad[2 * axis]
-            spread = outputs[:, None] - np.arange(self.weight.shape[1 + axis])
-            taps.append(np.where(spread % stride == 0, spread // stride, -1))
-        return taps
+    def dot(self, values: Array, weights: Array) -> Array:
+        """Each pair of an input pixel and a tap adds to one output. Loop over whichever is fewer."""
+        total = np.zeros(self.output.shape, values.dtype)
+        pixels, taps = values.shape[1:3], weights.shape[1:3]
+        if math.prod(taps) <= math.prod(pixels):
+            for ky, kx in np.ndindex(*taps):
+                products = values.reshape(-1, values.shape[3]) @ weights[:, ky, kx].T
+                self._add_at(total, products.reshape(*values.shape[:3], -1), (ky, kx), self.stride)
+        else:
+            for y, x in np.ndindex(*pixels):
+                products = np.moveaxis(np.inner(values[:, y, x], weights), 1, -1)
+                self._add_at(total, products, (y * self.stride[0], x * self.stride[1]), (1, 1))
+        return total
+
+    def _add_at(self, total: Array, part: Array, corner: Shape, steps: Shape) -> None:
+        """Add an image whose pixels lie `steps` apart, less those that the padding cuts off."""
+        sources, targets = [slice(None)], [slice(None)]
+        for axis, step in enumerate(steps):
+            first = corner[axis] + self.out_pad[2 * axis]
+            start = max(0, -(first // step))
+            end = min(part.shape[1 + axis], -((first - total.shape[1 + axis]) // step))
+            if end <= start:
+                return
+            sources.append(slice(start, end))
+            targets.append(slice(first + start * step, first + (end - 1) * step + 1, step))
+        total[tuple(targets)] += part[tuple(sources)]
 
     def fits(self, level: Level) -> bool:
         reach = max(*self.weight.shape[1:3], *self.out_pad)

@@ -10,12 +10,13 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
+from tosa_conformance.verifier.attempt import describe
+from tosa_conformance.verifier.backend import Backend, Unavailable
+
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.model import Model
 from tosa_conformance.requirements import Claim
-from tosa_conformance.verifier.attempt import describe
-from tosa_conformance.verifier.backend import Backend, Unavailable
 
 ENTRY_POINT_GROUP = "tosa_conformance.backends"
 
@@ -23,12 +24,21 @@ ENTRY_POINT_GROUP = "tosa_conformance.backends"
 SHIPPED = {
     "builtin": ("builtin:Builtin", "our own oracle: a self-check, not a test of anything else"),
     "arm-ref": ("arm_ref:ArmReference", "Arm's reference model"),
+    "mlir-fold": ("mlir_fold:MlirFold", "MLIR's constant folders"),
+    "mlir-validate": ("mlir_validate:MlirValidate", "MLIR's validator: accepts or rejects only"),
+    "iree": ("iree:Iree", "the IREE compiler and runtime"),
+    "onert": ("onert:Onert", "Samsung ONE's runtime"),
+    "executorch": ("executorch:ExecuTorch", "ExecuTorch: its Arm lowering or portable runtime"),
+    "tim-vx": ("tim_vx:TimVx", "VeriSilicon's TIM-VX on its simulator"),
+    "arm-mlsdk": ("arm_mlsdk:ArmMlSdk", "Arm's ML SDK for Vulkan"),
 }
 _BY_FLAG = {
     "command": "command:Command",
     "process": "process:Process",
     "results": "stored_results:StoredResults",
 }
+# In mutant:NAME and unusual:NAME, the name is the class's one argument.
+_VARIATIONS = {"mutant": "Mutant", "unusual": "Unusual"}
 
 
 @dataclass(frozen=True)
@@ -105,6 +115,11 @@ def _find(name: str) -> Any:
     shipped = {name: target for name, (target, _) in SHIPPED.items()} | _BY_FLAG
     if name.lower() in shipped:
         return _import(f"{__name__}.{shipped[name.lower()]}")
+    family, _, variation = name.lower().partition(":")
+    if family in _VARIATIONS:
+        return _import(f"tosa_conformance.verifier.mutants.backend:{_VARIATIONS[family]}")(
+            variation
+        )
     if ":" in name:
         sys.path.insert(0, str(Path.cwd()))
         return _import(name)

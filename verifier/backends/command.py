@@ -3,10 +3,11 @@
 import re
 from collections.abc import Collection
 
-from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.verifier.backend import Crashed, Rejected, Unsupported
 from tosa_conformance.verifier.backends.files import FileBackend, Scratch
 from tosa_conformance.verifier.processes import Finished, run_program, split_command
+
+from tosa_conformance.errors import InputError, unknown
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_]+)\}")
 _PLACEHOLDERS = ("desc", "graph", "out")

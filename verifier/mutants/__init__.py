@@ -1,0 +1,1 @@
+"""Faulty and unusual variations on the oracle."""
