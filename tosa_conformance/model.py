@@ -9,6 +9,7 @@ from typing import Any
 from tosa_conformance.dtypes import dtype_named
 from tosa_conformance.formats.flatbuffer_reader import read_graph
 from tosa_conformance.formats.flatbuffer_writer import write_graph
+from tosa_conformance.formats.mlir import write_mlir
 from tosa_conformance.graph import Graph, Tensor
 
 
@@ -76,6 +77,10 @@ class Model:
         path = Path(self._folder.name, "test.tosa")
         path.write_bytes(self.flatbuffer)
         return path
+
+    def mlir(self, llvm: int = 24, name: str = "main") -> str:
+        """MLIR text for LLVM 21 or 24. Raises ValueError if MLIR cannot express the graph."""
+        return write_mlir(self.graph, llvm, name)
 
     def copy(self) -> "Model":
         """A model for a backend, which is free to rewrite the graph."""

@@ -1,6 +1,7 @@
 """Commands that write a suite."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -9,8 +10,11 @@ import click
 from tosa_conformance.cli import shared
 
 if TYPE_CHECKING:
+    from tosa_conformance.case import Case
     from tosa_conformance.generators.writer import Buildable
     from tosa_conformance.suite import Suite
+
+_MLIR_FILE = "test.mlir"
 
 _output_option = click.option(
     "-o",
@@ -20,6 +24,20 @@ _output_option = click.option(
     show_default=True,
     help="A new or empty folder, or a suite to replace.",
 )
+_mlir_option = click.option(
+    "--mlir",
+    type=click.Choice(["21", "24"]),
+    is_flag=False,
+    flag_value="24",
+    help="Add each graph as test.mlir, as this version of LLVM spells it: 24 unless given.",
+)
+
+
+def _mlir_file(llvm: int, case: "Case") -> dict[str, bytes]:
+    try:
+        return {_MLIR_FILE: case.model.mlir(llvm).encode()}
+    except ValueError:
+        return {}  # `_write` says how many cases have no such file
 
 
 def _write(sources: Sequence["Buildable"], options: dict[str, Any], **settings: Any) -> "Suite":
@@ -31,10 +49,15 @@ def _write(sources: Sequence["Buildable"], options: dict[str, Any], **settings: 
             sources,
             options["output"],
             jobs=shared.job_count(options),
+            extra_files=partial(_mlir_file, int(options["mlir"])) if options["mlir"] else None,
             on_progress=lambda count: advance(count, len(sources)),
             **settings,
         )
     click.echo(f"Wrote {cases(len(sources))} to {options['output']} (suite {suite.identity[:12]}).")
+    if options["mlir"]:
+        left_out = sum(_MLIR_FILE not in case.manifest()["files"] for case in suite.cases)
+        if left_out:
+            click.echo(f"No {_MLIR_FILE} for {cases(left_out)} that MLIR cannot express.")
     return suite
 
 
@@ -43,6 +66,7 @@ def _write(sources: Sequence["Buildable"], options: dict[str, Any], **settings: 
 @shared.seed_option
 @shared.jobs_option
 @_output_option
+@_mlir_option
 def generate(**options: Any) -> None:
     """Write the selected cases as a suite, with their expected outputs."""
     from tosa_conformance.options import selection_from, sources_from
@@ -56,6 +80,7 @@ def generate(**options: Any) -> None:
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
 @shared.jobs_option
 @_output_option
+@_mlir_option
 def import_tests(folder: Path, **options: Any) -> None:
     """Add expected outputs to tests in Arm's layout: desc.json, a graph and inputs."""
     from collections import Counter
