@@ -100,6 +100,7 @@ RECIPES: dict[str, dict[str, Callable[[Known], Any]]] = {
     "mode": {"for_type": _resize_mode},
     "scale32": {"for_type": lambda k: k.dtype is not DType.I48},
     "BC": {"channels": _output_channels},
+    "D": {"batches": lambda k: k.chosen["N"]},
     "NC": {"channels": lambda k: k.shape[-1] if k.chosen["per_channel"] else 1},
     "TABLE_SIZE": {"for_type": lambda k: 256 if k.dtype is DType.I8 else 513},
 }

@@ -8,9 +8,9 @@ from tosa_conformance.generators import values
 from tosa_conformance.generators.arguments import RECIPES
 from tosa_conformance.generators.forms import form_choices
 from tosa_conformance.generators.programs import PARAMETERS, PROGRAMS
+from tosa_conformance.generators.recipes import DATA
 from tosa_conformance.generators.shapes import SHAPES
 from tosa_conformance.generators.spec import Place
-from tosa_conformance.generators.steps import DATA
 
 from tosa_conformance.dtypes import DType, dtype_named
 from tosa_conformance.errors import InputError, unknown
@@ -31,7 +31,7 @@ def listed(value: Any, *, is_list: bool = False) -> list[Any]:
 
 
 def select_rows(record: type[Operator], selectors: Any, place: Place) -> list[TypeRow]:
-    """The type rows that a spec's `dtype` names. A single type names the rows that start with it."""
+    """The type rows that a spec's `dtype` names. One type names the rows that start with it."""
     distinct = {row.name: row for row in reversed(record.types)}
     rows = [row for row in record.types if distinct[row.name] is row]
     chosen: dict[str, TypeRow] = {}
@@ -46,7 +46,7 @@ def select_rows(record: type[Operator], selectors: Any, place: Place) -> list[Ty
 def _select(record: type[Operator], rows: list[TypeRow], selector: str) -> list[TypeRow]:
     if not rows[0].types:  # the operator takes any type, and the case's tensors get this one
         labels = {"all": "i32 f32", "main": "i32 f32", "integer": "i32", "float": "f32"}
-        dtypes = map(dtype_named, labels.get(selector, selector).split())
+        dtypes = list(map(dtype_named, labels.get(selector, selector).split()))
         return [TypeRow({"t": dtype}, rows[0].needs, rows[0].since) for dtype in dtypes]
     integer = [row for row in rows if not row.first.is_float]
     floating = [row for row in rows if row.first.is_float]
@@ -104,7 +104,8 @@ def read_axes(record: type[Operator], step: Mapping[str, Any], place: Place) -> 
         _check_names("parameter", [key], PARAMETERS, place / "parameters")
         yield Axis(f"parameters.{key}", listed(value))
 
-    arguments = {each.name.lower(): each for each in (*record.attributes, *record.input_operands)}
+    entries: list[Attribute | Operand] = [*record.attributes, *record.input_operands]
+    arguments = {each.name.lower(): each for each in entries}
     for section in "attributes", "operands":
         for key, value in step.get(section, {}).items():
             _check_names(f"argument of {record.name}", [key], arguments, place / section)

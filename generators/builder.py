@@ -8,10 +8,11 @@ import numpy as np
 
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.errors import InputError
-from tosa_conformance.graph import Block, Graph, Node, Tensor
+from tosa_conformance.graph import DYNAMIC, Block, Graph, Node, Tensor
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.arguments import TypeRow, Value
 from tosa_conformance.oracle.analysis import Analysis, check_errors, check_requirements
+from tosa_conformance.requirements import VERSIONS
 
 
 def first_row(record: type[Operator], *dtypes: DType) -> TypeRow:
@@ -20,6 +21,20 @@ def first_row(record: type[Operator], *dtypes: DType) -> TypeRow:
         if all(a is b for a, b in zip(row.types.values(), dtypes, strict=False)):
             return row
     raise InputError(f"{record.name} does not take {', '.join(map(str, dtypes))}")
+
+
+def common_graph(graphs: Sequence[Graph]) -> Graph:
+    """One graph for builds that differ only in sizes, with those sizes left open."""
+    common = graphs[0].copy()
+    common.version = VERSIONS[-1]
+    for name, tensor in common.main.tensors.items():
+        sizes = zip(*(graph.main.tensors[name].shape for graph in graphs), strict=True)
+        shape = tuple(each[0] if len(set(each)) == 1 else DYNAMIC for each in sizes)
+        common.main.tensors[name] = Tensor(tensor.dtype, shape)
+    for nodes in zip(*(graph.main.nodes for graph in graphs), strict=True):
+        if len({repr(node.attributes) for node in nodes}) > 1:
+            raise InputError(f"a {nodes[0].op} depends on the sizes, so they cannot be left open")
+    return common
 
 
 class GraphBuilder:

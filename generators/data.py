@@ -64,7 +64,7 @@ def sprinkled(request: Request, values: Array, one_in: int) -> Array:
 
 
 @recipe
-def random(request: Request) -> Array:
+def random(request: Request) -> Any:
     """Integers of the whole range, or floats of moderate size."""
     dtype = request.dtype
     if dtype.is_float:
@@ -73,7 +73,7 @@ def random(request: Request) -> Array:
 
 
 @recipe
-def distinct(request: Request) -> Array:
+def distinct(request: Request) -> Any:
     """Values that tell positions apart, from the type's whole range, special ones included."""
     dtype, size = request.dtype, request.size
     if dtype is DType.BOOL:
@@ -90,7 +90,7 @@ def distinct(request: Request) -> Array:
 
 
 @recipe
-def any_size(request: Request) -> Array:
+def any_size(request: Request) -> Any:
     """Finite values in which every exponent, or every bit length, is as likely as another."""
     dtype, size = request.dtype, request.size
     if not dtype.is_float:
@@ -100,7 +100,7 @@ def any_size(request: Request) -> Array:
 
 
 @recipe
-def wide(request: Request) -> Array:
+def wide(request: Request) -> Any:
     """Floats from 2^-12 to 2^7, where functions change their behavior."""
     if not request.dtype.is_float:
         return any_size(request)
@@ -108,13 +108,13 @@ def wide(request: Request) -> Array:
 
 
 @recipe
-def half_range(request: Request) -> Array:
+def half_range(request: Request) -> Any:
     """Integers of which any two can be added or subtracted."""
     return np.asarray(random(request) >> 1 if request.dtype.is_integer else random(request))
 
 
 @recipe
-def summable(request: Request) -> Array:
+def summable(request: Request) -> Any:
     """Integers as large as they can be for all of them to be added up."""
     if not request.dtype.is_integer:
         return np.asarray(random(request))
@@ -123,27 +123,27 @@ def summable(request: Request) -> Array:
 
 
 @recipe
-def small(request: Request) -> Array:
+def small(request: Request) -> Any:
     """Whole numbers that stay in range through a chain of operators."""
     limit = int(min(request.dtype.maximum, 100 if request.dtype.bits > 8 else 12))
     return request.random.integers(int(max(-limit, request.dtype.minimum)), limit, request.size)
 
 
 @recipe
-def positive(request: Request) -> Array:
+def positive(request: Request) -> Any:
     if request.dtype.is_float:
         return np.abs(random(request))
     return request.random.integers(1, request.dtype.maximum, request.size)
 
 
 @recipe
-def negative(request: Request) -> Array:
+def negative(request: Request) -> Any:
     """Below the zero that a careless maximum starts from, or pads with."""
     return -np.asarray(positive(request))
 
 
 @recipe
-def near_one(request: Request) -> Array:
+def near_one(request: Request) -> Any:
     """Factors whose product neither overflows nor vanishes, in any order."""
     count = request.shape[getattr(request.op, "axis", 0)]
     spread = min(0.5, 4 / count)
@@ -152,7 +152,7 @@ def near_one(request: Request) -> Array:
 
 
 @recipe
-def extremes(request: Request) -> Array:
+def extremes(request: Request) -> Any:
     """The ends of an integer range, which need the whole accumulator; or floats of one sign."""
     dtype = request.dtype
     if dtype.is_float:
@@ -162,7 +162,7 @@ def extremes(request: Request) -> Array:
 
 
 @recipe
-def special(request: Request) -> Array:
+def special(request: Request) -> Any:
     """Special values. Two operands of 1,024 elements meet in every pair of them."""
     values = special_values(request.dtype)
     if request.size < 32 ** (request.position + 1):
@@ -171,19 +171,19 @@ def special(request: Request) -> Array:
 
 
 @recipe
-def some_special(request: Request) -> Array:
+def some_special(request: Request) -> Any:
     """A few special values among ordinary ones, so that most sums stay finite."""
     return sprinkled(request, np.array(random(request)), 24)
 
 
 @recipe
-def mixed(request: Request) -> Array:
+def mixed(request: Request) -> Any:
     """Special values, and twice as many of a wide range."""
     return sprinkled(request, np.array(wide(request)), 3)
 
 
 @recipe
-def tiny(request: Request) -> Array:
+def tiny(request: Request) -> Any:
     """Subnormal values and their normal neighbours in the first operand; large ones after it."""
     dtype = request.dtype
     if not dtype.is_float:
@@ -194,7 +194,7 @@ def tiny(request: Request) -> Array:
 
 
 @recipe
-def neighbours(request: Request) -> Array:
+def neighbours(request: Request) -> Any:
     """Operands that are equal, or differ in their last bit."""
     dtype, size = request.dtype, request.size
     base = Random(request.shared_seed).bits(size)
@@ -203,19 +203,19 @@ def neighbours(request: Request) -> Array:
 
 
 @recipe
-def ties(request: Request) -> Array:
+def ties(request: Request) -> Any:
     """So few different values that many are equal."""
     return request.random.integers(int(max(-1, request.dtype.minimum)), 1, request.size)
 
 
 @recipe
-def every(request: Request) -> Array:
+def every(request: Request) -> Any:
     """Every bit pattern of a type of up to 16 bits. A second operand changes 256 times slower."""
     return from_bits(request.dtype, np.arange(request.size) >> (8 * request.position))
 
 
 @recipe
-def rounding(request: Request) -> Array:
+def rounding(request: Request) -> Any:
     """Values at and beside the points where rounding to the result's type changes direction."""
     source, target, size = request.dtype, request.op.outputs[0].dtype, request.size
     if target.is_float and target is not source:
@@ -235,7 +235,7 @@ def rounding(request: Request) -> Array:
 
 
 @recipe
-def lines(request: Request) -> Array:
+def lines(request: Request) -> Any:
     """For each line that is reduced, a pattern that puts one telling value first, last or alone."""
     op, dtype = request.op, request.dtype
     axes = [op.axis] if hasattr(op, "axis") else list(range(1, len(request.shape) - 1))

@@ -26,6 +26,7 @@ from tosa_conformance.selection import Selection
 
 Choice = dict[tuple[int, str], Any]  # a value for each axis, by step and key
 _MAX_PERMUTED_RANK = 8
+_MANY_DRAFT_ROWS = 20  # the mixed-type products of the draft, which would swamp the tier
 
 
 def plan_cases(
@@ -93,7 +94,12 @@ class _Group:
             # Each version's rows are covered apart, so a draft never changes a release's cases.
             for version in VERSIONS:
                 axes_now = {(self.subject, "row"): [r for r in rows if r.since == version]} | axes
-                for choice in self._choices(axes_now):
+                many = (
+                    version != VERSIONS[0] and len(axes_now[self.subject, "row"]) > _MANY_DRAFT_ROWS
+                )
+                for choice in self._choices(
+                    axes_now, "each" if many else self.group.get("cover", "full")
+                ):
                     for settled in self._settle(records, choice, list(choice)):
                         yield from self._family(records, settled)
 
@@ -139,9 +145,10 @@ class _Group:
             return ranks
         return [rank for rank in ranks if rank >= first.min_rank]
 
-    def _choices(self, axes: Mapping[tuple[int, str], Sequence[Any]]) -> Iterator[Choice]:
+    def _choices(
+        self, axes: Mapping[tuple[int, str], Sequence[Any]], cover: str
+    ) -> Iterator[Choice]:
         lengths = [len(values) for values in axes.values()]
-        cover = self.group.get("cover", "full")
         least = {"full": lengths, "pairwise": sorted(lengths)[-2:], "each": [max(lengths)]}[cover]
         if math.prod(least) > limits.MAX_CASES // (100 if cover == "pairwise" else 1):
             raise self.place.error("the group makes too many cases; see docs/limits.md")
@@ -238,7 +245,8 @@ class _Group:
 
     def _valid(self, records: Sequence[type[Operator]], choice: Choice) -> PlannedCase:
         steps: list[dict[str, Any]] = [
-            {"op": record.name} | {key: step[key] for key in ("as", "from") if key in step}
+            {"op": record.name}
+            | {key: step[key] for key in ("as", "from", "later_shapes") if key in step}
             for record, (_, step) in zip(records, self.steps, strict=True)
         ]
         steps[self.subject] |= self.defaults
@@ -253,7 +261,7 @@ class _Group:
             self.record.name,
             subject["row"].labels,
             self._rank(choice),
-            tuple(dict.fromkeys([*tags, *[opt_in] * bool(opt_in)])),
+            tuple(dict.fromkeys([*tags, *([opt_in] if opt_in else [])])),
             self.group.get("tier", "standard"),
             opt_in=opt_in,
         )

@@ -5,21 +5,22 @@ from typing import Any
 import numpy as np
 from tosa_conformance.generators.data import Request, any_size, half_range, recipe
 
-from tosa_conformance.dtypes import Array, DType
+from tosa_conformance.dtypes import DType
 
 
 @recipe
-def shift_amounts(request: Request) -> Array:
+def shift_amounts(request: Request) -> Any:
     """Legal shifts. In a large tensor, each meets every special value of the other operand."""
     bits = request.dtype.bits
     if request.size >= 1024:
-        return np.arange(request.size) // 32 % bits
+        row = np.arange(request.size) // 32
+        return (row if bits <= 32 else row * (bits - 1) // 31) % bits
     amounts = np.array([*range(bits), *[0, 1, bits - 1] * (bits // 8)])
     return request.random.choices(amounts, request.size)
 
 
 @recipe
-def divisors(request: Request) -> Array:
+def divisors(request: Request) -> Any:
     values = np.asarray(any_size(request))
     return np.where((values == 0) | (values == -1), -3, values)
 
@@ -30,7 +31,7 @@ def _rows_to_index(request: Request) -> int:
 
 
 @recipe
-def indices(request: Request) -> Array:
+def indices(request: Request) -> Any:
     """Rows to gather, with the first and the last among them."""
     last = _rows_to_index(request) - 1
     chosen = request.random.integers(0, last, request.size)
@@ -39,7 +40,7 @@ def indices(request: Request) -> Array:
 
 
 @recipe
-def unique_indices(request: Request) -> Array:
+def unique_indices(request: Request) -> Any:
     """Rows to scatter to, none of them twice in a batch, and the last one first."""
     batches, count = request.shape
     rows = _rows_to_index(request)
@@ -49,13 +50,13 @@ def unique_indices(request: Request) -> Array:
 
 
 @recipe
-def in_order(request: Request) -> Array:
+def in_order(request: Request) -> Any:
     """0, 1, 2 and so on along the last axis: indices that change nothing."""
-    return np.resize(np.arange(request.shape[-1]), request.size)
+    return np.resize(np.arange(request.shape[-1]) % _rows_to_index(request), request.size)
 
 
 @recipe
-def table(request: Request) -> Array:
+def table(request: Request) -> Any:
     """Entries with every slope that TABLE allows."""
     if request.dtype is DType.I8:
         return request.random.permutation(request.size) - 128
@@ -65,14 +66,14 @@ def table(request: Request) -> Array:
 
 
 @recipe
-def multipliers(request: Request) -> Array:
+def multipliers(request: Request) -> Any:
     """Normalised multipliers for RESCALE."""
     top = request.dtype.maximum
     return request.random.integers(top // 2 + 1, top, request.size)
 
 
 @recipe
-def scale_shifts(request: Request) -> Array:
+def scale_shifts(request: Request) -> Any:
     """Shifts at which the input's range covers about twice the output's."""
     value, multiplier, *_, output_zp = request.op.inputs
     loss = min(value.dtype.bits, 40) - min(output_zp.dtype.bits, 24)
@@ -81,7 +82,7 @@ def scale_shifts(request: Request) -> Array:
 
 
 @recipe
-def scalable(request: Request) -> Array:
+def scalable(request: Request) -> Any:
     """Inputs for RESCALE whose results are mostly unsaturated, and often next to a tie."""
     op: Any = request.op
     dtype, size = request.dtype, request.size

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 from tosa_conformance.generators.axes import read_axes
-from tosa_conformance.generators.builder import GraphBuilder, first_row
+from tosa_conformance.generators.builder import GraphBuilder, common_graph, first_row
 from tosa_conformance.generators.dot_product_data import DATA_SETS
 from tosa_conformance.generators.edits import Editor
 from tosa_conformance.generators.probes import probe
@@ -92,11 +92,15 @@ class PlannedCase:
         if self.negative:
             return self._edited(builder, node, self.negative)
         settings = self.steps[self.subject]
-        later = range(1, settings.get("runs", 1))
-        inputs = [builder.inputs, *(self.build(number)[0].inputs for number in later)]
-        case = assess(
-            self.info, Model(builder.graph), inputs, DATA_SETS.get(settings.get("data", ""))
+        runs = max(settings.get("runs", 1), 1 + len(settings.get("later_shapes", ())))
+        builders = [builder, *(self.build(number)[0] for number in range(1, runs))]
+        graph = (
+            common_graph([each.graph for each in builders])
+            if "later_shapes" in settings
+            else builder.graph
         )
+        data_set = DATA_SETS.get(settings.get("data", ""))
+        case = assess(self.info, Model(graph), [each.inputs for each in builders], data_set)
         if case.verdict is not Verdict.VALID and self.info.op != "CUSTOM":
             raise InputError(f"it is not a valid case with a defined result: {case.reason}")
         return case
@@ -130,6 +134,8 @@ class PlannedCase:
         named: dict[str, list[str]] = {}
         nodes: list[Node] = []
         for index, settings in enumerate(self.steps):
+            if index == 0 and invocation and "later_shapes" in subject:
+                settings = {**settings, "shape": subject["later_shapes"][invocation - 1]}
             step = self._step(builder, settings, named)
             nodes.append(step.add(Seeds(f"{seed}/{index}", invocation, with_data)))
             named.setdefault("source", nodes[0].inputs[:1])

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tosa_conformance.generators import dot_product_data, operand_data  # noqa: F401  (recipes)
 from tosa_conformance.generators.arguments import Known, attribute_value, resolve
 from tosa_conformance.generators.builder import GraphBuilder
-from tosa_conformance.generators.data import DATA, Request
+from tosa_conformance.generators.data import Request
 from tosa_conformance.generators.forms import data_operands, form_of
 from tosa_conformance.generators.randomness import Random
+from tosa_conformance.generators.recipes import DATA
 from tosa_conformance.generators.repair import repaired
 from tosa_conformance.generators.shapes import SHAPES, broadcast_from
 from tosa_conformance.generators.values import element
@@ -82,7 +82,8 @@ class Step:
             self.shape = value.shape
 
     def add(self, seeds: Seeds) -> Node:
-        record = self.record
+        record, graph = self.record, self.builder.graph
+        graph.version = max(graph.version, self.row.since)
         first = record.input_operands[0]
         shape = self._shape_of(first, None) if first.sizes else self.shape
         dtype = self.row.types.get(first.dtype or "", DType.SHAPE)
@@ -159,8 +160,7 @@ class Step:
     def _shape_value(self, operand: Operand, known: Known, item: int) -> Value:
         length = int(operand.shape) if operand.shape and operand.shape.isdigit() else None
         elements = resolve(operand.name, self._argument(operand.name), known, length)
-        if operand.is_list:  # tell the parts apart, by length and by value
-            elements = [value + item for value in elements[: len(elements) - item % len(elements)]]
+        elements = [value + item for value in elements]  # tells the parts of a list apart
         self.chosen[operand.name] = elements
         return Value(Tensor(DType.SHAPE, (len(elements),)), np.array(elements, np.int64))
 

@@ -48,7 +48,7 @@ class Tolerance:
 
     @property
     def is_exact(self) -> bool:
-        return self.compliance["mode"] == "EXACT"
+        return bool(self.compliance["mode"] == "EXACT")
 
 
 @dataclass(frozen=True)
@@ -129,14 +129,21 @@ def dot_product(
     out_t: DType,
     data_set: int | None,
     has_bias: bool = True,
+    draft_in_t: DType | None = None,
 ) -> Tolerance:
     """tosa_reference_check_dotproduct(), given the operator's result on `magnitude`s.
 
     The pseudocode raises a missing bias to the smallest normal value like any other, so it
-    counts as a term unless an operator passes an empty one.
+    counts as a term unless an operator passes an empty one. The draft's limits depend on the
+    input type too: `draft_in_t` is that type in a 1.1 graph.
     """
     ksb = math.ceil(kernel_size / 2 ** ((acc_t.normal_frac - out_t.normal_frac) // 2)) + has_bias
     abs_bound, variance_bound = 2 * ksb, 4 * 0.4 * ksb
+    if draft_in_t is DType.F32:
+        abs_bound *= 3
+    elif draft_in_t and draft_in_t.bits == 8 and acc_t is DType.F32:
+        abs_bound = 2 * max(ksb, min(ksb, 64) << 10)
+        variance_bound = 4 * 0.4 * max(ksb, min(ksb, 64) << 20)
     half_ulp = 2.0 ** (-1 - out_t.normal_frac)
     error = np.maximum(bound * (half_ulp * abs_bound), out_t.normal_min * abs_bound)
     error = np.where(bound * (1 + abs_bound * half_ulp) < overflow_threshold(out_t), error, np.inf)

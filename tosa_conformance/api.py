@@ -79,7 +79,7 @@ def run(
     if twin and twin.id != case.info.twin:
         raise InputError(f"{twin.id} is not the twin of {case.id}")
     result = attempt(case, backend, relax)
-    result.apply_twin_rule(twin and attempt(twin, backend, relax).outcome)
+    result.apply_twin_rule(attempt(twin, backend, relax).outcome if twin else None)
     return result
 
 

@@ -48,7 +48,7 @@ def measure(sources: Iterable[CaseSource], ops: Iterable[str], version: str) -> 
     for source in sources:
         outline = source.outline()
         if isinstance(outline, Graph):
-            uses = Analysis(outline).check().uses
+            uses = [] if outline.is_dynamic else Analysis(outline).check().uses
             rows.update((op.name, row.name) for op in uses for row in op.matching_rows)
         else:
             rules.update(outline)

@@ -1,7 +1,7 @@
 """TOSA's number formats (specification: Supported Number Formats)."""
 
 from enum import Enum
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import ml_dtypes
 import numpy as np
@@ -44,7 +44,7 @@ class DType(Enum):
         self.minimum: Any
         self.maximum: Any
         if self.is_float:
-            info: Any = ml_dtypes.finfo(storage)
+            info: Any = cast(Any, ml_dtypes).finfo(storage)
             self.normal_frac = int(info.nmant)
             self.normal_min = float(info.smallest_normal)
             self.subnormal_min = float(info.smallest_subnormal)

@@ -19,6 +19,13 @@ class Tensor:
     def __str__(self) -> str:
         return f"{self.dtype}{list(self.shape)}"
 
+    def admits(self, shape: Shape) -> bool:
+        """Whether a tensor of this type can have the given sizes."""
+        pairs = zip(self.shape, shape, strict=False)
+        return len(shape) == len(self.shape) and all(
+            mine in (DYNAMIC, size) for mine, size in pairs
+        )
+
 
 @dataclass
 class Node:
@@ -69,6 +76,11 @@ class Graph:
     @property
     def main(self) -> Block:
         return self.blocks["main"]
+
+    @property
+    def is_dynamic(self) -> bool:
+        """Whether an input has a size that is left open."""
+        return any(DYNAMIC in tensor.shape for tensor in self.main.input_types)
 
     def nodes(self) -> Iterator[Node]:
         """The operators of every block."""

@@ -132,7 +132,7 @@ def write_baseline(path: Path, results: Sequence[Result]) -> int:
     old = _read(path) if path.exists() else []
     previous = Expectations([path] if old else [])
     listed: dict[Entry, list[str]] = defaultdict(list)
-    outdated = set()
+    outdated: set[Entry] = set()
     for result in results:
         entries = previous.entries_for(result.id)
         same = [entry for entry in entries if entry.describes(result)]

@@ -10,6 +10,7 @@ from tosa_conformance.verifier.judge import Fault, find_fault, permitted_range
 from tosa_conformance.accuracy import Expected
 from tosa_conformance.case import Case
 from tosa_conformance.dtypes import Array
+from tosa_conformance.graph import Tensor
 from tosa_conformance.ops import OPERATORS
 
 _SAMPLES = 5
@@ -50,7 +51,8 @@ def compare(case: Case, number: int, outputs: Any, relax: Collection[str] = ()) 
         if actual.dtype != tensor.dtype.storage:
             wanted = f"{tensor.dtype.storage} for {tensor.dtype}"
             return Mismatch("dtype", f"{subject} has dtype {actual.dtype}, not {wanted}")
-        if actual.shape != (shape := expected[index].value.shape if expected else tensor.shape):
+        shape = expected[index].value.shape if expected else tensor.shape
+        if not Tensor(tensor.dtype, shape).admits(actual.shape):
             return Mismatch("shape", f"{subject} has shape {list(actual.shape)}, not {list(shape)}")
         if expected and (fault := find_fault(expected[index], actual, relax)):
             return _explain(subject, fault, expected[index], actual, _operands(case, number))

@@ -48,7 +48,7 @@ class Gate:
 
     def admit(self, result: Result) -> Result:
         twin = self.results.get(result.twin or "")
-        result.apply_twin_rule(twin and twin.outcome)
+        result.apply_twin_rule(twin.outcome if twin else None)
         self.expectations.classify(result, partial=self.partial, twin=twin)
         self.results[result.id] = result
         return result

@@ -33,7 +33,7 @@ class _Commands(click.Group):
         except Exception:
             # Python's own exit code, 1, would blame the backend for a fault of ours.
             sys.excepthook(*sys.exc_info())
-        ctx.exit(NO_VERDICT)
+        raise click.exceptions.Exit(NO_VERDICT)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

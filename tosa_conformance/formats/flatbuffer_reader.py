@@ -192,6 +192,8 @@ def _node(entry: _Table, block: Block, contents: dict[str, bytes]) -> Node:
             name = outputs[0] if outputs else None
             known = name is not None and name in block.tensors
             value = _values(block.tensors[name], contents[name], name) if name and known else None
+        elif fields is None and attribute.since != "1.0":
+            value = False
         elif fields is None:
             raise ValueError(f"a {record.name} operator has no attributes")
         else:

@@ -133,7 +133,11 @@ class _Writer:
         record = OPERATORS[node.op]
         # A constant's values are stored in its output tensor.
         stored = [each for each in record.attributes if each.kind is not Kind.VALUES]
-        fields = {slot: self.attribute(each, node, block) for slot, each in enumerate(stored)}
+        fields = {
+            slot: self.attribute(each, node, block)
+            for slot, each in enumerate(stored)
+            if each.since == "1.0" or node.attributes.get(each.name)
+        }
         return self.table(
             {
                 OperatorField.OP: record.opcode,

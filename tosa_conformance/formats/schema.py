@@ -72,5 +72,5 @@ def unpack(dtype: DType, data: bytes, count: int) -> Array:
     if dtype is DType.I48:
         high = np.zeros((count, 8), np.int8)
         high[:, 2:] = raw.reshape(count, 6)
-        return high.view(np.int64).ravel() >> 16
+        return np.asarray(high.view(np.int64).ravel() >> 16)
     return raw.view(dtype.storage)

@@ -4,6 +4,7 @@ import json
 import os
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -48,7 +49,7 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     found = dict(pairs)
     if len(found) < len(pairs):
         keys = sorted(key for key, _ in pairs)
-        repeated = next(key for key, after in zip(keys, keys[1:], strict=False) if key == after)
+        repeated = next(key for key, after in pairwise(keys) if key == after)
         raise ValueError(f"the key {repeated!r} appears twice in one object")
     return found
 

@@ -5,10 +5,11 @@ instance has the argument's value under the same name.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from tosa_conformance.dtypes import Array, DType, Shape, dtype_named
@@ -112,6 +113,7 @@ class Attribute:
     length: int | None = None
     enumeration: Enumeration | None = None
     type_variable: str | None = None
+    since: str = "1.0"  # a later attribute is optional, and false where a graph lacks it
     name: str = ""
 
     def applies_to(self, dtype: DType) -> bool:
@@ -133,6 +135,10 @@ def shape_value(length: str | None = None) -> Any:
     return Operand("shape", length)
 
 
+def shape_list() -> Any:
+    return Operand("shape", None, is_list=True)
+
+
 def tensor_list(dtype: str | None = None, *, min_rank: int = 0) -> Any:
     return Operand(dtype, None, min_rank, is_list=True)
 
@@ -147,6 +153,10 @@ def result_list() -> Any:
 
 def attribute(kind: Kind) -> Any:
     return Attribute(kind)
+
+
+def draft_flag() -> Any:
+    return Attribute(Kind.BOOL, since="1.1")
 
 
 def ints(length: int | None = None) -> Any:
@@ -204,6 +214,20 @@ def draft_rows(variables: str, *lines: str) -> tuple[TypeRow, ...]:
     return rows(variables, *lines, since="1.1")
 
 
+def deduced(*columns: Sequence[str], profile: str = "PRO-FP") -> list[str]:
+    """Every combination of types, as rows whose extensions follow from them (DEDUCE-EXT)."""
+    lines = []
+    for labels in product(*columns):
+        needs = [profile, *(_DEDUCED[label] for label in labels if label in _DEDUCED)]
+        lines.append(f"{' '.join(labels)}: {' + '.join(needs)}")
+    return lines
+
+
+_DEDUCED = {
+    **{"i16": "EXT-INT16", "i64": "EXT-INT64", "bf16": "EXT-BF16"},
+    **{"f8e4m3": "EXT-FP8E4M3", "f8e5m2": "EXT-FP8E5M2"},
+}
+NARROW_FLOATS = ("f8e4m3", "f8e5m2", "f16", "bf16")
 INT64 = "i64: EXT-INT64"
 BOOL = "bool: PRO-INT | PRO-FP"
 INTEGERS = ("i8: PRO-INT", "i16: PRO-INT", "i32: PRO-INT")
@@ -235,6 +259,10 @@ class Rule:
 
 def error_if(test: Callable[[Any], Any]) -> Rule:
     return Rule(RuleKind.ERROR_IF, test)
+
+
+def draft_error_if(test: Callable[[Any], Any]) -> Rule:
+    return Rule(RuleKind.ERROR_IF, test, since="1.1")
 
 
 def require(test: Callable[[Any], Any]) -> Rule:

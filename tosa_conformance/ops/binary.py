@@ -10,11 +10,13 @@ from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.ops.arguments import (
     BOOL,
     FLOATS,
+    INT64,
     INTEGERS,
     NAN_MODE,
     Kind,
     Value,
     attribute,
+    draft_rows,
     one_of,
     require,
     result,
@@ -37,10 +39,11 @@ _I32 = "i32: PRO-INT | PRO-FP"
 
 
 class Arithmetic(Binary):
-    types = rows("in_out_t", _I32, *FLOATS)
+    types = rows("in_out_t", _I32, *FLOATS) + draft_rows("in_out_t", INT64)
 
     def accuracy(self) -> Tolerance:
-        return accuracy.within_ulp(self.dtype, self.reference, 0.5, accuracy.CORRECTLY_ROUNDED)
+        ulps = 1 if self.is_draft and self.dtype is DType.BF16 else 0.5
+        return accuracy.within_ulp(self.dtype, self.reference, ulps, accuracy.CORRECTLY_ROUNDED)
 
 
 class Add(Arithmetic, name="ADD", opcode=15):
@@ -68,7 +71,9 @@ class Mul(Arithmetic, name="MUL", opcode=28):
     input2: Value = tensor("in_t", "shape2")
     shift: Value = scalar("i8")
     output: Value = result("out_t")
-    types = rows("in_t out_t", "i8 i32: PRO-INT", "i16 i32: PRO-INT", _I32, *FLOATS)
+    types = rows("in_t out_t", "i8 i32: PRO-INT", "i16 i32: PRO-INT", _I32, *FLOATS) + draft_rows(
+        "in_t out_t", INT64
+    )
 
     @require
     def shift_range(self) -> Any:
@@ -96,7 +101,7 @@ class Mul(Arithmetic, name="MUL", opcode=28):
 
 
 class IntDiv(Binary, name="INTDIV", opcode=20):
-    types = rows("in_out_t", _I32)
+    types = rows("in_out_t", _I32) + draft_rows("in_out_t", INT64)
 
     @require
     def nonzero_divisor(self) -> Any:
@@ -151,7 +156,9 @@ class Pow(Binary, name="POW", opcode=29):
 
 
 class Shift(Binary):
-    types = rows("in_out_t", "i8: PRO-INT | PRO-FP", "i16: PRO-INT | PRO-FP", _I32)
+    types = rows("in_out_t", "i8: PRO-INT | PRO-FP", "i16: PRO-INT | PRO-FP", _I32) + draft_rows(
+        "in_out_t", INT64
+    )
 
     @require
     def shift_range(self) -> Any:
@@ -161,7 +168,11 @@ class Shift(Binary):
 
 class ArithmeticRightShift(Shift, name="ARITHMETIC_RIGHT_SHIFT", opcode=16):
     round: bool = attribute(Kind.BOOL)
-    types = rows("in_out_t", *INTEGERS)
+    types = rows("in_out_t", *INTEGERS) + draft_rows("in_out_t", INT64)
+
+    def extra_need(self) -> str | None:
+        """The draft makes rounding without PRO-INT an error, which depends on the claim alone."""
+        return "PRO-INT" if self.round else None
 
     def compute(self) -> Any:
         shifted = self.a >> self.b
@@ -181,7 +192,7 @@ class LogicalRightShift(Shift, name="LOGICAL_RIGHT_SHIFT", opcode=23):
 
 
 class Bitwise(Binary):
-    types = rows("in_out_t", *INTEGERS)
+    types = rows("in_out_t", *INTEGERS) + draft_rows("in_out_t", INT64)
 
 
 class BitwiseAnd(Bitwise, name="BITWISE_AND", opcode=17):
@@ -220,7 +231,7 @@ class LogicalXor(Logical, name="LOGICAL_XOR", opcode=25):
 
 class Extremum(Binary):
     nan_mode: str = one_of(NAN_MODE)
-    types = rows("in_out_t", "i32: PRO-INT", *FLOATS)
+    types = rows("in_out_t", "i32: PRO-INT", *FLOATS) + draft_rows("in_out_t", INT64)
 
     def accuracy(self) -> Tolerance:
         return accuracy.EXACT_WITH_EITHER_ZERO

@@ -4,7 +4,17 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.ops.arguments import BOOL, FLOATS, INTEGERS, Value, result, rows, tensor
+from tosa_conformance.ops.arguments import (
+    BOOL,
+    FLOATS,
+    INT64,
+    INTEGERS,
+    Value,
+    draft_rows,
+    result,
+    rows,
+    tensor,
+)
 from tosa_conformance.ops.elementwise import Binary, Broadcasting
 
 
@@ -18,7 +28,7 @@ class Comparison(Binary):
         "f16 bool: PRO-FP",
         "bf16 bool: EXT-BF16",
         "f32 bool: PRO-FP",
-    )
+    ) + draft_rows("in_t out_t", "i64 bool: EXT-INT64")
 
 
 class Equal(Comparison, name="EQUAL", opcode=46):
@@ -41,7 +51,7 @@ class Select(Broadcasting, name="SELECT", opcode=45):
     input2: Value = tensor("in_out_t", "shape2")
     input3: Value = tensor("in_out_t", "shape3")
     output: Value = result("in_out_t")
-    types = rows("in_out_t", BOOL, *INTEGERS, *FLOATS)
+    types = rows("in_out_t", BOOL, *INTEGERS, *FLOATS) + draft_rows("in_out_t", INT64)
     moves_data = True
 
     def compute(self) -> Any:

@@ -2,15 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tosa_conformance.dtypes import Array, DType, Shape
 from tosa_conformance.ops.arguments import (
+    NARROW_FLOATS,
     Kind,
     Value,
     attribute,
+    deduced,
+    draft_rows,
     error_if,
     ints,
     result,
@@ -24,6 +28,12 @@ from tosa_conformance.ops.window import Windowed, point_outside_at_border, with_
 from tosa_conformance.requirements import Level
 
 _CHUNK = 1 << 17  # elements gathered at a time: few enough to stay in the processor's cache
+_VARIABLES = "in_t weight_t out_t acc_t"
+_MIXED_ROWS = draft_rows(
+    _VARIABLES,
+    *deduced(NARROW_FLOATS, NARROW_FLOATS, ["f16"], ["bf16", "f32"]),
+    *deduced((*NARROW_FLOATS, "f32"), (*NARROW_FLOATS, "f32"), ["f32"], ["f32"]),
+)
 
 
 class Convolution(DotProduct):
@@ -35,7 +45,7 @@ class Convolution(DotProduct):
     output: Value = result("out_t", "N,OH,OW,OC")
     acc_type: DType
     types = rows(
-        "in_t weight_t out_t acc_t",
+        _VARIABLES,
         "i8 i8 i32 i32: PRO-INT",
         "i8 i4 i32 i32: EXT-INT4",
         "i16 i8 i48 i48: EXT-INT16",
@@ -88,7 +98,7 @@ class Forward(Windowed, Convolution):
         """A dilation is less than 1."""
         return min(self.dilation) < 1
 
-    @property
+    @cached_property
     def kernel(self) -> tuple[int, ...]:
         return self.weight.shape[1:-1]
 
@@ -99,7 +109,9 @@ class Forward(Windowed, Convolution):
     def multiply(self, windows: Array, weights: Array) -> Array:
         """Take [N, position, tap, channel] and [tap, channel, output] to [N, position, output]."""
         flat = windows.reshape(-1, weights.shape[0] * weights.shape[1])
-        return (flat @ weights.reshape(flat.shape[1], -1)).reshape(*windows.shape[:2], -1)
+        return np.asarray(
+            (flat @ weights.reshape(flat.shape[1], -1)).reshape(*windows.shape[:2], -1)
+        )
 
     def dot(self, values: Array, weights: Array) -> Array:
         taps = point_outside_at_border(self.taps(), values)
@@ -152,7 +164,7 @@ class Forward(Windowed, Convolution):
 
 
 class Conv2d(Forward, name="CONV2D", opcode=3):
-    pass
+    types = Convolution.types + _MIXED_ROWS
 
 
 class Conv3d(Forward, name="CONV3D", opcode=4):
@@ -162,18 +174,22 @@ class Conv3d(Forward, name="CONV3D", opcode=4):
     stride: tuple[int, ...] = ints(3)
     dilation: tuple[int, ...] = ints(3)
     output: Value = result("out_t", "N,OD,OH,OW,OC")
+    types = Conv2d.types
 
 
 class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
     input: Value = tensor("in_t", "N,IH,IW,C")
     weight: Value = tensor("weight_t", "KH,KW,C,M")
+    types = Convolution.types + draft_rows(
+        _VARIABLES, "f8e4m3 f8e4m3 f32 f32: EXT-FP8E4M3", "f8e5m2 f8e5m2 f32 f32: EXT-FP8E5M2"
+    )
 
     @error_if
     def output_channels(self) -> bool:
         """The output does not have C * M channels."""
         return self.output.shape[3] != self.channels
 
-    @property
+    @cached_property
     def kernel(self) -> tuple[int, ...]:
         return self.weight.shape[:2]
 
@@ -195,6 +211,7 @@ class TransposeConv2d(Convolution, name="TRANSPOSE_CONV2D", opcode=10):
     stride: tuple[int, ...] = ints(2)
     local_bound: bool = attribute(Kind.BOOL)
     acc_type: DType = type_attribute("acc_t")
+    types = Conv2d.types
 
     @error_if
     def vertical_padding(self) -> bool:
@@ -225,7 +242,7 @@ class TransposeConv2d(Convolution, name="TRANSPOSE_CONV2D", opcode=10):
         )
 
     def dot(self, values: Array, weights: Array) -> Array:
-        """Each pair of an input pixel and a tap adds to one output. Loop over whichever is fewer."""
+        """Each input pixel and tap add to one output. Loop over whichever are fewer."""
         total = np.zeros(self.output.shape, values.dtype)
         pixels, taps = values.shape[1:3], weights.shape[1:3]
         if math.prod(taps) <= math.prod(pixels):

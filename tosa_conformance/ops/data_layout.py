@@ -9,10 +9,12 @@ from tosa_conformance.ops.arguments import (
     BOOL,
     FLOAT8S,
     FLOATS,
+    INT64,
     INTEGERS,
     Kind,
     Value,
     attribute,
+    draft_rows,
     error_if,
     ints,
     require,
@@ -27,7 +29,7 @@ from tosa_conformance.ops.operator import Operator
 
 
 class DataLayout(Operator):
-    types = rows("in_out_t", BOOL, *INTEGERS, *FLOAT8S, *FLOATS)
+    types = rows("in_out_t", BOOL, *INTEGERS, *FLOAT8S, *FLOATS) + draft_rows("in_out_t", INT64)
     moves_data = True
 
 
@@ -50,7 +52,7 @@ class Concat(DataLayout, name="CONCAT", opcode=55):
     output: Value = result("in_out_t", min_rank=1)
     types = rows(
         "in_out_t", BOOL, "i8: PRO-INT", "i16: EXT-INT16", "i32: PRO-INT", *FLOAT8S, *FLOATS
-    )
+    ) + draft_rows("in_out_t", INT64)
 
     @error_if
     def no_input(self) -> bool:

@@ -32,7 +32,7 @@ class Constant(Operator):
     values: Array = attribute(Kind.VALUES)
 
     def output_shape(self) -> Shape:
-        return self.values.shape
+        return tuple(self.values.shape)
 
     def compute(self) -> Array:
         return self.values
@@ -47,7 +47,7 @@ class Const(Constant, name="CONST", opcode=67):
 class Identity(Operator, name="IDENTITY", opcode=68):
     input1: Value = tensor("in_out_t")
     output: Value = result("in_out_t")
-    types = rows("in_out_t", BOOL, *_INTEGERS, *FLOAT8S, *FLOATS)
+    types = rows("in_out_t", BOOL, *_INTEGERS, *FLOAT8S, *FLOATS) + draft_rows("in_out_t", INT64)
     moves_data = True
 
     def compute(self) -> Array:

@@ -82,15 +82,11 @@ class DotProduct(Operator):
 
     def accuracy(self) -> Tolerance:
         first, second = self.inputs[:2]
+        # Version 1.0 raises every operand to the first one's smallest normal value.
+        weight_t, bias_t = (second.dtype, self.output.dtype) if self.is_draft else [first.dtype] * 2
         bound = self.dot(
             accuracy.magnitude(first.dtype, first.values, local=self.local_bound),
-            np.maximum(accuracy.magnitude(second.dtype, second.values), first.dtype.normal_min),
+            accuracy.magnitude(weight_t, second.values),
         )
-        bound += accuracy.magnitude(first.dtype, self.addend())
-        return accuracy.dot_product(
-            bound,
-            kernel_size=self.kernel_size,
-            acc_t=self.accumulator,
-            out_t=self.output.dtype,
-            data_set=self.context.data_set,
-        )
+        bound += accuracy.magnitude(bias_t, self.addend())
+        return self.dot_product_rule(bound, self.kernel_size, self.accumulator)

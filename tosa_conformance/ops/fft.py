@@ -64,17 +64,8 @@ class Transform(Operator):
         magnitudes = accuracy.magnitude(DType.F32, both, local=self.local_bound)
         by_cosine, by_sine = _rectified_sums(magnitudes, self.outputs[0].shape[2])
         bounds = [by_cosine[0] + by_sine[1:].sum(axis=0), by_sine[0] + by_cosine[1:].sum(axis=0)]
-        return [
-            accuracy.dot_product(
-                bound,
-                kernel_size=both.size // both.shape[1],
-                acc_t=DType.F32,
-                out_t=DType.F32,
-                data_set=self.context.data_set,
-                has_bias=False,
-            )
-            for bound in bounds
-        ]
+        terms = both.size // both.shape[1]
+        return [self.dot_product_rule(bound, terms, DType.F32, has_bias=False) for bound in bounds]
 
 
 def _rectified_sums(magnitudes: Array, output_width: int) -> tuple[Array, Array]:

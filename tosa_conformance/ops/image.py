@@ -8,10 +8,12 @@ from tosa_conformance import accuracy
 from tosa_conformance.accuracy import Tolerance
 from tosa_conformance.dtypes import Array, Shape
 from tosa_conformance.ops.arguments import (
+    FLOAT8S,
     FLOATS,
     Enumeration,
     TypeRow,
     Value,
+    draft_rows,
     error_if,
     one_of,
     result,
@@ -46,9 +48,11 @@ class Resize(Operator, name="RESIZE", opcode=64):
     border: Value = shape_value("2")
     mode: str = one_of(RESIZE_MODE)
     output: Value = result("out_t", "N,OH,OW,C")
-    types = rows(
-        "in_t out_t", "i8 i32: PRO-INT", "i8: PRO-INT", "i16 i48: EXT-INT16", "i16: EXT-INT16"
-    ) + rows("in_t out_t", *FLOATS)
+    types = (
+        rows("in_t out_t", "i8 i32: PRO-INT", "i8: PRO-INT", "i16 i48: EXT-INT16", "i16: EXT-INT16")
+        + rows("in_t out_t", *FLOATS)
+        + draft_rows("in_t out_t", *FLOAT8S)
+    )
 
     def matches(self, row: TypeRow) -> bool:
         """Each integer row is for one mode: bilinear results are wider than their inputs."""
@@ -130,6 +134,8 @@ class Resize(Operator, name="RESIZE", opcode=64):
         return image
 
     def accuracy(self) -> Tolerance:
+        if self.is_draft and self.mode != "BILINEAR":
+            return accuracy.EXACT
         largest = float(np.abs(self.input.values).max())
         error = np.maximum(accuracy.abs_error_bound(self.input.dtype, largest, 20), largest * 0.006)
         finite = largest if np.isfinite(largest) else self.input.dtype.maximum

@@ -1,8 +1,20 @@
 """Matrix multiplication."""
 
 from tosa_conformance.dtypes import Array, Shape
-from tosa_conformance.ops.arguments import Value, result, rows, scalar, tensor
+from tosa_conformance.ops.arguments import (
+    NARROW_FLOATS,
+    Value,
+    deduced,
+    draft_rows,
+    error_if,
+    result,
+    rows,
+    scalar,
+    tensor,
+)
 from tosa_conformance.ops.dot_product import DotProduct
+
+_FLOAT8S = ("f8e4m3", "f8e5m2")
 
 
 class MatMul(DotProduct, name="MATMUL", opcode=7):
@@ -22,6 +34,11 @@ class MatMul(DotProduct, name="MATMUL", opcode=7):
         "f16 f16 f32: PRO-FP",
         "bf16 bf16 f32: EXT-BF16",
         "f32 f32 f32: PRO-FP",
+    ) + draft_rows(
+        "A_t B_t out_t",
+        *deduced(_FLOAT8S, _FLOAT8S, ["f32"]),
+        *deduced(["f8e4m3"], ["f8e5m2"], ["f16"]),
+        *deduced(["f8e5m2"], ["f8e4m3"], ["f16"]),
     )
     local_bound = True
 
@@ -34,3 +51,27 @@ class MatMul(DotProduct, name="MATMUL", opcode=7):
 
     def dot(self, values: Array, weights: Array) -> Array:
         return values @ weights
+
+
+class MatMulTransposed(MatMul, name="MATMUL_T", opcode=100):
+    B: Value = tensor("B_t", "D,W,C")
+    types = draft_rows(
+        "A_t B_t out_t",
+        "i8 i8 i32: PRO-INT",
+        "i16 i16 i48: EXT-INT16",
+        "f16 f16 f16: PRO-FP",
+        *deduced((*_FLOAT8S, "bf16"), NARROW_FLOATS, ["bf16"]),
+        *deduced(["f16"], (*_FLOAT8S, "bf16"), ["bf16"]),
+        *deduced((*NARROW_FLOATS, "f32"), (*NARROW_FLOATS, "f32"), ["f32"]),
+    )
+
+    @error_if
+    def batch_size(self) -> bool:
+        """B has neither one batch nor as many as A."""
+        return self.B.shape[0] not in (1, self.A.shape[0])
+
+    def output_shape(self) -> Shape:
+        return (*self.A.shape[:2], self.B.shape[1])
+
+    def dot(self, values: Array, weights: Array) -> Array:
+        return values @ weights.swapaxes(1, 2)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self
 
-from tosa_conformance.accuracy import EXACT, Tolerance
+from tosa_conformance.accuracy import EXACT, Tolerance, dot_product
 from tosa_conformance.dtypes import Array, DType, Shape, dtype_named
 from tosa_conformance.graph import Graph, Tensor
 from tosa_conformance.ops.arguments import Attribute, Kind, Operand, Rule, RuleKind, TypeRow, Value
@@ -59,7 +59,7 @@ class Operator:
 
     input_operands: ClassVar[tuple[Operand, ...]] = ()
     output_operands: ClassVar[tuple[Operand, ...]] = ()
-    attributes: ClassVar[tuple[Attribute, ...]]
+    attributes: ClassVar[tuple[Attribute, ...]] = ()
     rules: ClassVar[tuple[Rule, ...]]
 
     def __init_subclass__(cls, name: str = "", opcode: int = 0) -> None:
@@ -89,6 +89,7 @@ class Operator:
     ) -> None:
         self.inputs, self.outputs, self.context = inputs, outputs, context
         self.attribute_values = attributes
+        vars(self).update({each.name: False for each in self.attributes if each.since != "1.0"})
         vars(self).update(attributes)
         for operands, values in (self.input_operands, inputs), (self.output_operands, outputs):
             for position, operand in enumerate(operands):
@@ -128,7 +129,32 @@ class Operator:
 
     def since(self, row: TypeRow) -> str:
         """The first version in which this use of a row is legal."""
-        return row.since
+        used = [each.since for each in self.attributes if self._is_set(each)]
+        return max([row.since, *used])
+
+    def _is_set(self, attribute: Attribute) -> bool:
+        return attribute.since != "1.0" and bool(getattr(self, attribute.name))
+
+    @property
+    def is_draft(self) -> bool:
+        return self.context.graph.version != "1.0"
+
+    def dot_product_rule(
+        self, bound: Array, kernel_size: int, acc_t: DType, *, has_bias: bool = True
+    ) -> Tolerance:
+        return dot_product(
+            bound,
+            kernel_size=kernel_size,
+            acc_t=acc_t,
+            out_t=self.outputs[0].dtype,
+            data_set=self.context.data_set,
+            has_bias=has_bias,
+            draft_in_t=self.inputs[0].dtype if self.is_draft else None,
+        )
+
+    def extra_need(self) -> str | None:
+        """A profile or extension that this use needs beyond its row's."""
+        return None
 
     def fixed_dtype(self, variable: str) -> DType:
         """The type of an operand that no row mentions."""
@@ -139,11 +165,12 @@ class Operator:
 
     def operands(self) -> Iterator[tuple[Operand, Value]]:
         """Each input and output, with its entry in the Arguments table."""
-        for operands in self.input_operands, self.output_operands:
-            for operand in operands:
-                bound = getattr(self, operand.name)
-                for value in bound if operand.is_list else (bound,):
-                    yield operand, value
+        for operands, values in (
+            (self.input_operands, self.inputs),
+            (self.output_operands, self.outputs),
+        ):
+            for position, value in enumerate(values):
+                yield operands[min(position, len(operands) - 1)], value
 
     def output_types(self, row: TypeRow) -> list[Tensor]:
         """What a valid graph declares for this operator's outputs."""
@@ -200,6 +227,8 @@ class Operator:
 
     def _is_legal(self, attribute: Attribute) -> bool:
         value = getattr(self, attribute.name)
+        if self._is_set(attribute):
+            return attribute.since <= self.context.graph.version
         if attribute.enumeration and attribute.applies_to(self.inputs[0].dtype):
             return value in attribute.enumeration.values
         if attribute.kind is Kind.ELEMENT:

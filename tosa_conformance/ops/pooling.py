@@ -1,6 +1,8 @@
 """Pooling operators."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +22,7 @@ from tosa_conformance.ops.arguments import (
     result,
     rows,
     scalar,
+    shape_value,
     tensor,
     type_attribute,
 )
@@ -64,6 +67,20 @@ class FixedWindow(Pooling):
     kernel: tuple[int, ...] = ints(2)
     stride: tuple[int, ...] = ints(2)
     pad: tuple[int, ...] = ints(4)
+
+
+class AdaptiveWindow(Pooling):
+    """The window is given by shape_t inputs, which the methods read as the attributes' tuples."""
+
+    kernel: tuple[int, ...] = shape_value("2")
+    stride: tuple[int, ...] = shape_value("2")
+    pad: tuple[int, ...] = shape_value("4")
+
+    def __init__(self, inputs: Sequence[Value], *rest: Any) -> None:
+        super().__init__(inputs, *rest)
+        for name, value in zip(("kernel", "stride", "pad"), inputs[-3:], strict=False):
+            if value.dtype is DType.SHAPE:
+                setattr(self, name, value.ints)
 
 
 class Largest(Pooling):
@@ -145,13 +162,7 @@ class Average(Pooling):
         total = self.total(accuracy.magnitude(self.input.dtype, self.input.values))
         # The pseudocode adds before it divides, so the sum may overflow where the mean would not.
         total[total >= self.acc_type.maximum] = np.inf
-        return accuracy.dot_product(
-            total / self.count(),
-            kernel_size=math.prod(self.kernel),
-            acc_t=self.acc_type,
-            out_t=self.output.dtype,
-            data_set=self.context.data_set,
-        )
+        return self.dot_product_rule(total / self.count(), math.prod(self.kernel), self.acc_type)
 
 
 class MaxPool2d(Largest, FixedWindow, name="MAX_POOL2D", opcode=8):
@@ -160,3 +171,11 @@ class MaxPool2d(Largest, FixedWindow, name="MAX_POOL2D", opcode=8):
 
 class AvgPool2d(Average, FixedWindow, name="AVG_POOL2D", opcode=2):
     pass
+
+
+class MaxPool2dAdaptive(AdaptiveWindow, Largest, name="MAX_POOL2D_ADAPTIVE", opcode=95):
+    types = tuple(replace(row, since="1.1") for row in Largest.types)
+
+
+class AvgPool2dAdaptive(AdaptiveWindow, Average, name="AVG_POOL2D_ADAPTIVE", opcode=96):
+    types = tuple(replace(row, since="1.1") for row in Average.types)

@@ -10,11 +10,14 @@ from tosa_conformance.dtypes import Array, Shape
 from tosa_conformance.ops.arguments import (
     BOOL,
     FLOATS,
+    INT64,
     INTEGERS,
     NAN_MODE,
     Kind,
     Value,
     attribute,
+    deduced,
+    draft_rows,
     error_if,
     one_of,
     require,
@@ -55,6 +58,10 @@ class ArgMax(AlongAxis, name="ARGMAX", opcode=1):
         "f16 i32: PRO-FP",
         "bf16 i32: EXT-BF16",
         "f32 i32: PRO-FP",
+    ) + draft_rows(
+        "in_t out_t",
+        *(f"{label} i64: EXT-INT64" for label in ("i8", "i16", "i32", "i64")),
+        *deduced(("f8e4m3", "f8e5m2", "f16", "bf16", "f32"), ["i64"]),
     )
 
     @error_if
@@ -114,7 +121,7 @@ class ReduceAny(Reduction, name="REDUCE_ANY", opcode=50):
 
 class ReduceExtremum(Reduction):
     nan_mode: str = one_of(NAN_MODE)
-    types = rows("in_out_t", *INTEGERS, *FLOATS)
+    types = rows("in_out_t", *INTEGERS, *FLOATS) + draft_rows("in_out_t", INT64)
 
     def accuracy(self) -> Tolerance:
         return accuracy.EXACT_WITH_EITHER_ZERO
@@ -146,7 +153,7 @@ class ReduceProduct(Reduction, name="REDUCE_PRODUCT", opcode=53):
 class ReduceSum(Reduction, name="REDUCE_SUM", opcode=54):
     types = rows(
         "in_out_t acc_t", "i32: PRO-INT", "f16: PRO-FP", "bf16 f32: EXT-BF16", "f32: PRO-FP"
-    )
+    ) + draft_rows("in_out_t acc_t", INT64)
 
     @require
     def no_overflow(self) -> Any:
@@ -158,10 +165,6 @@ class ReduceSum(Reduction, name="REDUCE_SUM", opcode=54):
         return self.reduce(np.add)
 
     def accuracy(self) -> Tolerance:
-        return accuracy.dot_product(
-            self.reduce(np.add, accuracy.magnitude(self.input.dtype, self.input.values)),
-            kernel_size=self.input.shape[self.axis],
-            acc_t=self.matching_rows[0].types["acc_t"],
-            out_t=self.output.dtype,
-            data_set=self.context.data_set,
-        )
+        bound = self.reduce(np.add, accuracy.magnitude(self.input.dtype, self.input.values))
+        acc_t = self.matching_rows[0].types["acc_t"]
+        return self.dot_product_rule(bound, self.input.shape[self.axis], acc_t)

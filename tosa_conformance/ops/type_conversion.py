@@ -13,6 +13,9 @@ from tosa_conformance.ops.arguments import (
     Kind,
     Value,
     attribute,
+    draft_error_if,
+    draft_flag,
+    draft_rows,
     error_if,
     one_of,
     require,
@@ -40,6 +43,7 @@ def _both_ways(some: str, others: str, needs: str) -> list[str]:
 
 class Cast(Unary, name="CAST", opcode=65):
     input: Value = tensor("in_t")
+    input_unsigned: bool = draft_flag()
     output: Value = result("out_t")
     types = rows(
         "in_t out_t",
@@ -53,7 +57,16 @@ class Cast(Unary, name="CAST", opcode=65):
         *_both_ways("f8e5m2", "f16 f32", "EXT-FP8E5M2"),
         *_both_ways("f8e4m3", "bf16", "EXT-FP8E4M3 + EXT-BF16"),
         *_both_ways("f8e5m2", "bf16", "EXT-FP8E5M2 + EXT-BF16"),
+    ) + draft_rows(
+        "in_t out_t",
+        *_both_ways("bool", "f32", "PRO-FP"),
+        *_both_ways("i64", "bool i32", "EXT-INT64"),
     )
+
+    @draft_error_if
+    def unsigned_not_integer(self) -> bool:
+        """The input is to be read as unsigned, and is no integer."""
+        return self.input_unsigned and not self.dtype.is_integer
 
     @require
     def not_nan(self) -> Any:
@@ -64,11 +77,12 @@ class Cast(Unary, name="CAST", opcode=65):
         target = self.output.dtype
         if target is DType.BOOL:
             return self.x != 0
+        value = zero_extend(self.input) if self.input_unsigned else self.x
         if target.is_float:
-            return self.x.astype(np.float64)
+            return value.astype(np.float64)
         if self.dtype.is_float:
             return np.clip(np.rint(self.x), target.minimum, target.maximum)
-        return self.x
+        return value
 
     def accuracy(self) -> Tolerance:
         target, exact = self.output.dtype, self.reference

@@ -12,8 +12,10 @@ from tosa_conformance.dtypes import DType
 from tosa_conformance.ops.arguments import (
     BOOL,
     FLOATS,
+    INT64,
     INTEGERS,
     Value,
+    draft_rows,
     error_if,
     require,
     result,
@@ -33,7 +35,7 @@ class SameType(Unary):
 
 
 class Abs(SameType, name="ABS", opcode=32):
-    types = rows("in_out_t", "i32: PRO-INT", *FLOATS)
+    types = rows("in_out_t", "i32: PRO-INT", *FLOATS) + draft_rows("in_out_t", INT64)
 
     @require
     def no_overflow(self) -> Any:
@@ -47,7 +49,9 @@ class Abs(SameType, name="ABS", opcode=32):
 class Negate(SameType, name="NEGATE", opcode=41):
     input1_zp: Value = scalar("in_out_t")
     output_zp: Value = scalar("in_out_t")
-    types = rows("in_out_t acc_t", "i8 i32: PRO-INT", "i16 i32: PRO-INT", "i32: PRO-INT", *FLOATS)
+    types = rows(
+        "in_out_t acc_t", "i8 i32: PRO-INT", "i16 i32: PRO-INT", "i32: PRO-INT", *FLOATS
+    ) + draft_rows("in_out_t acc_t", INT64)
 
     @error_if
     def input_zero_point(self) -> Any:
@@ -72,7 +76,7 @@ class Negate(SameType, name="NEGATE", opcode=41):
 
 
 class BitwiseNot(SameType, name="BITWISE_NOT", opcode=33):
-    types = rows("in_out_t", *INTEGERS)
+    types = rows("in_out_t", *INTEGERS) + draft_rows("in_out_t", INT64)
 
     def compute(self) -> Any:
         return ~self.input1.data
@@ -86,7 +90,7 @@ class LogicalNot(SameType, name="LOGICAL_NOT", opcode=40):
 
 
 class Clz(SameType, name="CLZ", opcode=35):
-    types = rows("in_out_t", "i32: PRO-INT")
+    types = rows("in_out_t", "i32: PRO-INT") + draft_rows("in_out_t", INT64)
 
     def compute(self) -> Any:
         powers_of_two = np.uint64(1) << np.arange(64, dtype=np.uint64)

@@ -1,12 +1,13 @@
 """Everything that can be said about a graph without running it."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, reduce
 
 import numpy as np
 
 from tosa_conformance.dtypes import Array, DType
-from tosa_conformance.graph import Block, Graph, Node
+from tosa_conformance.graph import DYNAMIC, Block, Graph, Node, Tensor
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.arguments import Kind, NotKnownYet, Rule, RuleKind, Value
 from tosa_conformance.ops.operator import SIGNATURE_RULES
@@ -48,6 +49,17 @@ class Analysis:
         self.variables: dict[str, Value] = {}
         self.data_set: int | None = None
         self.uses: list[Operator] = []
+        self.specialised = False
+
+    @staticmethod
+    def specialise(graph: Graph, inputs: Sequence[Array]) -> Graph:
+        """A copy of a graph with dynamic sizes, which has those that follow from these inputs."""
+        analysis = Analysis(graph.copy())
+        analysis.specialised, main = True, analysis.graph.main
+        for name, array in zip(main.inputs, inputs, strict=False):
+            if main.tensors[name].admits(array.shape):
+                main.tensors[name] = Tensor(main.tensors[name].dtype, array.shape)
+        return analysis.check().graph
 
     def call(self, block: str, inputs: Sequence[Value]) -> list[Value]:
         raise NotKnownYet
@@ -96,10 +108,18 @@ class Analysis:
         _define(block.inputs, block, values)
         for node in block.nodes:
             _check_defined(node.inputs, values)
+            if any(
+                DYNAMIC in block.tensors[name].shape
+                for name in node.outputs
+                if name in block.tensors
+            ):
+                self._infer_outputs(node, block, values)
             _define(node.outputs, block, values)
             op = self.bind(node, block, values)
             if rule := op.broken_signature_rule():
                 raise Invalid({op.label(rule): SIGNATURE_RULES[rule]})
+            if any(o.constant and not o.liftable and v.known is None for o, v in op.operands()):
+                raise Invalid({"graph.constant": f"An operand of {op.name} must be a constant."})
             check_errors(op)
             if any(size < 1 for _, v in op.operands() if _is_tensor(v) for size in v.shape):
                 raise Unpredictable({"graph.tensor_size": "A tensor has a size of less than 1."})
@@ -111,6 +131,17 @@ class Analysis:
         _check_defined(block.outputs, values)
         if not all(_is_tensor(values[name]) for name in block.inputs + block.outputs):
             raise Invalid({"graph.shape_interface": "A graph's input or output is a shape_t."})
+
+    def _infer_outputs(self, node: Node, block: Block, values: Mapping[str, Value]) -> None:
+        """Settle the sizes that a specialised graph leaves open. The checks follow as usual."""
+        if self.specialised and all(name in block.tensors for name in node.outputs):
+            op = self.bind(node, block, values)
+            with suppress(AttributeError, IndexError, ValueError, ZeroDivisionError, NotKnownYet):
+                for name, tensor in zip(
+                    node.outputs, op.output_types(op.matching_rows[0]), strict=True
+                ):
+                    if block.tensors[name].admits(tensor.shape):
+                        block.tensors[name] = tensor
 
     @property
     def requirements(self) -> Requirements:
@@ -168,6 +199,8 @@ def _needs(op: Operator) -> Iterable[Needs]:
     yield frozenset(option for row in op.matching_rows for option in row.needs)
     if any(operand.constant and value.known is None for operand, value in op.operands()):
         yield needs_from("EXT-DYNAMIC")
+    if extra := op.extra_need():
+        yield needs_from(extra)
     for attribute in op.attributes:
         if attribute.enumeration:
             need = attribute.enumeration.needs.get(getattr(op, attribute.name))
@@ -183,6 +216,6 @@ def _operands_fit(op: Operator, level: Level) -> bool:
         if _is_tensor(value):
             if value.rank > level.max_rank or value.size * -(-value.dtype.bits // 8) >= limit:
                 return False
-        elif not all(-limit <= each < limit for each in value.ints):
+        elif value.size > level.max_shape_len or not all(-limit <= n < limit for n in value.ints):
             return False
     return True

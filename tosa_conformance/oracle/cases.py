@@ -16,8 +16,13 @@ def assess(
     analysis = Analysis(model.graph)
     unanswered = [Invocation(each) for each in inputs]
     try:
-        analysis.check()
-        results = expected_results(model.graph, inputs, data_set)
+        if model.graph.is_dynamic:
+            results = []
+            for each in inputs:
+                analysis = Analysis(Analysis.specialise(model.graph, each)).check()
+                results += expected_results(analysis.graph, [each], data_set)
+        else:
+            results = expected_results(analysis.check().graph, inputs, data_set)
     except Violation as violation:
         verdict = Verdict.ERROR if isinstance(violation, Invalid) else Verdict.UNPREDICTABLE
         rules, reason = violation.rules, str(violation)

@@ -22,6 +22,10 @@ class Builtin(Backend):
         return interpreter
 
     def load(self, model: Model) -> Session:
+        if model.graph.is_dynamic:
+            return lambda inputs: self.run(
+                Model(Interpreter.specialise(model.graph, inputs)), inputs
+            )
         try:
             interpreter = self.interpreter(model)
         except Invalid as error:

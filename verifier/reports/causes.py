@@ -78,7 +78,8 @@ def _traits(failing: Sequence[Result], passing: Sequence[Result]) -> str:
     """Up to two traits of every failure, each of which rules out many passing cases."""
     if not passing:
         return " in every case" if len(failing) > 1 else ""
-    candidates, words = list(_shared_traits(failing)), []
+    candidates = list(_shared_traits(failing))
+    words: list[str] = []
     while candidates and passing and len(words) < 2:
         kept = [[result for result in passing if has(result)] for _, has in candidates]
         best = min(range(len(kept)), key=lambda index: len(kept[index]))
