@@ -1,0 +1,47 @@
+"""IREE's compiler and runtime."""
+
+import numpy as np
+import pytest
+from tosa_conformance.verifier.backends.iree import Iree
+
+import tosa_conformance as tc
+from tosa_conformance import DType, Graph, InputError, Model, Outcome, Selection
+from tosa_conformance.graph import DYNAMIC, Block, Node, Tensor
+
+pytest.importorskip("iree.compiler")
+
+
+def test_every_type_and_a_variable_pass_through():
+    report = tc.verify("iree", Selection(["identity/basic", "variable/basic/dtype=f32*"]))
+    assert list(report.counts) == [Outcome.PASS]
+
+
+@pytest.mark.parametrize("target", ["llvm-cpu", "vmvx"])
+def test_reduce_max_loses_negative_infinity(target):
+    selection = Selection(["reduce_max/lines/dtype=f32*propagate"])
+    (failure,) = tc.verify("iree", selection, options={"target": target}).failures
+    assert "expected -inf, got -3.4028235e+38" in failure.message
+
+
+def test_functions_that_fail_do_not_spoil_their_batch():
+    globs = ["reverse/bad_axis", "rescale/modes/*inexact_round*", "abs/basic/dtype=i32*"]
+    results = tc.verify("iree", Selection(globs, tier="smoke")).results
+    assert {(r.op, r.twin is None, r.outcome) for r in results} == {
+        ("ABS", True, Outcome.PASS),
+        ("REVERSE", True, Outcome.PASS),
+        ("REVERSE", False, Outcome.PASS),
+        ("RESCALE", True, Outcome.UNSUPPORTED),
+    }
+
+
+def test_one_session_takes_several_shapes():
+    tensors = dict.fromkeys("xy", Tensor(DType.I32, (DYNAMIC, 2)))
+    block = Block(["x"], ["y"], tensors, [Node("ABS", ["x"], ["y"])])
+    session = Iree().load(Model(Graph({"main": block})))
+    assert session([np.int32([[-1, 2]])])[0].tolist() == [[1, 2]]
+    assert session([np.int32([[3, -4], [-5, 6]])])[0].tolist() == [[3, 4], [5, 6]]
+
+
+def test_an_unknown_target_is_refused():
+    with pytest.raises(InputError, match="vmvx"):
+        Iree("vmx")
