@@ -1,0 +1,31 @@
+"""ExecuTorch's own runtime, with its portable kernels and no delegate."""
+
+import re
+from collections.abc import Sequence
+from typing import Any
+
+from executorch.exir import EdgeCompileConfig, to_edge
+from executorch.runtime import Runtime
+from tosa_conformance.verifier.backend import Unsupported
+
+# NotSupported, InvalidArgument and OperatorMissing. PyTorch has accepted the program by now, so
+# an invalid argument is one that a kernel does not handle, such as tensors in different layouts.
+_DECLINED = re.compile(r"\b0x:?(10|12|14)\b")
+
+
+class Route:
+    settings: dict[str, str] = {}
+
+    def run(self, exported: Any, arguments: Sequence[Any]) -> list[Any]:
+        edge = to_edge(exported, compile_config=EdgeCompileConfig(_check_ir_validity=False))
+        buffer = edge.to_executorch().buffer
+        try:
+            method = Runtime.get().load_program(buffer).load_method("forward")
+            return [tensor.clone() for tensor in method.execute(list(arguments))]
+        except RuntimeError as error:
+            if _DECLINED.search(str(error)):
+                raise Unsupported(str(error)) from None
+            raise
+
+    def close(self) -> None:
+        pass
