@@ -1,3 +1,96 @@
+"""The command that measures how many faulty backends a suite catches."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
 import click
 
-COMMANDS: list[click.Command] = []
+from tosa_conformance import limits
+from tosa_conformance.cli import shared
+
+if TYPE_CHECKING:
+    from collections.abc import Sequence
+
+    from tosa_conformance.case import Case
+    from tosa_conformance.generators.importer import ForeignCase
+    from tosa_conformance.graph import Graph
+    from tosa_conformance.verifier.mutants.score import Source
+
+
+@dataclass(frozen=True)
+class _ArmCase:
+    """One of Arm's tests, whose inputs are read only if some mutant needs them."""
+
+    foreign: "ForeignCase"
+
+    def load(self) -> "Case":
+        return self.foreign.load()
+
+    def outline(self) -> "Graph | tuple[str, ...]":
+        from tosa_conformance.formats.flatbuffer_reader import read_graph
+        from tosa_conformance.formats.text import read_bytes, read_json
+
+        fields, folder = read_json(self.foreign.desc_path), self.foreign.desc_path.parent
+        if isinstance(fields, dict) and not fields.get("expected_failure"):
+            graphs = [path for path in folder.glob("*.tosa") if not path.is_symlink()]
+            if [path.name for path in graphs] == [fields.get("tosa_file")]:
+                return read_graph(read_bytes(graphs[0], limits.MAX_GRAPH_BYTES), graphs[0])
+        case = self.load()
+        return case.rules or case.model.graph
+
+
+def _sources(options: dict[str, Any]) -> "Sequence[Source]":
+    from tosa_conformance.generators.importer import find_cases
+    from tosa_conformance.options import selection_from, sources_from
+    from tosa_conformance.selection import Selection
+
+    if not options["arm_suite"]:
+        return sources_from(options).sources
+    others = (options[key] for key in ("suite", "specs", "seed"))
+    if any(others) or selection_from(options) != Selection():
+        raise click.UsageError("--arm-suite takes no selection; name a folder inside the suite")
+    return [_ArmCase(case) for case in find_cases(options["arm_suite"])]
+
+
+@click.command()
+@shared.selection_options
+@shared.seed_option
+@shared.suite_option
+@click.option("--arm-suite", type=shared.PATH, help="Use a folder of tests in Arm's layout.")
+@shared.jobs_option
+@click.option("--list", "listing", is_flag=True, help="Print the catalogue, and run nothing.")
+@click.option("--catches", is_flag=True, help="Name a case that catches each mutant.")
+@click.option("--unusual", is_flag=True, help="Run the legal but unusual implementations instead.")
+@click.option(
+    "--at-least",
+    type=click.FloatRange(0, 100),
+    default=0,
+    metavar="PERCENT",
+    help="Exit 1 if a smaller share of the faults, or of the skipped rules, is caught.",
+)
+def score(**options: Any) -> None:
+    """Count the deliberately faulty backends that the selected cases catch."""
+    from tosa_conformance.verifier.mutants import score as scoring
+    from tosa_conformance.verifier.mutants.catalogue import FAULTS, MUTANTS, SKIPPERS, UNUSUAL
+    from tosa_conformance.verifier.reports.summary import printable
+
+    if options["listing"]:
+        click.echo("\n".join(scoring.catalogue_lines()))
+        return
+    sources, names = _sources(options), list(UNUSUAL if options["unusual"] else MUTANTS)
+    with shared.progress("Scoring") as advance:
+        found = scoring.score_suite(
+            sources, names, shared.job_count(options), lambda count: advance(count, len(sources))
+        )
+    if options["unusual"]:
+        lines, failed = scoring.unusual_lines(found), bool(found.failed or found.broke)
+    else:
+        lines = scoring.mutant_lines(found, catches=options["catches"])
+        tallies = map(found.tally, (FAULTS, SKIPPERS))
+        failed = any(100 * caught < options["at_least"] * total for caught, total in tallies)
+    for line in lines:
+        click.echo(printable(line))
+    click.get_current_context().exit(int(failed))
+
+
+COMMANDS = [score]

@@ -1,0 +1,84 @@
+"""Runs one variation on one case in this process, within limits on time and memory."""
+
+import resource
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from enum import Enum, auto
+from functools import partial
+
+import psutil
+from tosa_conformance.verifier.attempt import ask, judge_answer
+from tosa_conformance.verifier.backend import Crashed
+from tosa_conformance.verifier.backends.builtin import Builtin
+from tosa_conformance.verifier.mutants.interpreters import interpreter_for
+from tosa_conformance.verifier.mutants.variation import Variation
+from tosa_conformance.verifier.results import Outcome, Result
+
+from tosa_conformance.case import Case, Verdict
+from tosa_conformance.graph import Graph
+from tosa_conformance.model import Model
+from tosa_conformance.oracle.interpreter import Interpreter
+
+CPU_SECONDS = 60  # for one variation on one case
+EXTRA_BYTES = 4 << 30  # beyond what the process holds once the case is loaded
+
+
+class Finding(Enum):
+    NOTHING = auto()
+    FAILS = auto()  # the gate would fail, by the variation's own doing
+    BROKE = auto()  # its code raised an error that it does not model, or passed a limit
+
+
+def is_relevant(variation: Variation, outline: Graph | tuple[str, ...]) -> bool:
+    """Whether it can differ from the oracle on a valid graph, or on one that breaks these rules."""
+    if isinstance(outline, Graph):
+        return not variation.rule and any(node.op in variation.ops for node in outline.nodes())
+    return any(f"{op.lower()}.{variation.rule}" in outline for op in variation.ops)
+
+
+def try_on(variation: Variation, case: Case) -> tuple[Finding, Result]:
+    with _bounded_time():
+        answer = ask(partial(_OnCase(variation, case).load, case.model), case)
+    result = judge_answer(case, answer)
+    if result.outcome in (Outcome.PASS, Outcome.UNJUDGED):
+        return Finding.NOTHING, result
+    if result.outcome is Outcome.CRASH and not isinstance(answer.error, Crashed):
+        return Finding.BROKE, result
+    return Finding.FAILS, result
+
+
+class _OnCase(Builtin):
+    def __init__(self, variation: Variation, case: Case) -> None:
+        self.variation, self.is_valid = variation, case.verdict is not Verdict.ERROR
+
+    def interpreter(self, model: Model) -> Interpreter:
+        interpreter = interpreter_for(self.variation, model.graph)
+        if not self.is_valid:  # checking a valid graph again would only take time
+            interpreter.check()
+        return interpreter
+
+
+@contextmanager
+def bounded_memory() -> Iterator[None]:
+    before = resource.getrlimit(resource.RLIMIT_AS)
+    limits = [psutil.Process().memory_info().vms + EXTRA_BYTES, *before]
+    lowest = min(limit for limit in limits if limit != resource.RLIM_INFINITY)
+    resource.setrlimit(resource.RLIMIT_AS, (lowest, before[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_AS, before)
+
+
+@contextmanager
+def _bounded_time() -> Iterator[None]:
+    def stop(*_: object) -> None:
+        raise TimeoutError(f"it ran for more than {CPU_SECONDS} s")
+
+    signal.signal(signal.SIGVTALRM, stop)
+    signal.setitimer(signal.ITIMER_VIRTUAL, CPU_SECONDS)
+    try:
+        yield
+    finally:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)

@@ -1,0 +1,194 @@
+"""Implementations that differ from the oracle in ways that the specification permits."""
+
+from typing import Any
+
+import numpy as np
+from tosa_conformance.verifier.mutants.kit import (
+    LLVM,
+    after,
+    floats,
+    given,
+    producer,
+    single,
+    splat_value,
+    spread,
+    toward_zero,
+    with_data,
+    writes,
+)
+from tosa_conformance.verifier.mutants.sums import accumulator, pairwise, summed
+from tosa_conformance.verifier.mutants.variation import unusual
+
+from tosa_conformance.dtypes import Array, DType
+from tosa_conformance.ops import Operator
+from tosa_conformance.ops.activation import Clamp
+from tosa_conformance.ops.arguments import Value
+from tosa_conformance.ops.binary import Add, Extremum
+from tosa_conformance.ops.control_flow import ControlFlow
+from tosa_conformance.ops.convolution import Convolution
+from tosa_conformance.ops.matmul import MatMul
+from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
+from tosa_conformance.ops.reduction import ReduceExtremum, ReduceProduct, ReduceSum
+from tosa_conformance.ops.type_conversion import Cast, Rescale
+from tosa_conformance.ops.unary import Exp, Log
+from tosa_conformance.ops.variable import Named
+
+
+@unusual("Supported Number Formats: subnormal values may be flushed")
+def flush_subnormals(op: Operator) -> Any:
+    """Subnormal inputs and results of fp16, bf16 and fp32 are zero."""
+    return _flushing(op, {DType.F16, DType.BF16, DType.F32})
+
+
+@unusual("Supported Number Formats: subnormal values may be flushed")
+def flush_fp32_and_bf16(op: Operator) -> Any:
+    """As on many processors, fp16 keeps its subnormal values and the others do not."""
+    return _flushing(op, {DType.BF16, DType.F32})
+
+
+@unusual("Supported Number Formats: subnormal values may be flushed")
+def flush_fp16(op: Operator) -> Any:
+    """Only fp16 is flushed."""
+    return _flushing(op, {DType.F16})
+
+
+@unusual("Dot product accuracy requirements", floats)
+def sum_in_order(op: Convolution | MatMul | AvgPool2d | ReduceSum) -> Any:
+    """Terms are added in the pseudocode's order, in the accumulator's type."""
+    return summed(op, accumulator(op))
+
+
+@unusual("Dot product accuracy requirements", floats)
+def sum_in_reverse(op: Convolution | MatMul | AvgPool2d | ReduceSum) -> Any:
+    """Terms are added last to first, in the accumulator's type."""
+    return summed(op, accumulator(op), step=-1)
+
+
+@unusual("Dot product accuracy requirements", floats)
+def sum_pairwise(op: Convolution | MatMul | AvgPool2d | ReduceSum) -> Any:
+    """Terms are added as a tree, in the accumulator's type."""
+    return summed(op, accumulator(op), pairwise)
+
+
+@unusual("tosa_extra_multiplies", floats)
+def multiply_padding(op: Convolution) -> Any:
+    """The zeros of the padding are multiplied by the weights."""
+    return summed(op, accumulator(op), padding=True)
+
+
+@unusual("the error bound")
+def product_in_order(op: ReduceProduct) -> Any:
+    """Each partial product is rounded to the input's type, as in the pseudocode."""
+    return np.multiply.accumulate(op.input.data, op.axis).take([-1], op.axis)
+
+
+@unusual("Floating-Point Profile Compliance: fp16 may be implemented with fp32")
+def half_in_fp32(op: Operator) -> Any:
+    """Operators on fp16 and bf16 compute in fp32, and round once more."""
+    return _in_fp32(op) if op.inputs and op.inputs[0].dtype in (DType.F16, DType.BF16) else None
+
+
+@unusual("Floating-Point Precision Requirements")
+def fp32_arithmetic(op: Operator) -> Any:
+    """Every floating-point operator computes in fp32."""
+    return _in_fp32(op) if op.inputs and floats(op) else None
+
+
+@unusual("Operator sequence precision requirement")
+def higher_precision_between(op: Operator) -> Any:
+    """A floating-point result reaches the next operator before it is rounded."""
+    return with_data(op, *map(_unrounded, op.inputs)).compute() if _computes_floats(op) else None
+
+
+@unusual("Operator sequence precision requirement", after(Exp), source=LLVM + "pull/156434")
+def log_of_exp_dropped(op: Log) -> Any:
+    """LOG after EXP is deleted, as if EXP had range enough."""
+    return producer(op.input1).x
+
+
+@unusual("Operator sequence precision requirement", floats, after(Cast))
+def float_cast_round_trip_dropped(op: Cast) -> Any:
+    """A cast to a narrower floating-point type and back is deleted."""
+    first = producer(op.input)
+    return first.x if first.dtype is op.output.dtype and first.dtype.is_float else None
+
+
+@unusual("any NaN stands for NaN")
+def other_nan_payloads(op: Operator) -> Any:
+    """Every NaN that is computed has all its bits set."""
+    if op.moves_data or not _computes_floats(op):
+        return None
+    dtype = op.outputs[0].dtype
+    ones = np.full(dtype.storage.itemsize, 0xFF, np.uint8).view(dtype.storage)[0]
+    return tuple(np.where(np.isnan(each), ones, each) for each in map(dtype.narrow, op.results()))
+
+
+@unusual("rounding toward zero is allowed", floats, writes("f8e4m3 f8e5m2 f16 bf16"))
+def cast_toward_zero(op: Cast) -> Any:
+    """Values within the output's range are truncated."""
+    target = op.output.dtype
+    return np.where(abs(op.x) <= target.maximum, toward_zero(target, op.x), op.x)
+
+
+@unusual("INEXACT_ROUND", given(rounding_mode="INEXACT_ROUND"))
+def inexact_round_in_fp32(op: Rescale) -> Any:
+    """The scale and the zero point are applied in fp32."""
+    scale = single(op.for_each_element(op.multiplier) / 2.0 ** op.for_each_element(op.shift))
+    result = single(op.centred()) * scale + single(op.zero_point())
+    return op.saturate(np.rint(result).astype(np.int64))
+
+
+@unusual("a zero may have either sign", floats)
+def other_zero(op: Extremum | ReduceExtremum | MaxPool2d | Clamp) -> Any:
+    """A maximum, minimum or clamp that is zero is -0."""
+    return np.where(op.reference == 0, -0.0, op.reference)
+
+
+@unusual("the sign of a zero sum is not specified", floats)
+def add_zero_dropped(op: Add) -> Any:
+    """x + 0 becomes x, which keeps -0."""
+    return spread(op, op.a) if splat_value(op.input2) == 0 else None
+
+
+def _computes_floats(op: Operator) -> bool:
+    return (
+        bool(op.inputs and op.outputs)
+        and op.outputs[0].dtype.is_float
+        and not isinstance(op, ControlFlow)
+    )
+
+
+def _flushing(op: Operator, dtypes: set[DType]) -> Any:
+    def flush(dtype: DType, data: Any) -> Array:
+        stored = dtype.narrow(data)
+        return dtype.narrow(dtype.flush(dtype.widen(stored))) if dtype in dtypes else stored
+
+    if isinstance(op, ControlFlow | Named) or dtypes.isdisjoint(
+        each.dtype for each in (*op.inputs, *op.outputs)
+    ):
+        return None
+    results = with_data(op, *(flush(each.dtype, each.data) for each in op.inputs)).results()
+    return tuple(
+        flush(output.dtype, data) for output, data in zip(op.outputs, results, strict=True)
+    )
+
+
+def _in_fp32(op: Operator) -> Any:
+    if op.moves_data or not _computes_floats(op):
+        return None
+    if isinstance(op, Convolution | MatMul | AvgPool2d | ReduceSum):
+        return summed(op, DType.F32)
+    narrow = with_data(op, *(each.data for each in op.inputs))
+    for value in narrow.inputs:
+        if value.dtype.is_float:
+            value.values = single(value.values)
+    return tuple(map(single, narrow.results()))
+
+
+def _unrounded(value: Value) -> Any:
+    first = producer(value)
+    return (
+        first.reference
+        if first and _computes_floats(first) and len(first.outputs) == 1
+        else value.data
+    )

@@ -1,0 +1,93 @@
+"""A named variation on the oracle, and the decorators that define one.
+
+A decorated function stands in for `compute`. Its name is the variation's, its docstring says
+what differs, and its parameter's annotation names the operators. It is given the oracle's own
+operator, and returns the result, or None to leave the right one.
+"""
+
+import inspect
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, TypeAlias, get_args
+
+from tosa_conformance.ops import OPERATORS, Operator
+
+Change: TypeAlias = Callable[[Any], Any]
+Condition: TypeAlias = Callable[[Any], object]
+
+
+@dataclass(frozen=True)
+class Variation:
+    name: str
+    about: str
+    clause: str  # of the specification: the one that it breaks, or the one that permits it
+    ops: tuple[str, ...]
+    change: Change = field(repr=False)
+    when: Sequence[Condition] = ()
+    tags: tuple[str, ...] = ()  # of the cases that hunt it
+    source: str = ""  # a public report of such a bug
+    rule: str = ""  # the ERROR_IF whose test `change` replaces, instead of `compute`
+    always_wrong: str = ""  # why it may pass no case of its operators
+    equivalent: str = ""  # why no graph can tell it from the oracle
+
+    def result(self, op: Operator) -> Any:
+        found = self.change(op) if all(holds(op) for holds in self.when) else None
+        return op.compute() if found is None else found
+
+    @cached_property
+    def operators(self) -> Mapping[str, type[Operator]]:
+        return OPERATORS | {name: self._subclass(OPERATORS[name]) for name in self.ops}
+
+    def _subclass(self, base: type[Operator]) -> type[Operator]:
+        def compute(op: Operator) -> Any:
+            return self.result(base(op.inputs, op.outputs, op.attribute_values, op.context))
+
+        return type(base.__name__, (base,), {"compute": compute})
+
+
+FAULTS: dict[str, Variation] = {}
+UNUSUAL: dict[str, Variation] = {}
+
+
+def fault(
+    clause: str, tags: str = "", *when: Condition, each: bool = False, **details: str
+) -> Callable[[Change], Change]:
+    """Define a faulty implementation that acts wherever all of `when` hold.
+
+    With `each`, every operator gets a mutant of its own, with the operator's name in front.
+    """
+    return _definer(FAULTS, clause, each, when=when, tags=tuple(tags.split()), **details)
+
+
+def unusual(clause: str, *when: Condition, **details: str) -> Callable[[Change], Change]:
+    """Define an implementation that the clause permits."""
+    return _definer(UNUSUAL, clause, False, when=when, **details)
+
+
+def _definer(
+    table: dict[str, Variation], clause: str, each: bool, **details: Any
+) -> Callable[[Change], Change]:
+    def define(change: Change) -> Change:
+        stem, ops = change.__name__, _annotated_operators(change)
+        about = " ".join((change.__doc__ or "").split())
+        groups = {f"{op}_{stem}": (op,) for op in ops} if each else {stem: ops}
+        for words, group in groups.items():
+            name = words.lower().replace("_", "-")
+            if name in table:
+                raise ValueError(f"{name} is defined twice")
+            place = f"{', '.join(group)}: {clause}" if len(group) <= 4 else clause
+            table[name] = Variation(name, about, place, group, change, **details)
+        return change
+
+    return define
+
+
+def _annotated_operators(change: Change) -> tuple[str, ...]:
+    """An operator's class stands for itself, and a family's base for all of its members."""
+    (parameter,) = inspect.signature(change).parameters.values()
+    names: list[str] = []
+    for wanted in get_args(parameter.annotation) or [parameter.annotation]:
+        members = [name for name, op in OPERATORS.items() if issubclass(op, wanted)]
+        names += [wanted.name] if "name" in vars(wanted) else members
+    return tuple(dict.fromkeys(names))
