@@ -2,13 +2,14 @@
 
 import importlib
 from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import flatbuffers
 import numpy as np
 from tosa_conformance.verifier.backend import Unsupported
 
-from tosa_conformance.dtypes import Array, DType, Shape
+from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.graph import Tensor
 
 _TENSOR_TYPES = {
@@ -22,6 +23,7 @@ _TENSOR_TYPES = {
 _MAX_DEPRECATED_CODE = 127
 
 
+@cache
 def _schema(name: str, suffix: str = "") -> Any:
     return getattr(importlib.import_module(f"circle_schema.v0_10.circle.{name}"), name + suffix)
 
@@ -63,12 +65,11 @@ class CircleModel:
         self.tensors.append(made)
         return len(self.tensors) - 1
 
-    def ints(self, values: Any, shape: Shape | None = None) -> int:
+    def ints(self, values: Any) -> int:
         data = np.asarray(values, np.int64)
         if not DType.I32.holds(data).all():
             raise Unsupported("Circle's sizes have 32 bits")
-        declared = Tensor(DType.I32, data.shape if shape is None else shape)
-        return self.tensor(declared, data.astype(np.int32))
+        return self.tensor(Tensor(DType.I32, data.shape), data.astype(np.int32))
 
     def operator(self, name: str, inputs: Sequence[int], output: int, options: Any = None) -> int:
         code = enum("BuiltinOperator", name)

@@ -24,6 +24,18 @@ def to_circle(block: Block) -> bytes:
     return lowering.model.serialize(inputs, [lowering.index(name) for name in block.outputs])
 
 
+def check_data(block: Block, inputs: Sequence[Array]) -> None:
+    """Decline the values on which the translation would mean something else."""
+    data = dict(zip(block.inputs, inputs, strict=True))
+    data |= {n.outputs[0]: n.attributes["values"] for n in block.nodes if n.op == "CONST"}
+    for node in block.nodes:
+        if "nan_mode" in node.attributes:
+            _need(not any(np.isnan(each).any() for each in data.values()), "nan_mode, given a NaN")
+        if node.attributes.get("local_bound") and any(node.attributes["pad"]):
+            finite = np.isfinite(data.get(node.inputs[1], 0)).all()
+            _need(finite, "padding that an infinite or NaN weight does not multiply")
+
+
 def _need(condition: Any, otherwise: str) -> None:
     if not condition:
         raise Unsupported(f"Circle has no equivalent of {otherwise}")
@@ -146,14 +158,19 @@ def _with_sizes(use: _Use) -> None:
 def _slice(use: _Use) -> None:
     if use.dtype is DType.F32:
         return _with_sizes(use)
-    # The runtime's SLICE has no other type. STRIDED_SLICE counts backwards from the end, and clamps.
-    start, size = use.constant(1, DType.SHAPE), use.constant(2, DType.SHAPE)
-    fits = len(start) == len(size) == len(use.shape)
-    fits = fits and ((start >= 0) & (size > 0) & (start + size <= use.shape)).all()
-    _need(fits, "the error of a slice that does not fit")
-    use.name = "STRIDED_SLICE"
-    bounds = map(use.model.ints, (start, start + size, np.ones_like(start)))
-    return use.emit([use.tensor(), *bounds], "StridedSliceOptions")
+    # The runtime's SLICE has no other type. STRIDED_SLICE wraps and clamps what does not fit.
+    use.name, model, rank = "STRIDED_SLICE", use.model, len(use.shape)
+    begin, length = use.sizes(1), use.sizes(2)
+    _need(use.types[1].shape == use.types[2].shape == (rank,), "the error of other lengths")
+    start, size = map(use.lowering.constants.get, use.node.inputs[1:])
+    if start is None or size is None:  # it comes from DIM
+        end = model.tensor(Tensor(DType.I32, (rank,)))
+        model.operator("ADD", [begin, length], end, table("AddOptions"))
+    else:
+        fits = (start >= 0) & (size > 0) & (start + size <= use.shape)
+        _need(fits.all(), "the error of a slice that does not fit")
+        end = model.ints(start + size)
+    return use.emit([use.tensor(), begin, end, model.ints([1] * rank)], "StridedSliceOptions")
 
 
 def _transpose(use: _Use) -> None:
@@ -211,6 +228,7 @@ def _window(use: _Use, kernel: Sequence[int], fill: float | None) -> tuple[int, 
     """The input, with TOSA's explicit padding as an operator of its own, and the shared options."""
     pad, (stride_y, stride_x) = use.attributes["pad"], use.pair("stride")
     _need(len(pad) == len(use.shape) == 4, "this rank or length of pad")
+    _need(min(pad) >= 0, "the error of negative padding")
     _need(use.attributes.get("acc_type", DType.F32) is DType.F32, "this accumulator")
     padding = np.array([0, 0, *pad, 0, 0]).reshape(4, 2)
     shape = tuple((use.shape + padding.sum(axis=1)).tolist())

@@ -2,29 +2,24 @@
 
 import importlib
 import os
+import pickle
 import re
+import sys
 import tempfile
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from multiprocessing import get_context
 from pathlib import Path
-from typing import Any
 
-import numpy as np
-from tosa_conformance.verifier.backend import (
-    Backend,
-    Crashed,
-    Rejected,
-    Session,
-    Unavailable,
-    Unsupported,
-)
-from tosa_conformance.verifier.backends.circle_operators import to_circle
+from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
+from tosa_conformance.verifier.backends.circle_operators import check_data, to_circle
 from tosa_conformance.verifier.backends.tools import package_version
+from tosa_conformance.verifier.processes import Finished
 
 from tosa_conformance.dtypes import Array
-from tosa_conformance.graph import Block
 from tosa_conformance.model import Model
 
+_MODEL, _LOG, _OUTPUTS = "model.circle", "stderr.txt", "outputs.pickle"
+_REFUSED = 2
 # One status code stands for "invalid" and for "not implemented". Only the log tells them apart.
 _NOT_IMPLEMENTED = re.compile(r"unsupported|not supported|NYI|not implemented", re.IGNORECASE)
 
@@ -36,51 +31,40 @@ class Onert(Backend):
     def __init__(self) -> None:
         try:
             importlib.import_module("circle_schema.v0_10.circle")
-            self.runtime = importlib.import_module("onert.infer")
+            self.runtime = importlib.import_module("onert")
         except ImportError as error:
             raise Unavailable(f"{error}. Install the `onert` extra.") from None
         self.version = package_version("onert")
         self.settings = {"backend": "cpu", "circle-schema": package_version("circle-schema")}
 
-    def load(self, model: Model) -> Session:
+    def run(self, model: Model, inputs: Sequence[Array]) -> list[Array]:
         block = model.graph.main
         if any(not tensor.shape for tensor in block.input_types):
             raise Unsupported("onert takes no input of rank 0")
-        with tempfile.TemporaryDirectory(prefix="onert-") as folder:
-            path = Path(folder, "model.circle")
-            path.write_bytes(to_circle(block))
-            with _verdict_from_log():
-                loaded = self.runtime.session(str(path), "cpu")
+        circle = to_circle(block)
+        check_data(block, inputs)
+        with tempfile.TemporaryDirectory(prefix="onert-") as name:
+            folder = Path(name)
+            (folder / _MODEL).write_bytes(circle)
+            # Some graphs corrupt onert's heap. In a shared process, a later case would be blamed.
+            child = get_context("fork").Process(target=self._infer, args=(folder, inputs))
+            child.start()
+            child.join()
+            log = (folder / _LOG).read_text(errors="replace").strip()
+            if child.exitcode == _REFUSED:
+                raise (Unsupported if _NOT_IMPLEMENTED.search(log) else Rejected)(log)
+            if child.exitcode:
+                raise Crashed(str(Finished(child.exitcode, log)))
+            return list(pickle.loads((folder / _OUTPUTS).read_bytes()))
 
-        def session(inputs: Sequence[Array]) -> Any:
-            _refuse_nan_modes(block, inputs)
-            with _verdict_from_log():
-                return [np.array(output) for output in loaded.infer(list(inputs))]
-
-        return session
-
-
-def _refuse_nan_modes(block: Block, inputs: Sequence[Array]) -> None:
-    if any("nan_mode" in node.attributes for node in block.nodes):
-        constants = [node.attributes["values"] for node in block.nodes if node.op == "CONST"]
-        if any(np.isnan(array).any() for array in (*inputs, *constants)):
-            raise Unsupported("Circle has no nan_mode, and the data has a NaN")
-
-
-@contextmanager
-def _verdict_from_log() -> Iterator[None]:
-    """onert gives its reason for a failure only on file descriptor 2."""
-    with tempfile.TemporaryFile() as log:
-        stderr = os.dup(2)
-        os.dup2(log.fileno(), 2)
+    def _infer(self, folder: Path, inputs: Sequence[Array]) -> None:
+        with (folder / _LOG).open("wb") as log:
+            os.dup2(log.fileno(), 2)
         try:
-            yield
-        except Exception as error:
-            log.seek(0)
-            reason = log.read().decode(errors="replace").strip()
-            if not reason:
-                raise Crashed(f"{type(error).__name__}: {error}") from None
-            raise (Unsupported if _NOT_IMPLEMENTED.search(reason) else Rejected)(reason) from None
-        finally:
-            os.dup2(stderr, 2)
-            os.close(stderr)
+            session = self.runtime.infer.session(str(folder / _MODEL), "cpu")
+            outputs = session.infer(list(inputs))
+        except Exception:
+            if (folder / _LOG).stat().st_size:
+                sys.exit(_REFUSED)
+            raise  # from the Python wrapper, so it is no verdict on the graph
+        (folder / _OUTPUTS).write_bytes(pickle.dumps(outputs))
