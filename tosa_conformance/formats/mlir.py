@@ -20,9 +20,7 @@ ELEMENT_TYPES = {dtype: dtype.label for dtype in DType} | {
     DType.F8E5M2: "f8E5M2",
     DType.SHAPE: "index",
 }
-# Where the dialect departs from the specification's tables.
-_ARRAYS_OF_I32 = {"perms"}
-_LEFT_OUT_IF_FALSE = {("CAST", "input_unsigned")}
+_ARRAYS_OF_I32 = {"perms"}  # the dialect's other lists are of i64
 
 # A block is printed once for each use, so a small graph can have a text of any size.
 _MAX_REGIONS = 100_000
@@ -179,7 +177,7 @@ class _Printer:
 
     def attribute(self, attribute: Attribute, node: Node, block: Block) -> str | None:
         value = node.attributes.get(attribute.name)
-        if value is None or ((node.op, attribute.name) in _LEFT_OUT_IF_FALSE and not value):
+        if value is None or (attribute.since != "1.0" and not value):
             return None
         operands = node.outputs if attribute.kind is Kind.VALUES else node.inputs + node.outputs
         dtype = _tensor(block, operands[0]).dtype if operands else node.attributes.get("type")

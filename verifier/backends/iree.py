@@ -18,7 +18,8 @@ _LLVM = 24
 _TARGETS = {"llvm-cpu": ["--iree-llvmcpu-target-cpu=generic"], "vmvx": []}
 # The errors of the TOSA dialect's own checks. Any other comes from a later stage.
 _INVALID = re.compile(r"'tosa\.\w+' op |invalid properties")
-_OUTSIDE_TARGET = re.compile(r"not enabled in target|requires .*extension|specification version")
+# IREE validates for TOSA 1.0 with few extensions. What lies outside that is not invalid.
+_OUTSIDE_TARGET = re.compile(r"not enabled in target|requires .*(extension|version)")
 
 
 class Iree(Backend):
@@ -90,5 +91,5 @@ class Iree(Backend):
         raise Unsupported(f"not compiled: {found[1]}")
 
     def load(self, model: Model) -> Session:
-        module, name = self._compiled.pop(model, None) or self._compile_alone(model)
+        module, name = self._compiled.get(model) or self._compile_alone(model)
         return partial(self.runtime.function(module, name), model.signature)

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+# Installs IREE and runs it on both targets. Arguments go to `verify`.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+env=$(realpath -m "${TOSA_BACKENDS:-.venv-backends}")/iree
+known=verifier/backends/known
+
+[[ -x $env/bin/tosa-conformance ]] || { python3 -m venv "$env" && "$env/bin/pip" install -e '.[iree]'; }
+
+verify() {  # target, name of the report, selection
+  "$env/bin/tosa-conformance" verify --backend iree --backend-option "target=$1" \
+    --expect $known/iree.toml --expect "$known/iree-$1.toml" \
+    --report "output/reports/iree-$2.jsonl" "${@:3}"
+}
+draft=(
+  '*/dtype=i64,*' '*_shape/basic/dtype=f32*' '*_adaptive/basic/dtype=f32*' 'dim/basic/dtype=f32*'
+  'row_gather/basic/dtype=f32*' 'matmul_t/basic/dtype=f32' 'cast/unsigned_basic'
+)
+status=0
+verify vmvx vmvx --tier smoke --tosa-version 1.0 "$@" || status=$?
+verify llvm-cpu llvm-cpu --tier smoke --tosa-version 1.0 "$@" || status=$?
+verify llvm-cpu llvm-cpu-draft --tier smoke "${draft[@]}" "$@" || status=$?
+verify llvm-cpu llvm-cpu-dynamic --tag dynamic-shape "$@" || status=$?
+exit $status
