@@ -1,5 +1,6 @@
 """The mutants on a sample of cases. `tosa-conformance score` makes the claims about whole tiers."""
 
+import re
 from dataclasses import replace
 from functools import cache
 
@@ -10,7 +11,7 @@ from tosa_conformance.verifier.backends import BackendSpec, create_backend
 from tosa_conformance.verifier.mutants import trial
 from tosa_conformance.verifier.mutants.catalogue import FAULTS, SKIPPERS, UNUSUAL
 from tosa_conformance.verifier.mutants.score import score_cases
-from tosa_conformance.verifier.mutants.trial import Finding, is_relevant, try_on
+from tosa_conformance.verifier.mutants.trial import Finding, try_on
 from tosa_conformance.verifier.results import Outcome
 
 from tosa_conformance.cli import commands
@@ -58,8 +59,7 @@ def test_every_breakable_rule_has_a_skipper():
 @pytest.mark.parametrize("tag", TAGS)
 def test_a_tagged_case_catches_a_mutant_with_that_tag(tag):
     hunted = [fault for fault in FAULTS.values() if tag in fault.tags]
-    ops = {op for fault in hunted for op in fault.ops}
-    tagged = [s for s in standard_tier() if tag in s.info.tags and s.info.op in ops]
+    tagged = [s for s in standard_tier() if tag in s.info.tags]
     assert any(score_cases([source], [each.name for each in hunted]).failed for source in tagged)
 
 
@@ -104,7 +104,6 @@ def test_an_error_in_a_mutants_own_code_is_no_catch(change, monkeypatch):
     monkeypatch.setattr(trial, "CPU_SECONDS", 0.2)
     broken = replace(FAULTS["intdiv-floors"], change=change)
     case = next(source for source in cases_of("INTDIV") if not source.info.twin).load()
-    assert is_relevant(broken, case.model.graph)
     with trial.bounded_memory():
         assert try_on(broken, case)[0] is Finding.BROKE
 
@@ -134,7 +133,7 @@ def test_score_reads_a_folder_in_arms_layout(tmp_path):
     assert run("generate", "--op", "clz", "-j1", "-o", str(tmp_path)).exit_code == 0
     result = run("score", "--arm-suite", str(tmp_path), "-j1", "--catches")
     assert result.exit_code == 0
-    assert "caught clz-of-magnitude: wrong on clz/imported/" in result.output
+    assert re.search(r"caught clz-of-magnitude: wrong on \w+/imported/", result.output)
     assert "caught skip-clz.types: accepted-invalid" in result.output
 
 

@@ -45,7 +45,8 @@ def _sources(options: dict[str, Any]) -> "Sequence[Source]":
     from tosa_conformance.selection import Selection
 
     if not options["arm_suite"]:
-        return sources_from(options).sources
+        # The smoke tier is quick and catches most, which leaves few mutants for the rest.
+        return sorted(sources_from(options).sources, key=lambda each: each.info.tier != "smoke")
     others = (options[key] for key in ("suite", "specs", "seed"))
     if any(others) or selection_from(options) != Selection():
         raise click.UsageError("--arm-suite takes no selection; name a folder inside the suite")

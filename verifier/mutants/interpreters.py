@@ -1,6 +1,6 @@
 """Interpreters that run a variation."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
 from typing import Any
@@ -34,8 +34,9 @@ def is_constant(value: Value) -> bool:
 class Varied(Interpreter):
     """Computes as a variation does. Like a real implementation, it checks no REQUIRE."""
 
-    def __init__(self, graph: Graph, variation: Variation) -> None:
-        super().__init__(graph, variation.operators)
+    def __init__(self, graph: Graph, operators: Mapping[str, type[Operator]] = OPERATORS) -> None:
+        super().__init__(graph, operators)
+        self.applied: list[Operator] = []
         self.memory: dict[Any, Any] = {}  # whatever a mutant keeps from one invocation to the next
 
     def check(self) -> "Varied":
@@ -43,6 +44,7 @@ class Varied(Interpreter):
         return self
 
     def apply(self, op: Operator) -> list[Value]:
+        self.applied.append(op)
         return [Traced(value, op) for value in super().apply(op)]
 
     def guard(self, op: Operator) -> None:
@@ -78,7 +80,7 @@ class Lax(Interpreter):
 
 
 def interpreter_for(variation: Variation, graph: Graph) -> Interpreter:
-    return Lax(graph, variation) if variation.rule else Varied(graph, variation)
+    return Lax(graph, variation) if variation.rule else Varied(graph, variation.operators)
 
 
 @cache

@@ -352,7 +352,7 @@ def layout_int32_through_fp32(op: DataLayout) -> Any:
 @fault("elements are copied", "special-values", writes("f16 bf16 f32"))
 def layout_adds_to_cleared_buffer(op: DataLayout) -> Any:
     """A copy is an addition to zero, which loses -0."""
-    return op.output.dtype.widen(op.compute()) + 0.0
+    return op.outputs[0].dtype.widen(op.compute()) + 0.0
 
 
 def _zero_where(op: Operator, mask: Array) -> Array:

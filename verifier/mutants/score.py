@@ -6,11 +6,17 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from tosa_conformance.verifier.mutants.catalogue import FAULTS, MUTANTS, SKIPPERS, UNUSUAL
-from tosa_conformance.verifier.mutants.trial import Finding, bounded_memory, is_relevant, try_on
+from tosa_conformance.verifier.mutants.trial import (
+    Finding,
+    bounded_memory,
+    subjects,
+    try_on,
+    worth_trying,
+)
 from tosa_conformance.verifier.mutants.variation import Variation
 from tosa_conformance.verifier.results import Result
 
-from tosa_conformance.case import Case, Verdict
+from tosa_conformance.case import Case
 from tosa_conformance.graph import Graph
 
 _VARIATIONS = MUTANTS | UNUSUAL
@@ -46,13 +52,12 @@ def score_cases(sources: Sequence[Source], names: Collection[str]) -> Score:
     """In this process. Each variation runs until a case fails it."""
     score, alive = Score(), {name: _VARIATIONS[name] for name in names}
     for source in sources:
-        outline = source.outline()
-        if not any(is_relevant(variation, outline) for variation in alive.values()):
+        present = subjects(source.outline())
+        if not any(variation.targets & present for variation in alive.values()):
             continue
         case = source.load()
-        outline = case.rules if case.verdict is Verdict.ERROR else case.model.graph
         with bounded_memory():
-            for variation in [each for each in alive.values() if is_relevant(each, outline)]:
+            for variation in worth_trying(alive.values(), case):
                 finding, result = try_on(variation, case)
                 if finding is Finding.FAILS:
                     score.failed[alive.pop(variation.name).name] = result

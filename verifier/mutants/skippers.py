@@ -5,7 +5,29 @@ from tosa_conformance.verifier.mutants.variation import Variation
 from tosa_conformance.ops import OPERATORS
 
 # Rules that no graph breaks alone, so that skipping one changes no verdict.
-EQUIVALENT: dict[str, str] = {}
+_REASONS = {
+    "An input of rank 0 has no axis, and an output of rank 0 breaks a rule on its shape.": [
+        f"{op}.operand_rank"
+        for op in (
+            "argmax",
+            "concat",
+            "dim",
+            "reverse",
+            *(op.lower() for op in OPERATORS if op.startswith("REDUCE_")),
+        )
+    ],
+    "With a kernel below 1, any padding is either negative or too large.": [
+        f"{op.lower()}.kernel_range" for op in OPERATORS if "POOL2D" in op
+    ],
+    "The output's size would have to be below 1 as well, and no tensor has such a size.": [
+        "slice.empty_size",
+        "row_gather.row_count_range",
+    ],
+    "If the ranks, the permutation and the sizes are right, so is the count.": [
+        "transpose.element_count"
+    ],
+}
+EQUIVALENT = {label: reason for reason, labels in _REASONS.items() for label in labels}
 
 
 def _never(op: object) -> bool:

@@ -85,13 +85,13 @@ def scatter_updates_constant(op: Scatter) -> Any:
     return _overwrite(op.values_in, stored.copy())
 
 
-@fault("inputs are not changed", "shared-value")
+@fault("inputs are not changed", "shared-value several-outputs")
 def scatter_updates_input(op: Scatter) -> Any:
     """The update is made in place, though values_in has other readers."""
     return _overwrite(op.values_in, op.compute())
 
 
-@fault("inputs are not changed", "shared-value")
+@fault("inputs are not changed", "shared-value several-outputs")
 def works_in_place(op: Unary | Binary) -> Any:
     """The result reuses the first input's buffer, though that has other readers."""
     result = op.outputs[0]
@@ -243,7 +243,11 @@ def variable_reset_each_run(op: Variable) -> Any:
         op.context.variables.pop(op.variable, None)
 
 
-@fault("initial_value", "initial-value")
+@fault(
+    "initial_value",
+    "initial-value",
+    always_wrong="It is right only where no initial value is read.",
+)
 def variable_ignores_initial_value(op: Variable) -> Any:
     """A variable starts at zero."""
     return (

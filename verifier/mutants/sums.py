@@ -1,7 +1,6 @@
 """Dot products one term at a time, for variations that round each partial sum."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
 from itertools import product
 from typing import Any
 
@@ -10,14 +9,14 @@ from tosa_conformance.verifier.mutants.kit import rounded
 
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.ops.convolution import Convolution, DepthwiseConv2d, TransposeConv2d
-from tosa_conformance.ops.matmul import MatMul
-from tosa_conformance.ops.pooling import AvgPool2d
+from tosa_conformance.ops.matmul import MatMul, MatMulTransposed
+from tosa_conformance.ops.pooling import Average
 from tosa_conformance.ops.reduction import ReduceSum
 from tosa_conformance.ops.window import point_outside_at_border, with_border
 
 
 def in_order(terms: Iterable[Array]) -> Any:
-    return reduce(np.add, terms, False)
+    return sum(terms, np.False_)
 
 
 def pairwise(terms: Iterable[Array]) -> Any:
@@ -43,7 +42,7 @@ def summed(
     """
     terms = (term.astype(dtype.storage) for term in _terms(op, step, padding))
     total = np.broadcast_to(add(terms), op.output.shape).astype(np.float64)
-    if isinstance(op, AvgPool2d):
+    if isinstance(op, Average):
         return rounded(dtype, total / op.count())
     if isinstance(op, Convolution):
         return rounded(op.output.dtype, total) + op.addend()
@@ -55,8 +54,9 @@ def _terms(op: Any, step: int, padding: bool) -> Iterator[Array]:
     if isinstance(op, ReduceSum):
         yield from np.moveaxis(values, op.axis, 0)[::step].reshape(-1, *op.output.shape)
     elif isinstance(op, MatMul):
+        weights = op.B.values.swapaxes(1, 2) if isinstance(op, MatMulTransposed) else op.B.values
         for c in range(op.kernel_size)[::step]:
-            yield values[:, :, c, None] * op.B.values[:, None, c]
+            yield values[:, :, c, None] * weights[:, None, c]
     else:
         for tap, window, inside in _windows(op, step, padding):
             for term in _products(op, tap, window, step):
@@ -64,7 +64,7 @@ def _terms(op: Any, step: int, padding: bool) -> Iterator[Array]:
 
 
 def _products(op: Any, tap: Sequence[int], window: Array, step: int) -> Iterator[Array]:
-    if isinstance(op, AvgPool2d):
+    if isinstance(op, Average):
         yield window
     elif isinstance(op, DepthwiseConv2d):
         yield (window[..., None] * op.weight.values[tuple(tap)]).reshape(op.output.shape)

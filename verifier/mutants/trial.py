@@ -2,7 +2,7 @@
 
 import resource
 import signal
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from enum import Enum, auto
 from functools import partial
@@ -11,7 +11,7 @@ import psutil
 from tosa_conformance.verifier.attempt import ask, judge_answer
 from tosa_conformance.verifier.backend import Crashed
 from tosa_conformance.verifier.backends.builtin import Builtin
-from tosa_conformance.verifier.mutants.interpreters import interpreter_for
+from tosa_conformance.verifier.mutants.interpreters import Varied, interpreter_for
 from tosa_conformance.verifier.mutants.variation import Variation
 from tosa_conformance.verifier.results import Outcome, Result
 
@@ -30,11 +30,23 @@ class Finding(Enum):
     BROKE = auto()  # its code raised an error that it does not model, or passed a limit
 
 
-def is_relevant(variation: Variation, outline: Graph | tuple[str, ...]) -> bool:
-    """Whether it can differ from the oracle on a valid graph, or on one that breaks these rules."""
-    if isinstance(outline, Graph):
-        return not variation.rule and any(node.op in variation.ops for node in outline.nodes())
-    return any(f"{op.lower()}.{variation.rule}" in outline for op in variation.ops)
+def subjects(outline: Graph | tuple[str, ...]) -> set[str]:
+    """The operators of a valid graph, or the labels of the rules that another breaks."""
+    return {node.op for node in outline.nodes()} if isinstance(outline, Graph) else set(outline)
+
+
+def worth_trying(variations: Iterable[Variation], case: Case) -> list[Variation]:
+    """Those that can differ from the oracle here. One run of it spares one for each other."""
+    if case.verdict is Verdict.UNPREDICTABLE:
+        return []
+    present = subjects(case.rules if case.verdict is Verdict.ERROR else case.model.graph)
+    relevant = [each for each in variations if each.targets & present]
+    if sum(bool(each.when) for each in relevant) < 2 or case.model.graph.is_dynamic:
+        return relevant
+    oracle = Varied(case.model.graph)
+    for invocation in case.invocations:
+        oracle.run(invocation.inputs)
+    return [each for each in relevant if any(map(each.acts_on, oracle.applied))]
 
 
 def try_on(variation: Variation, case: Case) -> tuple[Finding, Result]:

@@ -26,8 +26,8 @@ from tosa_conformance.ops.arguments import Value
 from tosa_conformance.ops.binary import Add, Extremum
 from tosa_conformance.ops.control_flow import ControlFlow
 from tosa_conformance.ops.convolution import Convolution
-from tosa_conformance.ops.matmul import MatMul
-from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
+from tosa_conformance.ops.dot_product import DotProduct
+from tosa_conformance.ops.pooling import Average, MaxPool2d
 from tosa_conformance.ops.reduction import ReduceExtremum, ReduceProduct, ReduceSum
 from tosa_conformance.ops.type_conversion import Cast, Rescale
 from tosa_conformance.ops.unary import Exp, Log
@@ -53,19 +53,19 @@ def flush_fp16(op: Operator) -> Any:
 
 
 @unusual("Dot product accuracy requirements", floats)
-def sum_in_order(op: Convolution | MatMul | AvgPool2d | ReduceSum) -> Any:
+def sum_in_order(op: DotProduct | Average | ReduceSum) -> Any:
     """Terms are added in the pseudocode's order, in the accumulator's type."""
     return summed(op, accumulator(op))
 
 
 @unusual("Dot product accuracy requirements", floats)
-def sum_in_reverse(op: Convolution | MatMul | AvgPool2d | ReduceSum) -> Any:
+def sum_in_reverse(op: DotProduct | Average | ReduceSum) -> Any:
     """Terms are added last to first, in the accumulator's type."""
     return summed(op, accumulator(op), step=-1)
 
 
 @unusual("Dot product accuracy requirements", floats)
-def sum_pairwise(op: Convolution | MatMul | AvgPool2d | ReduceSum) -> Any:
+def sum_pairwise(op: DotProduct | Average | ReduceSum) -> Any:
     """Terms are added as a tree, in the accumulator's type."""
     return summed(op, accumulator(op), pairwise)
 
@@ -176,7 +176,7 @@ def _flushing(op: Operator, dtypes: set[DType]) -> Any:
 def _in_fp32(op: Operator) -> Any:
     if op.moves_data or not _computes_floats(op):
         return None
-    if isinstance(op, Convolution | MatMul | AvgPool2d | ReduceSum):
+    if isinstance(op, DotProduct | Average | ReduceSum):
         return summed(op, DType.F32)
     narrow = with_data(op, *(each.data for each in op.inputs))
     for value in narrow.inputs:

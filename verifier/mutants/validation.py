@@ -60,7 +60,7 @@ def refuses_rank_0(op: Unary | Binary | Select) -> Any:
 @fault("MAX_RANK is 6", "high-rank")
 def refuses_rank_6(op: DataLayout) -> Any:
     """The limit on ranks is off by one."""
-    reject_if(op.output.rank >= 6)
+    reject_if(op.outputs[0].rank >= 6)
 
 
 @fault("MAX_TENSOR_LIST_SIZE is 64")

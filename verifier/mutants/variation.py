@@ -31,9 +31,17 @@ class Variation:
     always_wrong: str = ""  # why it may pass no case of its operators
     equivalent: str = ""  # why no graph can tell it from the oracle
 
+    def acts_on(self, op: Operator) -> bool:
+        return op.name in self.ops and all(holds(op) for holds in self.when)
+
     def result(self, op: Operator) -> Any:
-        found = self.change(op) if all(holds(op) for holds in self.when) else None
+        found = self.change(op) if self.acts_on(op) else None
         return op.compute() if found is None else found
+
+    @cached_property
+    def targets(self) -> set[str]:
+        """The operators it computes differently, or the labels of the rules that it changes."""
+        return {OPERATORS[op].label(self.rule) if self.rule else op for op in self.ops}
 
     @cached_property
     def operators(self) -> Mapping[str, type[Operator]]:
