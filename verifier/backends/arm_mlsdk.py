@@ -8,25 +8,27 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
-from tosa_conformance.verifier.backend import Crashed, Unavailable, Unsupported
+from tosa_conformance.verifier.backend import Session, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.command import raise_for_exit
 from tosa_conformance.verifier.backends.files import FileBackend, Scratch
 from tosa_conformance.verifier.backends.tools import find_program, package_version
 from tosa_conformance.verifier.processes import Finished, run_program
 
-from tosa_conformance.requirements import EXTENSIONS, PROFILES, Claim
+from tosa_conformance.dtypes import Array
+from tosa_conformance.model import Model
+from tosa_conformance.requirements import PROFILES, Claim
 
 _HOW_TO_GET = "Install the `arm-mlsdk` extra and lavapipe, as scripts/backends/arm-mlsdk.sh does."
 _REFUSED = 255  # the converter's exit code, for invalid and for unsupported graphs alike
-_NOT_IMPLEMENTED = re.compile(r".*(failed to legalize operation).*")
+_NOT_IMPLEMENTED = re.compile(r"failed to legalize operation '[^']*'")
+# The converter refuses control flow, variables and run-time zero points, and narrows int64.
+_EXTENSIONS = "INT4 INT16 DOUBLEROUND INEXACTROUND BF16 FP8E4M3 FP8E5M2 FFT SHAPE"
 
 
 class ArmMlSdk(FileBackend):
     name = "arm-mlsdk"
     partial = True
-    claim = Claim(
-        PROFILES, EXTENSIONS.keys() - {"EXT-CONTROLFLOW", "EXT-DYNAMIC", "EXT-VARIABLE"}, level="8K"
-    )
+    claim = Claim(PROFILES, _EXTENSIONS.split(), level="8K")
 
     def __init__(self, lavapipe: str | None = None) -> None:
         self.converter = _program("model-converter", "model_converter")
@@ -58,6 +60,10 @@ class ArmMlSdk(FileBackend):
         words = [self.runner, "--scenario", str(path), "--log-level", log_level]
         return run_program(words, env=self.environment, cwd=folder)
 
+    def load(self, model: Model) -> Session:
+        session = super().load(model)
+        return lambda inputs: list(map(_signless, session(inputs)))
+
     def invoke(self, scratch: Scratch) -> None:
         vgf, template = scratch.folder / "model.vgf", scratch.folder / "template.json"
         if scratch.invocation == 0:
@@ -65,9 +71,7 @@ class ArmMlSdk(FileBackend):
             words = [self.dumper, "-i", str(vgf), "-o", str(template), "--scenario-template"]
             raise_for_exit(run_program(words), rejected=[], unsupported=[])
         scenario = _filled_in(json.loads(template.read_text()), scratch)
-        finished = self._play(scenario, scratch.folder)
-        if finished.code:
-            raise Crashed(str(finished))
+        raise_for_exit(self._play(scenario, scratch.folder), rejected=[], unsupported=[])
 
     def _convert(self, graph: Path, vgf: Path) -> None:
         finished = run_program([self.converter, "-i", graph, "-o", vgf])
@@ -91,6 +95,11 @@ def _filled_in(scenario: dict[str, Any], scratch: Scratch) -> dict[str, Any]:
             index = tensor["dst"].removeprefix("TEMPLATE_PATH_TENSOR_OUTPUT_")
             tensor["dst"] = str(scratch.outputs[int(index)])
     return scenario
+
+
+def _signless(array: Array) -> Array:
+    """The runner labels RESCALE's unsigned results as such. TOSA's types have no sign."""
+    return array.view(f"i{array.itemsize}") if array.dtype.kind == "u" else array
 
 
 def _program(name: str, package: str) -> Path:

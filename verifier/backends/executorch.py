@@ -9,6 +9,7 @@ from tosa_conformance.verifier.backends.tools import package_version
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.model import Model
+from tosa_conformance.requirements import Claim
 
 _ROUTES = ("portable", "arm")
 _LAYOUTS = ("contiguous", "channels-last")
@@ -17,6 +18,7 @@ _LAYOUTS = ("contiguous", "channels-last")
 class ExecuTorch(Backend):
     name = "executorch"
     partial = True
+    claim = Claim(version="1.0")
 
     def __init__(self, route: str = "portable", layout: str = "contiguous") -> None:
         for kind, given, known in ("route", route, _ROUTES), ("layout", layout, _LAYOUTS):
