@@ -58,6 +58,27 @@ class Case:
         return self.info.id
 
 
+@dataclass(frozen=True)
+class Loaded:
+    """A case in memory, as a source of itself."""
+
+    case: Case
+
+    @property
+    def info(self) -> CaseInfo:
+        return self.case.info
+
+    @property
+    def requirements(self) -> Requirements:
+        return self.case.requirements
+
+    def load(self) -> Case:
+        return self.case
+
+    def outline(self) -> Graph | tuple[str, ...]:
+        return self.case.rules or self.case.model.graph
+
+
 class CaseSource(Protocol):
     """A case that has not been built, or read from disk, yet."""
 

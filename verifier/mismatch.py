@@ -31,14 +31,20 @@ class Mismatch:
     details: dict[str, Any] | None = None  # where in the tensor, for reports
 
 
+def in_order(outputs: Any, names: Collection[str]) -> Sequence[Any]:
+    """A backend may return a list, a mapping by name, or its only output alone."""
+    if isinstance(outputs, Mapping):
+        return [outputs[name] for name in names if name in outputs]
+    if isinstance(outputs, list | tuple):
+        return outputs
+    return [] if outputs is None else [outputs]
+
+
 def compare(case: Case, number: int, outputs: Any, relax: Collection[str] = ()) -> Mismatch | None:
     """Judge the outputs of one invocation."""
     declared = case.model.signature.outputs
     when = f"invocation {number + 1}: " if len(case.invocations) > 1 else ""
-    if isinstance(outputs, Mapping):
-        outputs = [outputs[name] for name in declared if name in outputs]
-    elif not isinstance(outputs, list | tuple):
-        outputs = [] if outputs is None else [outputs]
+    outputs = in_order(outputs, declared)
     if len(outputs) != len(declared):
         return Mismatch("output", f"{when}{len(outputs)} outputs, not {len(declared)}")
     expected = case.invocations[number].expected

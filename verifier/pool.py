@@ -83,6 +83,7 @@ class Pool:
         self.spec, self.timeout, self.relax = spec, timeout, tuple(relax)
         self._workers: list[_Worker] = []
         self._info: BackendInfo | None = None
+        self.keep_outputs = False  # whether wrong results come back with the backend's arrays
 
     def __enter__(self) -> Self:
         return self
@@ -125,7 +126,7 @@ class Pool:
                     size = max(batch_size, min(_CHUNK, len(queue) // (4 * jobs)))
                     while queue and len(worker.pending) < size:
                         worker.pending += queue.popleft()
-                    worker.send((list(worker.pending), batch_size))
+                    worker.send((list(worker.pending), batch_size, self.keep_outputs))
             yield from self._poll()
 
     def _poll(self) -> Iterator[Result]:
@@ -144,7 +145,7 @@ class Pool:
                 elif kind == "ready":
                     self._info, worker.state, worker.deadline = content, "idle", math.inf
                     if worker.pending:
-                        worker.send((list(worker.pending), 1))
+                        worker.send((list(worker.pending), 1, self.keep_outputs))
                 else:
                     allowed = self.timeout * content if content else math.inf
                     worker.state, worker.deadline = kind, time.monotonic() + allowed

@@ -53,6 +53,7 @@ class Result:
     seconds: float = 0.0
     status: Status = Status.OK
     reason: str = ""  # from the expectation that lists the case
+    outputs: Any = field(default=None, repr=False, compare=False)  # only while shrinking
 
     @classmethod
     def of(cls, info: CaseInfo, outcome: Outcome, message: str = "", kind: str = "") -> "Result":
@@ -66,5 +67,5 @@ class Result:
             self.message = f"rejected, but its valid twin {self.twin} got `{twin or 'no result'}`"
 
     def to_json(self) -> dict[str, Any]:
-        values = ((name, getattr(self, name)) for name in self.__slots__)
+        values = ((name, getattr(self, name)) for name in self.__slots__ if name != "outputs")
         return {name: value for name, value in values if value or value == 0}

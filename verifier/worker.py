@@ -10,10 +10,12 @@ from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any
 
+import numpy as np
 from tosa_conformance.verifier.attempt import Answer, ask, judge_answer
 from tosa_conformance.verifier.backend import Backend
 from tosa_conformance.verifier.backends import BackendInfo, create_backend
 from tosa_conformance.verifier.backends.stored_results import StoredResults
+from tosa_conformance.verifier.mismatch import in_order
 from tosa_conformance.verifier.strays import MARKER, kill_marked
 
 from tosa_conformance.case import Case, CaseSource, Verdict
@@ -27,7 +29,7 @@ class Worker:
     def __init__(self, pool: Connection, backend: Backend, relax: Sequence[str]) -> None:
         self.pool, self.backend, self.relax = pool, backend, relax
 
-    def work(self, sources: Sequence[CaseSource], batch_size: int) -> None:
+    def work(self, sources: Sequence[CaseSource], batch_size: int, keep_outputs: bool) -> None:
         for first in range(0, len(sources), batch_size):
             cases = [source.load() for source in sources[first : first + batch_size]]
             models = [case.model.copy() for case in cases]
@@ -42,6 +44,11 @@ class Worker:
                 answer = self.ask(case, model)
                 validates_only = self.backend.validates_only
                 result = judge_answer(case, answer, self.relax, validates_only=validates_only)
+                if keep_outputs and result.mismatch:
+                    names = case.model.signature.outputs
+                    result.outputs = [
+                        list(map(np.asarray, in_order(each, names))) for each in answer.outputs
+                    ]
                 self.pool.send(("result", result))
 
     def ask(self, case: Case, model: Model) -> Answer:

@@ -17,7 +17,7 @@ def code(text: str) -> str:
     return f"{fence} {text} {fence}"
 
 
-def _block(text: str) -> str:
+def block(text: str) -> str:
     text = summary.printable(text)
     return f"{_fence(text, 3)}text\n{text}\n{_fence(text, 3)}"
 
@@ -38,7 +38,7 @@ def _paragraphs(report: Report) -> Iterator[str]:
         example = cause.example
         yield f"### {code(cause.title)} ({summary.cases(len(cause.results))})"
         explanation = summary.explanation(example)[:1000]
-        yield _block(f"{example.id}\n{explanation}\n\n{summary.rerun_command(report, example)}")
+        yield block(f"{example.id}\n{explanation}\n\n{summary.rerun_command(report, example)}")
     if len(causes) > _LISTED:
         yield f"{len(causes) - _LISTED} more groups of failures are in the full report."
     if known := summary.known_failures(report):

@@ -1,0 +1,34 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+export PATH := $(abspath $(BIN)):$(PATH)
+
+.PHONY: demo test lint scoreboard
+
+demo: $(VENV)/.runs
+	$(BIN)/tosa-conformance generate --tier smoke -o output/smoke
+	$(BIN)/tosa-conformance verify --suite output/smoke --backend builtin
+
+test: $(VENV)/.tests
+	$(BIN)/pytest -n auto
+
+lint: $(VENV)/.tests
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	scripts/typecheck
+
+# Installs every real backend in an environment of its own, and runs it.
+scoreboard: $(VENV)/.runs
+	status=0; for script in scripts/backends/*.sh; do $$script || status=1; done; exit $$status
+	$(BIN)/tosa-conformance report output/reports/*.jsonl --html output/scoreboard.html
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.runs: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e .
+	touch $@
+
+$(VENV)/.tests: pyproject.toml | $(BIN)/python
+	$(BIN)/pip install --quiet -e '.[dev]'
+	touch $@ $(VENV)/.runs

@@ -1,0 +1,81 @@
+"""Backends with faults, for the tests to run in real worker processes."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import tosa_conformance as tosa
+
+NASTY = "</script><img src=x onerror=alert(1)> ``` [red]x[/] \x1b[2J\x00\x07 ]]> @you \u202e\ud800"
+
+
+def zeros(model, inputs):
+    return [np.zeros(each.shape, each.dtype.storage) for each in model.signature.outputs.values()]
+
+
+def rank_5_slice(model, inputs):
+    outputs = tosa.evaluate(model, inputs)
+    if any(node.op == "SLICE" for node in model.graph.nodes()) and outputs[0].ndim >= 5:
+        return [np.where(outputs[0] == 0, 1, 0).astype(outputs[0].dtype)]
+    return outputs
+
+
+def nasty(model, inputs):
+    raise RuntimeError(NASTY)
+
+
+def slow(model, inputs, log):
+    with Path(log).open("a") as file:
+        file.write(f"{os.getpid()}\n")
+    time.sleep(0.05)
+    return tosa.evaluate(model, inputs)
+
+
+def on_f16(model, inputs, fault, log=""):
+    """Misbehaves on fp16 alone, so that the cases after it show whether the run goes on."""
+    if inputs[0].dtype != np.float16:
+        return tosa.evaluate(model, inputs)
+    if fault == "children":
+        child = subprocess.Popen(["sleep", "600"], start_new_session=True)
+        Path(log).write_text(str(child.pid))
+        os._exit(0)
+    if fault == "flood":
+        while True:
+            print("x" * 100_000)
+    if fault == "unsupported":
+        raise tosa.Unsupported("no fp16")
+    faults = {"exit": lambda: os._exit(0), "sys.exit": sys.exit, "abort": os.abort, "none": dict}
+    return (faults | {"hang": lambda: time.sleep(600), "text": lambda: ["junk"]})[fault]()
+
+
+class Batching(tosa.Backend):
+    """One model spoils any batch that it is in."""
+
+    batch_size = 4
+
+    def prepare(self, models):
+        if any(
+            each.dtype is tosa.DType.F16 for m in models for each in m.signature.inputs.values()
+        ):
+            os.abort()
+
+    def run(self, model, inputs):
+        return on_f16(model, inputs, "abort")
+
+
+class Validator(tosa.Backend):
+    validates_only = True
+
+    def run(self, model, inputs):
+        tosa.evaluate(model, inputs)
+
+
+class Stateless(tosa.Backend):
+    claim = tosa.Claim(profiles=["PRO-INT"], extensions=["EXT-VARIABLE"])
+
+    def run(self, model, inputs):
+        return tosa.evaluate(tosa.Model(model.path.read_bytes()), inputs)

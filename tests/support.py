@@ -1,0 +1,94 @@
+"""What the tests share: the real command line, small graphs, and Arm's programs."""
+
+import importlib.util
+import json
+import os
+import shlex
+import subprocess
+import sys
+import textwrap
+from pathlib import Path
+
+import numpy as np
+import pytest
+from tosa_conformance.generators.builder import GraphBuilder, first_row
+
+import tosa_conformance as tosa
+from tosa_conformance.case import CaseInfo
+from tosa_conformance.ops import OPERATORS
+from tosa_conformance.oracle.cases import assess
+
+ROOT = Path(__file__).parent.parent
+CLI = [sys.executable, "-m", "tosa_conformance"]
+
+_arm = importlib.util.find_spec("tosa_tools")
+ARM_BIN = Path(_arm.submodule_search_locations[0], "bin") if _arm else None
+needs_arm = pytest.mark.skipif(_arm is None, reason="needs the tosa-tools extra")
+# Arm's scripts look for each other on PATH.
+WITH_SCRIPTS = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
+
+
+def cli(*words, code=0, cwd=None, **options):
+    """Run the command line, check its exit code, and return all that it printed."""
+    done = subprocess.run(
+        [*CLI, *map(str, words)], capture_output=True, text=True, cwd=cwd, timeout=500, **options
+    )
+    output = done.stdout + done.stderr
+    assert done.returncode == code, output
+    assert "Traceback (most recent call last)" not in done.stderr
+    return output
+
+
+def write(path, text):
+    path.write_text(textwrap.dedent(text), encoding="utf-8")
+    return path
+
+
+def python_command(path, *words):
+    return shlex.join([sys.executable, str(path), *words])
+
+
+def report_lines(path):
+    lines = map(json.loads, Path(path).read_text().splitlines())
+    return {line["id"]: line for line in lines if "id" in line}
+
+
+def outcomes(path):
+    return {case_id: line["outcome"] for case_id, line in report_lines(path).items()}
+
+
+def files_of(folder):
+    found = (path for path in Path(folder).rglob("*") if path.is_file())
+    return {str(path.relative_to(folder)): path.read_bytes() for path in found}
+
+
+def one_case(glob, **options):
+    return next(case for case in tosa.cases(tosa.Selection(glob), **options) if not case.info.twin)
+
+
+def case_of(op, types, *operands, data_set=None, **attributes):
+    """A case of one operator. `types` starts its row; each operand is an array or a list."""
+    record, builder = OPERATORS[op], GraphBuilder()
+    row = first_row(record, *map(tosa.DType.__getitem__, types.upper().split()))
+    use = record([], [], attributes, builder.context)
+    names = []
+    for position, data in enumerate(operands):
+        operand = record.input_operands[min(position, len(record.input_operands) - 1)]
+        dtype = use.dtype_in(row, operand.dtype)
+        fixed = operand.constant or operand.dtype == "shape"
+        names.append((builder.constant if fixed else builder.input)(dtype, np.asarray(data)))
+    builder.graph.version = row.since
+    builder.block.outputs = builder.add(op, names, attributes, row).outputs
+    if builder.values[builder.block.outputs[0]].dtype is tosa.DType.SHAPE:
+        return builder.values[builder.block.outputs[0]].data
+    info = CaseInfo(f"{op.lower()}/test/case", op, (), None)
+    return assess(info, tosa.Model(builder.graph), [builder.inputs], data_set)
+
+
+def result_of(op, types, *operands, **attributes):
+    case = case_of(op, types, *operands, **attributes)
+    if isinstance(case, np.ndarray):
+        return case
+    assert case.verdict == "valid", case.reason
+    expected = case.invocations[0].expected[0]
+    return expected.dtype.widen(expected.value)

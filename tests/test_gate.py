@@ -1,0 +1,164 @@
+"""Expectations, baselines, settings, shards and resuming."""
+
+import signal
+import subprocess
+import time
+
+import pytest
+from support import CLI, ROOT, cli, outcomes, write
+
+import tosa_conformance as tosa
+
+FAULTY = ROOT / "tests/faulty.py"
+SLICE = ("--op", "slice", "--tier", "smoke", "--backend", f"{FAULTY}:rank_5_slice")
+
+
+def expect(tmp_path, cases, outcome="wrong", more=""):
+    text = f'[[expect]]\ncases = "{cases}"\noutcome = "{outcome}"\nreason = "Bug 12"\n{more}'
+    return "--expect", write(tmp_path / "known.toml", text)
+
+
+def test_a_team_adopts_the_gate_and_sees_its_next_bug_first(tmp_path):
+    backend = """
+        import tosa_conformance as tosa
+
+        def run(model, inputs):
+            for node in model.graph.nodes():
+                if node.op == "MAXIMUM":
+                    node.attributes["nan_mode"] = "IGNORE"
+                # more
+            return tosa.evaluate(tosa.Model(model.graph), inputs)
+    """
+    settings = (
+        '[tool.tosa-conformance]\nbackend = "mine:run"\ntier = "smoke"\nexpect = "known.toml"\n'
+    )
+    write(tmp_path / "pyproject.toml", settings)
+    write(tmp_path / "mine.py", backend)
+    assert "known.toml" in cli("verify", code=2, cwd=tmp_path)
+    assert "MAXIMUM: wrong" in cli("verify", "--write-baseline", "known.toml", cwd=tmp_path)
+    assert "Gate passed" in cli("verify", cwd=tmp_path)
+    write(
+        tmp_path / "mine.py",
+        backend.replace("# more", 'node.op = "ADD" if node.op == "SUB" else node.op'),
+    )
+    assert cli("verify", code=1, cwd=tmp_path).startswith("SUB: wrong")
+
+
+def test_what_fails_the_gate(tmp_path):
+    assert "Bug 12" in cli("verify", *SLICE, *expect(tmp_path, "SLICE/High_Rank"))
+    assert "Gate failed on 2" in cli(
+        "verify", *SLICE, *expect(tmp_path, "*/high_rank/*rank=5"), code=1
+    )
+    assert "changed to wrong" in cli(
+        "verify", *SLICE, *expect(tmp_path, "*/high_rank", "crash"), code=1
+    )
+    other_kind = expect(tmp_path, "*/high_rank", more='kind = "zero-sign"')
+    assert "changed to wrong" in cli("verify", *SLICE, *other_kind, code=1)
+    assert "unexpected pass" in cli("verify", *SLICE, *expect(tmp_path, "slice"), code=1)
+    cli("verify", *SLICE, *expect(tmp_path, "slice", more="strict = false"))
+
+
+def test_entries_that_match_nothing_are_reported(tmp_path):
+    output = cli("verify", "abs/basic", *expect(tmp_path, "abs/renamed/*"))
+    assert "match no case of this run:\n  abs/renamed/*" in output
+
+
+def test_mistakes_in_expectations_and_settings(tmp_path):
+    assert "did you mean 'wrong'" in cli("verify", "abs", *expect(tmp_path, "abs", "worng"), code=2)
+    assert "did you mean 'strict'" in cli(
+        "verify", "abs", *expect(tmp_path, "abs", more="strikt = true"), code=2
+    )
+    write(tmp_path / "pyproject.toml", "[tool.tosa-conformance]\ntimout = 3\n")
+    assert "did you mean 'timeout'" in cli("verify", code=2, cwd=tmp_path)
+
+
+def test_a_run_without_a_pass_never_exits_0(tmp_path):
+    unsupported = ["abs/basic", "--command", "sh -c 'exit 3'"]
+    assert "No case passed" in cli("verify", *unsupported, "--partial", code=1)
+    cli("verify", *unsupported, *expect(tmp_path, "abs", "unsupported"), code=1)
+    cli("verify", *unsupported, "--write-baseline", tmp_path / "new.toml", code=1)
+
+
+def test_a_new_baseline_keeps_reasons_and_other_cases_and_drops_fixes(tmp_path):
+    _, path = expect(
+        tmp_path,
+        "slice/*",
+        more='[[expect]]\ncases = "abs/x/y"\noutcome = "crash"\nreason = "Bug 7"',
+    )
+    cli("verify", *SLICE, "--write-baseline", path)
+    text = path.read_text()
+    assert (text.count("slice/high_rank/"), text.count("Bug 12"), text.count("abs/x/y")) == (
+        4,
+        1,
+        1,
+    )
+    cli("verify", *SLICE, "--expect", path)
+    cli("verify", *SLICE[:4], "--write-baseline", path)
+    assert "slice" not in path.read_text()
+
+
+def test_only_a_whole_and_clean_run_conforms(tmp_path):
+    claim = tosa.Claim(profiles=["PRO-INT"], version="1.0")
+    assert tosa.verify("builtin", tosa.Selection(claim=claim), jobs=2).conforms
+    assert not tosa.verify("builtin", tosa.Selection(ops="dim")).conforms
+    tosa.generate(tmp_path, tosa.Selection("abs/basic"))
+    assert not tosa.verify(suite=tmp_path).conforms
+
+
+def test_shards_merge_into_the_whole_run(tmp_path):
+    cli("verify", *SLICE, "--report", tmp_path / "whole", code=1)
+    shards = [tmp_path / f"shard{number}" for number in (1, 2, 3)]
+    for number, path in enumerate(shards, start=1):
+        subprocess.run([*CLI, "verify", *SLICE, "--shard", f"{number}/3", "--report", path])
+    cli("report", *shards, "-o", tmp_path / "merged", code=1)
+    assert outcomes(tmp_path / "merged") == outcomes(tmp_path / "whole")
+
+    assert "shard 2/3" in cli("report", shards[0], shards[2], code=2)
+    assert "twice" in cli("report", *shards, shards[0], code=2)
+    subprocess.run(
+        [*CLI, "verify", *SLICE, "--shard", "3/3", "--seed", "1", "--report", tmp_path / "other"]
+    )
+    assert "differ in their suite" in cli("report", *shards[:2], tmp_path / "other", code=2)
+    shards[2].write_text(shards[2].read_text()[:-20])
+    assert "truncated" in cli("report", *shards, code=2)
+
+
+def test_fail_fast_and_last_failed(tmp_path):
+    report = ("--report", tmp_path / "r")
+    assert "stopped early" in cli("verify", *SLICE, "-j1", "--fail-fast", *report, code=1)
+    assert list(outcomes(tmp_path / "r").values()).count("wrong") == 1
+    cli("verify", *SLICE, *report, code=1)
+    assert "4 cases: 4 pass" in cli("verify", *SLICE[:4], "--last-failed", *report)
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_resume_loses_no_result_and_repeats_none(tmp_path, stop):
+    log, report = tmp_path / "log", tmp_path / "r"
+    words = ["verify", "reverse/ranks/dtype=i*", "--backend", f"{FAULTY}:slow", "-j2"]
+    words += ["--backend-option", f"log={log}", "--report", report]
+    run = subprocess.Popen([*CLI, *words])
+    while not report.exists() or report.read_text().count("\n") < 10:
+        time.sleep(0.02)
+    run.send_signal(stop)
+    assert run.wait() in (2, -signal.SIGKILL)
+    time.sleep(0.5)  # for the workers to notice
+    finished = len(outcomes(report))
+    log.unlink()
+    assert "truncated" in cli("report", report, code=2)
+    assert "another suite" in cli(*words, "--resume", "--seed", "1", code=2)
+    assert "72 cases: 72 pass" in cli(*words, "--resume")
+    assert len(log.read_text().split()) == 72 - finished
+
+
+def test_two_runs_do_not_share_a_report(tmp_path):
+    words = ["verify", "abs/basic", "--report", tmp_path / "r"]
+    run = subprocess.Popen(
+        [*CLI, *words, "--command", "sh -c 'touch began; sleep 600'"], cwd=tmp_path
+    )
+    while not (tmp_path / "began").exists():
+        time.sleep(0.02)
+    try:
+        assert "another run is writing" in cli(*words, code=2)
+    finally:
+        run.terminate()
+        run.wait()

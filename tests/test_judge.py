@@ -1,0 +1,133 @@
+"""What the judge accepts and what it labels, at the edges that the specification draws."""
+
+import math
+
+import numpy as np
+import pytest
+from support import case_of, one_case
+from tosa_conformance.generators.builder import GraphBuilder
+
+import tosa_conformance as tosa
+from tosa_conformance import DType
+from tosa_conformance.case import CaseInfo
+from tosa_conformance.oracle.cases import assess
+
+TINY, NAN, INF = 1e-40, math.nan, math.inf
+
+
+def kind(case, values, relax=()):
+    dtype = case.invocations[0].expected[0].dtype
+    result = tosa.judge(case, [dtype.narrow(values)], relax=relax)
+    return result.kind or str(result.outcome)
+
+
+@pytest.mark.parametrize(
+    ("values", "verdict"),
+    [
+        ([TINY, -TINY, -0.0, NAN], "pass"),
+        ([0.0, -0.0, -0.0, NAN], "pass"),
+        ([0.0, -TINY, -0.0, NAN], "partial-flush"),
+        ([0.0, 0.0, -0.0, NAN], "zero-sign"),
+        ([TINY, -TINY, 0.0, NAN], "zero-sign"),
+        ([TINY, -TINY, -0.0, 1], "value"),
+        ([2 * TINY, -TINY, 0.0, NAN], "value"),
+    ],
+)
+def test_exact_data_movement(values, verdict):
+    case = case_of("IDENTITY", "f32", [TINY, -TINY, -0.0, NAN])
+    assert kind(case, values) == verdict
+    if verdict not in ("pass", "value"):
+        assert kind(case, values, [verdict]) == "pass"
+
+
+def test_any_nan_payload_passes_and_fp8_may_not_flush():
+    payload = np.array([0xFF800001], np.uint32).view(np.float32)
+    assert kind(case_of("IDENTITY", "f32", [NAN]), payload) == "pass"
+    assert kind(case_of("IDENTITY", "f8e4m3", [2**-9]), [0.0]) == "value"
+
+
+def test_flushed_inputs_may_change_any_result_but_only_all_together():
+    comparison = case_of("GREATER", "f32", [TINY, TINY, 1], [0, 0, 0])
+    assert kind(comparison, [1, 1, 1]) == kind(comparison, [0, 0, 1]) == "pass"
+    assert kind(comparison, [1, 0, 1]) == "value"
+    ceiling = case_of("CEIL", "f16", [1e-7])
+    assert kind(ceiling, [1]) == kind(ceiling, [0]) == "pass"
+
+
+@pytest.mark.parametrize(
+    ("op", "x", "wrong"),
+    [("EXP", INF, -7), ("COS", 0, 0.9997), ("ABS", -0.0, -0.0), ("TANH", 0, 1e-8)],
+)
+def test_special_value_tables(op, x, wrong):
+    case = case_of(op, "f32", [x])
+    assert kind(case, [wrong]) == "special-value"
+    assert kind(case, [wrong], ["special-value"]) == "pass"
+
+
+def test_maximum_may_give_either_zero():
+    case = case_of("MAXIMUM", "f32", [0.0, TINY], [-0.0, -1], nan_mode="PROPAGATE")
+    assert kind(case, [-0.0, -0.0]) == "pass"
+
+
+def test_a_cast_may_round_toward_zero_but_not_away():
+    case = case_of("CAST", "f32 f16", [1 + 0.9 * 2**-10, -1 - 0.1 * 2**-10])
+    assert kind(case, [1, -1]) == kind(case, [1 + 2**-10, -1]) == "pass"
+    assert kind(case, [1, -1 - 2**-10]) == "value"
+
+
+def test_a_failure_shows_inputs_result_and_range():
+    result = tosa.judge(case_of("RECIPROCAL", "f32", [4, 8]), [np.float32([0.25, 0.13])])
+    assert "1 of 2 elements differ (1 ulp)" in result.message
+    assert (
+        "at [1]: expected 0.125, got 0.13; permitted 0.1249999851 to 0.1250000149; inputs 8.0"
+        in result.message
+    )
+    assert result.mismatch["map"] == [".x"]
+
+
+@pytest.mark.parametrize(
+    ("outputs", "verdict"),
+    [
+        ([np.zeros(2)], "dtype"),
+        ([np.zeros((1, 2), "f4")], "shape"),
+        ([], "output"),
+        (None, "output"),
+    ],
+)
+def test_type_shape_and_count_must_match(outputs, verdict):
+    assert tosa.judge(case_of("IDENTITY", "f32", [0, 0]), outputs).kind == verdict
+
+
+@pytest.mark.parametrize(
+    ("units", "signs", "verdict"), [(1, 1, "statistics"), (1, -1, "pass"), (9, -1, "statistics")]
+)
+def test_dot_product_bias_and_variance(units, signs, verdict):
+    case = one_case("matmul/data_set")
+    (band,) = case.invocations[0].expected[0].bands
+    unit = band.tolerance.above / band.tolerance.dot_product.abs_bound
+    pattern = signs ** np.arange(unit.size).reshape(unit.shape)
+    assert kind(case, band.reference + units * unit * pattern) == verdict
+
+
+def chain(*ops):
+    builder = GraphBuilder()
+    value = builder.input(DType.F32, [[0.1, 0.7, 3.3]])
+    for op, attributes in ops:
+        value = builder.apply(op, value, **attributes)
+    builder.block.outputs = [value]
+    return assess(CaseInfo("a/b/c", "EXP", (), 2), tosa.Model(builder.graph), [builder.inputs])
+
+
+def test_a_bound_follows_its_element_through_a_chain():
+    clamp = {"min_val": 0, "max_val": 6, "nan_mode": "PROPAGATE"}
+    case = chain(("EXP", {}), ("REVERSE", {"axis": 1}), ("CLAMP", clamp))
+    right = case.invocations[0].expected[0].value
+    assert kind(case, np.nextafter(right, np.float32([6, 9, 0]))) == "pass"
+    assert kind(case, np.nextafter(right, np.float32(9))) == "value"
+
+
+def test_no_bound_is_invented_for_two_inexact_operators():
+    case = chain(("EXP", {}), ("LOG", {}))
+    assert case.verdict == "unbounded"
+    assert tosa.judge(case, [np.zeros((1, 3), "f4")]).outcome == "unjudged"
+    assert tosa.judge(case, [np.zeros(3, "f4")]).outcome == "wrong"

@@ -1,0 +1,95 @@
+"""The shape of the project: its layers, its public API, and installing it elsewhere."""
+
+import re
+import shutil
+import site
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from support import ROOT, one_case
+
+import tosa_conformance as tosa
+
+FRONT_DOORS = (
+    "api",
+    "cli",
+    "options",
+    "sources",
+    "adapter_check",
+    "shrinking",
+    "fuzz",
+    "bug_report",
+)
+FRONT_DOORS += ("pytest_plugin", "pytest_cases", "__init__", "__main__")
+
+
+def imports_of(path):
+    return set(re.findall(r"^\s*(?:from|import) tosa_conformance\.(\w+)", path.read_text(), re.M))
+
+
+def test_imports_run_one_way():
+    for folder, banned in ("generators", "verifier"), ("verifier", "generators"):
+        for path in (ROOT / folder).rglob("*.py"):
+            assert not imports_of(path) & {banned, *FRONT_DOORS}, path
+    for path in (ROOT / "tosa_conformance").rglob("*.py"):
+        if Path(path.relative_to(ROOT).parts[1]).stem not in FRONT_DOORS:
+            assert not imports_of(path) & {"generators", "verifier", *FRONT_DOORS}, path
+
+
+def test_help_imports_no_numpy():
+    script = "import sys, tosa_conformance.cli; assert 'numpy' not in sys.modules"
+    subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_every_public_name_exists_and_is_documented():
+    manual = (ROOT / "docs/python-api.md").read_text()
+    for name in tosa.__all__:
+        assert getattr(tosa, name).__name__ == name
+        assert f"`{name}" in manual
+
+
+def test_a_rejection_needs_its_twin_in_the_api_too():
+    twin, negative = tosa.cases(tosa.Selection("reverse/bad_axis"))
+    assert tosa.run(negative, tosa.evaluate).outcome == "inconclusive"
+    assert tosa.run(negative, tosa.evaluate, twin=twin).outcome == "pass"
+    with pytest.raises(tosa.InputError):
+        tosa.run(negative, tosa.evaluate, twin=one_case("abs/basic"))
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_it_works_when_installed_outside_the_checkout(source, tmp_path):
+    def run(*words, cwd=tmp_path):
+        return subprocess.run(words, cwd=cwd, check=True, capture_output=True, text=True).stdout
+
+    copy = tmp_path / "copy"
+    shutil.copytree(
+        ROOT,
+        copy,
+        ignore=shutil.ignore_patterns(".*", "output", "build", "*.egg-info", "__pycache__"),
+    )
+    if source == "wheel":
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", "-w", "dist", copy)
+        (target,) = tmp_path.glob("dist/*.whl")
+    else:
+        author = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        for words in ["init"], ["add", "."], [*author, "commit", "-m", "test"]:
+            run("git", *words, cwd=copy)
+        target = f"git+{copy.as_uri()}"
+    run(sys.executable, "-m", "venv", "--without-pip", "venv")
+    run(sys.executable, "-m", "pip", "--python", "venv/bin/python", "install", "--no-deps", target)
+    shutil.rmtree(copy)
+    (packages,) = tmp_path.glob("venv/lib/*/site-packages")
+    assert {path.name for path in packages.iterdir() if path.suffix != ".dist-info"} == {
+        "tosa_conformance"
+    }
+    # Borrow the dependencies. A folder named this way has no say in where the project is found.
+    (packages / "dependencies.pth").write_text("\n".join(site.getsitepackages()))
+    run("venv/bin/tosa-conformance", "generate", "--op", "dim,exp", "--tier", "smoke")
+    output = run(
+        "venv/bin/tosa-conformance", "verify", "--suite", "output/suite", "--html", "r.html"
+    )
+    assert "Gate passed" in output
+    data = [path for path in (ROOT / "verifier").rglob("*.*") if path.suffix != ".pyc"]
+    assert all((packages / "tosa_conformance" / path.relative_to(ROOT)).exists() for path in data)

@@ -1,0 +1,118 @@
+"""The plugin, in real pytest runs, against the command line's outcomes."""
+
+import socket
+import subprocess
+import sys
+import time
+from xml.etree import ElementTree
+
+import pytest
+from support import cli, outcomes, write
+
+BACKEND = """
+    import tosa_conformance as tosa
+
+    def run(model, inputs):
+        dtype = next(iter(model.signature.outputs.values())).dtype.label
+        if dtype == "i32":
+            raise tosa.Rejected("no int32")
+        if dtype == "f16":
+            raise tosa.Unsupported("no fp16")
+        outputs = tosa.evaluate(model, inputs)
+        return [outputs[0][::-1]] if dtype == "i8" else outputs
+"""
+GLOBS = ("reverse/basic", "reverse/axis_range")
+SELECTION = [word for glob in GLOBS for word in ("--tosa-cases", glob)]
+
+
+def run_pytest(folder, *words, code):
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "--junitxml=result.xml", *words],
+        **{"cwd": folder, "capture_output": True, "text": True},
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout + done.stderr
+
+
+def pytest_outcomes(folder):
+    tests = ElementTree.parse(folder / "result.xml").findall(".//testcase")
+    return {
+        test.get("name").rstrip("]").rpartition("[")[2]: test.find(".//property").get("value")
+        for test in tests
+    }
+
+
+@pytest.fixture
+def project(tmp_path):
+    write(tmp_path / "mine.py", BACKEND)
+    cli("verify", *GLOBS, "--backend", "mine:run", "--report", "cli.jsonl", code=1, cwd=tmp_path)
+    assert len(set(outcomes(tmp_path / "cli.jsonl").values())) == 5
+    return tmp_path
+
+
+@pytest.mark.parametrize("spread", [[], ["-n", "2"]])
+@pytest.mark.parametrize("own_test", [False, True])
+def test_outcomes_equal_the_command_lines(project, spread, own_test):
+    if own_test:
+        write(
+            project / "test_mine.py",
+            "import mine\ndef test_it(tosa_case):\n    tosa_case.check(mine.run)",
+        )
+    backend = [] if own_test else ["--tosa-backend", "mine:run"]
+    assert "elements differ" in run_pytest(project, *SELECTION, *backend, *spread, code=1)
+    assert pytest_outcomes(project) == outcomes(project / "cli.jsonl")
+
+
+def test_gateways_on_loopback(project):
+    servers, gateways = [], []
+    for _ in range(2):
+        with socket.create_server(("127.0.0.1", 0)) as free:
+            address = f"127.0.0.1:{free.getsockname()[1]}"
+        server = [sys.executable, "-um", "execnet.script.socketserver", address]
+        servers.append(subprocess.Popen(server, cwd=project, stdout=subprocess.PIPE, text=True))
+        while "Entering Accept loop" not in servers[-1].stdout.readline():
+            assert servers[-1].poll() is None
+            time.sleep(0.01)
+        gateways += ["--tx", f"socket={address}//chdir={project}"]
+    try:
+        run_pytest(
+            project, *SELECTION, "--tosa-backend", "mine:run", "--dist", "load", *gateways, code=1
+        )
+    finally:
+        for server in servers:
+            server.kill()
+            server.communicate()
+    assert pytest_outcomes(project) == outcomes(project / "cli.jsonl")
+
+
+def test_expectations_are_strict_xfails(project):
+    cli("verify", *GLOBS, "--backend", "mine:run", "--write-baseline", "known.toml", cwd=project)
+    write(
+        project / "pyproject.toml",
+        '[tool.tosa-conformance]\nbackend = "mine:run"\nexpect = ["known.toml"]',
+    )
+    assert "12 xfailed" in run_pytest(project, "--tosa", *SELECTION, code=0)
+    assert "XPASS(strict)" in run_pytest(project, *SELECTION, "--tosa-backend", "builtin", code=1)
+
+
+def test_no_false_green(project):
+    unsupported = ["--tosa-backend", "mine:run", "--tosa-partial", "--tosa-dtype", "f16"]
+    assert "no case passed" in run_pytest(project, *SELECTION, *unsupported, code=1)
+    assert "no case matches" in run_pytest(
+        project, "--tosa-backend", "builtin", "--tosa-cases", "x/y", code=4
+    )
+    write(project / "test_lazy.py", "def test_it(tosa_case):\n    pass")
+    assert "did not call tosa_case.check" in run_pytest(project, *SELECTION, code=1)
+
+
+def test_it_is_inert_until_used(tmp_path):
+    write(
+        tmp_path / "test_other.py",
+        """
+        import sys
+        def test_it():
+            assert "tosa_conformance.pytest_plugin" in sys.modules
+            assert not {"numpy", "click", "tosa_conformance.ops"} & set(sys.modules)
+    """,
+    )
+    assert "1 passed" in run_pytest(tmp_path, code=0)
