@@ -20,7 +20,7 @@ from tosa_conformance.requirements import PROFILES, Claim
 
 _HOW_TO_GET = "Install the `arm-mlsdk` extra and lavapipe, as scripts/backends/arm-mlsdk.sh does."
 _REFUSED = 255  # the converter's exit code, for invalid and for unsupported graphs alike
-_NOT_IMPLEMENTED = re.compile(r"failed to legalize operation '[^']*'")
+_NOT_IMPLEMENTED = re.compile(r"failed to legalize operation 'tosa\.\w+'")
 # The converter refuses control flow, variables and run-time zero points, and narrows int64.
 _EXTENSIONS = "INT4 INT16 DOUBLEROUND INEXACTROUND BF16 FP8E4M3 FP8E5M2 FFT SHAPE"
 
@@ -57,7 +57,7 @@ class ArmMlSdk(FileBackend):
     def _play(self, scenario: dict[str, Any], folder: Path, log_level: str = "error") -> Finished:
         path = folder / "scenario.json"
         path.write_text(json.dumps(scenario))
-        words = [self.runner, "--scenario", str(path), "--log-level", log_level]
+        words = [str(self.runner), "--scenario", str(path), "--log-level", log_level]
         return run_program(words, env=self.environment, cwd=folder)
 
     def load(self, model: Model) -> Session:
@@ -68,7 +68,7 @@ class ArmMlSdk(FileBackend):
         vgf, template = scratch.folder / "model.vgf", scratch.folder / "template.json"
         if scratch.invocation == 0:
             self._convert(scratch.graph, vgf)
-            words = [self.dumper, "-i", str(vgf), "-o", str(template), "--scenario-template"]
+            words = [str(self.dumper), "-i", str(vgf), "-o", str(template), "--scenario-template"]
             raise_for_exit(run_program(words), rejected=[], unsupported=[])
         scenario = _filled_in(json.loads(template.read_text()), scratch)
         raise_for_exit(self._play(scenario, scratch.folder), rejected=[], unsupported=[])
