@@ -266,3 +266,12 @@ def _line_patterns(dtype: DType) -> list[tuple[Any, Any]]:
         *((-inf, -inf), (inf, inf), (-inf, low), (inf, high), (None, inf), (None, -inf)),
         *((-0.0, 0.0), (0.0, dtype.subnormal_min), (None, 0.0), (-1, -0.5), *patterns[4:]),
     ]
+
+
+@recipe
+def nans(request: Request) -> Any:
+    """NaNs of both signs, whose payload is a single bit anywhere in the mantissa."""
+    dtype, index = request.dtype, np.arange(request.size)
+    bits = f"u{dtype.bits // 8}"
+    payloads = (1 << (index // 2 % dtype.normal_frac)) | ((index % 2) << (dtype.bits - 1))
+    return (dtype.narrow([math.inf]).view(bits) | payloads.astype(bits)).view(dtype.storage)

@@ -21,7 +21,7 @@ class Editor:
 
     KEYS = (
         *("set", "set_item", "drop_item", "append_item", "retype", "reshape", "grow"),
-        *("append_axis", "drop_inputs", "extra", "replace_graph", "nest"),
+        *("append_axis", "drop_inputs", "extra", "replace_graph", "nest", "isolate"),
     )
 
     def __init__(self, builder: GraphBuilder, node: Node, row: TypeRow) -> None:
@@ -114,18 +114,31 @@ class Editor:
         self._drop_unreachable_blocks()
 
     def nest(self, depth: int) -> None:
-        """Wrap the operator's last sub-graph in COND_IFs, until it is `depth` deep."""
-        builder, attribute = self.builder, self.record.attributes[-1].name
-        inner = self.node.attributes[attribute]
-        like = builder.graph.blocks[inner]
+        """Wrap the operator's last sub-graph in more of its kind, until it is `depth` deep."""
+        builder = self.builder
+        other, last = (attribute.name for attribute in self.record.attributes)
         for _ in range(depth - 1):
-            other = self._stub(like.input_types, like.output_types)
+            inner, like = (
+                self.node.attributes[last],
+                builder.graph.blocks[self.node.attributes[other]],
+            )
+            graphs = {other: self._stub(like.input_types, like.output_types), last: inner}
             with builder.sub_graph(like.input_types) as (name, block):
-                inputs = [builder.constant(DType.BOOL, True), *block.inputs]
-                graphs = {"then_graph": inner, "else_graph": other}
-                block.outputs = builder.add("COND_IF", inputs, graphs).outputs
-            inner = name
-        self.node.attributes[attribute] = inner
+                condition = (
+                    [builder.constant(DType.BOOL, False)] if self.node.op == "COND_IF" else []
+                )
+                block.outputs = builder.add(self.node.op, condition + block.inputs, graphs).outputs
+            self.node.attributes[last] = name
+
+    def isolate(self, wanted: bool) -> None:
+        """Remove the operators after this one, which its fault would make invalid too."""
+        if wanted:
+            position = next(at for at, node in enumerate(self.block.nodes) if node is self.node)
+            for node in self.block.nodes[position + 1 :]:
+                for name in node.outputs:
+                    del self.block.tensors[name]
+            del self.block.nodes[position + 1 :]
+            self.block.outputs = [self.builder.constant(DType.BOOL, [True])]
 
     def _stub(self, inputs: list[Tensor], outputs: list[Tensor]) -> str:
         with self.builder.sub_graph(inputs) as (name, block):

@@ -37,17 +37,30 @@ def plan_cases(
     highest = TIERS.index(selection.tier or TIERS[-1 if selection.ids else 1])
     cases: dict[str, PlannedCase] = {}
     for spec in load_specs(specs, selection.may_include):
-        defaults = {**built_in_defaults(spec.record.name), **defaults_in(spec)}
-        for place, group in spec.groups:
-            if TIERS.index(group.get("tier", "standard")) > highest and not specs:
-                continue
-            for case in _Group(spec, defaults, place, group, seed).cases():
-                if cases.setdefault(case.info.id, case).place != place:
-                    other = cases[case.info.id].place
-                    raise place.error(f"{case.info.id} is also made by {other.file}, {other.path}")
-                if len(cases) > limits.MAX_CASES:
-                    raise place.error(f"the specs make over {limits.MAX_CASES:,} cases")
+        for case in _cases_of(spec, seed, len(TIERS) if specs else highest):
+            if (other := cases.setdefault(case.info.id, case).place) != case.place:
+                raise case.place.error(f"{case.info.id} is also made by {other.file}, {other.path}")
+            if len(cases) > limits.MAX_CASES:
+                raise case.place.error(f"the specs make over {limits.MAX_CASES:,} cases")
     return selection.apply(list(cases.values()), stored=False)
+
+
+def _cases_of(spec: Spec, seed: int, highest_tier: int) -> Iterator[PlannedCase]:
+    defaults = {**built_in_defaults(spec.record.name), **defaults_in(spec)}
+    promoted = {f"{spec.record.name.lower()}/{name}" for name in spec.smoke}
+    unseen, their_groups = set(promoted), {name.partition("/")[0] for name in spec.smoke}
+    for place, group in spec.groups:
+        if (
+            TIERS.index(group.get("tier", "standard")) <= highest_tier
+            or group["name"] in their_groups
+        ):
+            for case in _Group(spec, defaults, place, group, seed).cases():
+                if case.info.id in promoted:
+                    unseen.discard(case.info.id)
+                    case = replace(case, info=replace(case.info, tier=TIERS[0]))
+                yield case
+    if unseen:
+        raise (spec.place / "smoke").error(f"no group makes {min(unseen)}")
 
 
 def spell(value: Any) -> str:

@@ -24,6 +24,10 @@ def probe(builder: GraphBuilder, shape: str, like: DType, seed: str) -> list[str
         if len(elements) > 1:
             at, one = (builder.constant(DType.I32, [number]) for number in (index, 1))
             start = builder.apply("SLICE_SHAPE", shape, at, one)
+        if value >= _RAMP:
+            # The difference below would come out right in arithmetic that wraps too early.
+            quotient = builder.apply("DIV_FLOOR_SHAPE", start, builder.shape([value // 200 + 1]))
+            outputs.append(builder.apply("SLICE", ramp, quotient, builder.shape([2])))
         if not 0 <= value < _RAMP - 1:
             excess = value - Random(f"{seed}/{index}").integer(1, _RAMP // 2)
             start = builder.apply("SUB_SHAPE", start, builder.shape([excess]))

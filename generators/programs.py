@@ -220,6 +220,12 @@ def loop_with_branch(p: Program) -> list[str]:
     return _counted_loop(p, _limit(p), carried, body)
 
 
+@program
+def loop_swap(p: Program) -> list[str]:
+    """The body exchanges two carried values, with no operator between."""
+    return _counted_loop(p, _limit(p), [p.tensor(), p.tensor()], lambda _, a, b: [b, a])
+
+
 class _State:
     def __init__(self, p: Program, name: str) -> None:
         self.builder, self.name = p.builder, {"variable": name}
@@ -257,6 +263,30 @@ def shift_register(p: Program) -> list[str]:
     updated = p.mixed(state.read(), p.tensor())
     state.write(updated)
     return [updated]
+
+
+@program
+def old_and_new(p: Program) -> list[str]:
+    """What was read is returned after the variable has been written."""
+    state = _State(p, "state")
+    old = state.read()
+    updated = p.mixed(old, p.tensor())
+    state.write(updated)
+    return [old, updated]
+
+
+@program
+def branch_with_variable(p: Program) -> list[str]:
+    """The variable changes only in the invocations that take the first branch."""
+
+    def update(value: str) -> list[str]:
+        state = _State(p, "state")
+        updated = p.mixed(state.read(), value)
+        state.write(updated)
+        return [updated]
+
+    condition = _condition(p, p.parameter("condition"))
+    return _cond_if(p, condition, [p.tensor()], update, lambda x: [p.builder.apply("IDENTITY", x)])
 
 
 @program

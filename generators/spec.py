@@ -38,6 +38,7 @@ class Spec:
     place: Place
     defaults: Mapping[str, Any]
     groups: Sequence[tuple[Place, Mapping[str, Any]]]
+    smoke: Sequence[str]  # ids, less the operator, of cases that join the smoke tier
 
 
 @cache
@@ -113,7 +114,13 @@ def _spec(path: Path, data: Mapping[str, Any]) -> Spec:
             groups += shared_groups(name)
         except InputError as error:
             raise (place / "use" / index).error(error) from None
-    return Spec(record, place, data.get("defaults", {}), groups + _groups(place, data))
+    return Spec(
+        record,
+        place,
+        data.get("defaults", {}),
+        groups + _groups(place, data),
+        data.get("smoke", ()),
+    )
 
 
 def _groups(place: Place, data: Mapping[str, Any]) -> list[tuple[Place, Mapping[str, Any]]]:

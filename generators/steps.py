@@ -180,7 +180,7 @@ class Step:
         for at, (operand, item) in enumerate(slots):
             if operand.constant and not self._is_wired(operand, item):
                 recipe = self._argument(operand.name)
-                request = self._request(op, at, "const", 0, seeds)
+                request = self._request(op, at, self._form(operand, item), 0, seeds)
                 op.inputs[at].known = draw(0 if recipe is None else recipe, request)
 
     def _fill_data(self, op: Operator, slots: list[tuple[Operand, int]], seeds: Seeds) -> Operator:

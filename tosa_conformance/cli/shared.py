@@ -51,7 +51,11 @@ jobs_option = click.option(
 )
 backend_options = combined(
     click.option("--backend", metavar="NAME", help="See `backends`; or module:attribute."),
-    click.option("--command", metavar="TEMPLATE", help="A program, with {desc}, {graph}, {out}."),
+    click.option(
+        "--command",
+        metavar="TEMPLATE",
+        help="A program, with {desc}, {graph}, {mlir} or {mlir21}, and {out}.",
+    ),
     click.option("--process", metavar="COMMAND", help="A long-lived program on JSON lines."),
     click.option("--results", type=PATH, help="A folder of outputs that were made elsewhere."),
     repeatable("--backend-option", "KEY=VALUE", "An argument for the backend."),

@@ -114,11 +114,12 @@ def _graph(root: _Table) -> Graph:
     version = ".".join(str(stamp.number(slot, default=-1)) for slot in (0, 1)) if stamp else "none"
     if version not in schema.STAMPS:
         raise ValueError(f"the graph's TOSA version is {version}; 1.0 and 1.1 are supported")
-    blocks = {
-        table.string(BlockField.NAME): _block(table)
-        for region in root.children(GraphField.REGIONS)
-        for table in region.children(RegionField.BLOCKS)
-    }
+    blocks = {}
+    for region in root.children(GraphField.REGIONS):
+        for table in region.children(RegionField.BLOCKS):
+            # MLIR's serializer refers to a region, and calls its block <region>_bb0.
+            name, outer = table.string(BlockField.NAME), region.string(RegionField.NAME)
+            blocks[outer if name == f"{outer}_bb0" else name] = _block(table)
     if "main" not in blocks:
         raise ValueError("the graph has no block named 'main'")
     return Graph(blocks, version)

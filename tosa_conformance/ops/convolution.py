@@ -80,6 +80,13 @@ class Convolution(DotProduct):
     def output_shape(self) -> Shape:
         return (self.input.shape[0], *self.positions(), self.channels)
 
+    def with_extra_multiplies(self, bound: Array) -> Array:
+        return np.where(np.isfinite(self.by_channel(self.weight.values)).all(axis=1), bound, np.inf)
+
+    def by_channel(self, weights: Array) -> Array:
+        """The weights with a row for each output channel."""
+        return weights.reshape(self.channels, -1)
+
     def addend(self) -> Array:
         return self.bias.values
 
@@ -199,6 +206,9 @@ class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
 
     def by_tap(self, weights: Array) -> Array:
         return weights
+
+    def by_channel(self, weights: Array) -> Array:
+        return weights.reshape(-1, self.channels).T
 
     def multiply(self, windows: Array, weights: Array) -> Array:
         by_channel = windows.reshape(-1, *windows.shape[2:]).transpose(2, 0, 1)

@@ -30,6 +30,10 @@ class DotProduct(Operator):
         """The sums of products of two floating-point arrays."""
         raise NotImplementedError
 
+    def with_extra_multiplies(self, bound: Array) -> Array:
+        """The bound if padding is multiplied too, which matters if a weight is not finite."""
+        return bound
+
     def addend(self) -> Any:
         """The bias, if there is one."""
         return 0
@@ -88,5 +92,7 @@ class DotProduct(Operator):
             accuracy.magnitude(first.dtype, first.values, local=self.local_bound),
             accuracy.magnitude(weight_t, second.values),
         )
+        if not np.isfinite(second.values).all():
+            bound = self.with_extra_multiplies(bound)
         bound += accuracy.magnitude(bias_t, self.addend())
         return self.dot_product_rule(bound, self.kernel_size, self.accumulator)

@@ -62,7 +62,7 @@ class MatMulTransposed(MatMul, name="MATMUL_T", opcode=100):
         "f16 f16 f16: PRO-FP",
         *deduced((*_FLOAT8S, "bf16"), NARROW_FLOATS, ["bf16"]),
         *deduced(["f16"], (*_FLOAT8S, "bf16"), ["bf16"]),
-        *deduced((*NARROW_FLOATS, "f32"), (*NARROW_FLOATS, "f32"), ["f32"]),
+        *deduced(("f32", *NARROW_FLOATS), ("f32", *NARROW_FLOATS), ["f32"]),
     )
 
     @error_if

@@ -160,6 +160,12 @@ def _passes_values_on(op: Operator) -> bool:
 def _with_tolerance(value: Value, reference: Any, tolerance: Tolerance) -> Value:
     if tolerance is EXACT:
         return value
+    if (
+        value.dtype.is_float
+        and np.isnan(np.asarray(reference).flat[0])
+        and np.isnan(reference).all()
+    ):
+        return value  # NaN is NaN at any precision
     if tolerance.is_exact or not value.dtype.is_float:
         return Bounded(value, Band(value.data, tolerance))
     return Bounded(value, Band(np.asarray(reference, np.float64), tolerance))
