@@ -80,8 +80,8 @@ def _write_cases(
         Path(root, folder).mkdir(parents=True)
         for name, data in files.items():
             with open(f"{root}/{folder}/{name}", "wb") as file:  # noqa: PTH123  (a hot path)
-                file.write(data)
-        sha256 = digest(files[MANIFEST])
+                file.writelines(data)
+        sha256 = digest(*files[MANIFEST])
         stored.append(StoredCase(case.info, case.requirements, root, folder, sha256, identity))
     return stored
 

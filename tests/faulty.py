@@ -20,7 +20,7 @@ def zeros(model, inputs):
 def rank_5_slice(model, inputs):
     outputs = tosa.evaluate(model, inputs)
     if any(node.op == "SLICE" for node in model.graph.nodes()) and outputs[0].ndim >= 5:
-        return [np.where(outputs[0] == 0, 1, 0).astype(outputs[0].dtype)]
+        return [np.where(outputs[0] == 1, 0, 1).astype(outputs[0].dtype)]
     return outputs
 
 

@@ -4,6 +4,7 @@ import importlib.util
 import json
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import textwrap
@@ -37,6 +38,13 @@ def cli(*words, code=0, cwd=None, **options):
     assert done.returncode == code, output
     assert "Traceback (most recent call last)" not in done.stderr
     return output
+
+
+def start_cli(*words, **options):
+    """Start the command line with Ctrl-C enabled, which a background shell job would ignore."""
+    return subprocess.Popen(
+        [*CLI, *words], preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL), **options
+    )
 
 
 def write(path, text):

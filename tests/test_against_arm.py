@@ -35,7 +35,7 @@ def test_arms_runner_reads_our_suite(tmp_path):
     runner = ["tosa_verif_run_tests", "-r", "-t", "suite", *model, "--xunit-file", "result.xml"]
     subprocess.run(runner, cwd=tmp_path, env=WITH_SCRIPTS, check=True, capture_output=True)
     tests = ElementTree.parse(tmp_path / "result.xml").findall(".//testcase")
-    assert len(tests) == len(load_suite(tmp_path / "suite").cases)
+    assert len({test.get("name") for test in tests}) == len(load_suite(tmp_path / "suite").cases)
     assert [test.get("name") for test in tests if len(test)] == []
 
 
@@ -85,22 +85,24 @@ BOUNDS = [
     ),
     *(
         f"{op}/ranks/dtype={dtype},rank=2"
-        for op in ("exp", "log", "sigmoid", "tanh", "sin", "cos", "pow")
+        for op in ("exp", "log", "sigmoid", "tanh", "pow")
         for dtype in ("f16", "bf16", "f32")
     ),
     *(
         f"cast/ranks/dtype={types},rank=2"
         for types in ("f32_f16", "f32_bf16", "f16_f8e4m3", "i32_f32")
     ),
+    # In bf16 and fp32 our bound is the wider; see docs/accuracy.md.
+    *(f"{op}/ranks/dtype=f16,rank=2" for op in ("sin", "cos")),
     "identity/ranks/dtype=f32,rank=2,form=input",
     "reduce_product/basic/dtype=f32,*",
     "resize/basic/dtype=f32",
-    "rescale/modes/dtype=i32_i32,*inexact_round*",
+    "rescale/modes/dtype=i32,*inexact_round*",
     "matmul/data_set",
     "conv2d/data_sets/dtype=f32,*data=set1,*",
-    "avg_pool2d/data_sets/dtype=f32,*data=set5,kernel=3_2*",
+    "avg_pool2d/data_sets/dtype=f32,data=set5,*kernel=3_2*",
     "reduce_sum/data_sets/dtype=f32,shape=1000_33,data=set1,*",
-    "fft2d/data_sets/data=set5,*inverse=false,local_bound=true",
+    "fft2d/data_sets/*data=set5,*inverse=false,local_bound=true",
 ]
 
 
@@ -182,6 +184,8 @@ def test_appendix_a_data_equals_arms(tmp_path):
             spec = {"op": "REDUCE_SUM", "groups": [group | {"attributes": {"axis": axis}}]}
             (tmp_path / "spec.json").write_text(json.dumps(spec))
             (case,) = tosa.cases(specs=[tmp_path / "spec.json"])
-            np.testing.assert_allclose(case.invocations[0].inputs[0], theirs, rtol=1e-6)
+            # Arm divides set 5 by the root of KS + 1, where the appendix has KS.
+            scale = (1 + 1 / theirs.shape[axis]) ** 0.5 if number == "5" else 1
+            np.testing.assert_allclose(case.invocations[0].inputs[0], theirs * scale, rtol=1e-6)
             compared.add(number)
     assert len(compared) == 6

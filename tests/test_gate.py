@@ -5,7 +5,7 @@ import subprocess
 import time
 
 import pytest
-from support import CLI, ROOT, cli, outcomes, write
+from support import CLI, ROOT, cli, outcomes, start_cli, write
 
 import tosa_conformance as tosa
 
@@ -136,7 +136,7 @@ def test_resume_loses_no_result_and_repeats_none(tmp_path, stop):
     log, report = tmp_path / "log", tmp_path / "r"
     words = ["verify", "reverse/ranks/dtype=i*", "--backend", f"{FAULTY}:slow", "-j2"]
     words += ["--backend-option", f"log={log}", "--report", report]
-    run = subprocess.Popen([*CLI, *words])
+    run = start_cli(*words)
     while not report.exists() or report.read_text().count("\n") < 10:
         time.sleep(0.02)
     run.send_signal(stop)

@@ -9,7 +9,7 @@ import time
 
 import numpy as np
 import pytest
-from support import CLI, cli, files_of, one_case, outcomes
+from support import CLI, cli, files_of, one_case, outcomes, start_cli
 
 import tosa_conformance as tosa
 from tosa_conformance.formats import desc, npy
@@ -85,7 +85,7 @@ def test_a_suite_is_replaced_but_nothing_else_is(suite, tmp_path):
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_an_interrupted_run_leaves_the_old_suite(suite, stop):
     before = files_of(suite)
-    run = subprocess.Popen([*CLI, "generate", "--op", "transpose,cast", "-j2", "-o", suite])
+    run = start_cli("generate", "--op", "transpose,cast", "-j2", "-o", suite)
     while not list(suite.parent.glob(".*partial*/new/*/*")):
         assert run.poll() is None
         time.sleep(0.01)

@@ -145,8 +145,9 @@ def dot_product(
         abs_bound = 2 * max(ksb, min(ksb, 64) << 10)
         variance_bound = 4 * 0.4 * max(ksb, min(ksb, 64) << 20)
     half_ulp = 2.0 ** (-1 - out_t.normal_frac)
-    error = np.maximum(bound * (half_ulp * abs_bound), out_t.normal_min * abs_bound)
-    error = np.where(bound * (1 + abs_bound * half_ulp) < overflow_threshold(out_t), error, np.inf)
+    error = bound * (half_ulp * abs_bound)
+    np.maximum(error, out_t.normal_min * abs_bound, out=error)
+    error[~(bound < overflow_threshold(out_t) / (1 + abs_bound * half_ulp))] = np.inf
 
     limits = DotProductLimits(abs_bound)
     if data_set is not None and bound.size >= MIN_DOT_PRODUCTS:

@@ -82,17 +82,20 @@ class DType(Enum):
             if self not in (DType.F16, DType.F32):
                 # ml_dtypes converts through float32, which would round twice.
                 step = self.spacing(wide)
-                wide = np.asarray(np.rint(wide / step) * step)
+                steps = np.asarray(wide / step)
+                wide = np.multiply(np.rint(steps, out=steps), step, out=steps)
             stored = wide.astype(self.storage)
             # One NaN on every processor keeps suites byte-identical.
-            stored[np.isnan(stored)] = np.nan
+            stored[np.isnan(wide) if self.has_infinity else np.isnan(stored)] = np.nan
         return stored
 
     def spacing(self, values: Array) -> Array:
         """The distance between neighbours of this type at each float64 value."""
         exponent_bits = np.asarray(values).view(np.int64) & 0x7FF0_0000_0000_0000
-        power_of_two = np.asarray(exponent_bits).view(np.float64)
-        return np.asarray(np.clip(power_of_two, self.normal_min, 2.0**1000) / 2**self.normal_frac)
+        step = np.asarray(exponent_bits).view(np.float64)
+        np.minimum(np.maximum(step, self.normal_min, out=step), 2.0**1000, out=step)
+        step *= 2.0**-self.normal_frac
+        return step
 
     def holds(self, values: Array) -> Array:
         """Which integers lie in this type's range."""

@@ -10,7 +10,7 @@ class InputError(Exception):
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
     """Word the complaint about a mistyped name, with the nearest valid choice."""
-    by_lower_case = {choice.lower(): choice for choice in choices}
+    by_lower_case = {choice.lower(): str(choice) for choice in choices}
     if not by_lower_case:
         return f"unknown {kind} {name!r}; there is none to choose from here"
     nearest = difflib.get_close_matches(name.lower(), by_lower_case, n=1, cutoff=0)[0]

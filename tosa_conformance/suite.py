@@ -135,7 +135,13 @@ def _stored_case(root: str, entry: dict[str, Any]) -> StoredCase:
         entry.get("twin"),
         entry.get("opt_in"),
     )
-    texts = (info.id, info.op, *info.dtypes, *info.tags, info.opt_in or "")
+    texts = (
+        info.id,
+        info.op,
+        *info.dtypes,
+        *info.tags,
+        *(text for text in (info.twin, info.opt_in) if text is not None),
+    )
     if not all(type(text) is str for text in texts) or not isinstance(info.rank, int | None):
         raise ValueError(f"the entry of {info.id!r} has a value of the wrong type")
     needs = entry["requirements"]

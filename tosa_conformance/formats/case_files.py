@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import asdict
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -19,30 +19,37 @@ MANIFEST = "case.json"
 FORMAT_VERSION = 1
 
 
-def digest(data: bytes) -> str:
-    return hashlib.sha256(data).hexdigest()
+Contents: TypeAlias = Sequence[Any]  # buffers, to be written one after the other
 
 
-def encode_case(case: Case, extra: Mapping[str, bytes]) -> tuple[dict[str, bytes], str]:
+def digest(*parts: Any) -> str:
+    sha256 = hashlib.sha256()
+    for part in parts:
+        sha256.update(part)
+    return sha256.hexdigest()
+
+
+def encode_case(case: Case, extra: Mapping[str, bytes]) -> tuple[dict[str, Contents], str]:
     """The folder's files, and the case's identity hash.
 
     The identity leaves out float references, whose last bits may vary between machines.
     """
-    files = {desc.GRAPH_FILE: case.model.flatbuffer, **extra}
+    files: dict[str, Contents] = {desc.GRAPH_FILE: [case.model.flatbuffer]}
+    files |= {name: [data] for name, data in extra.items()}
     invocations = []
     for number, invocation in enumerate(case.invocations):
-        files[desc.desc_name(number)] = json.dumps(desc.full_desc(case, number)).encode()
+        files[desc.desc_name(number)] = [json.dumps(desc.full_desc(case, number)).encode()]
         for index, array in enumerate(invocation.inputs):
-            files[desc.file_name("input", index, number)] = npy.encode(array)
+            files[desc.file_name("input", index, number)] = npy.parts(array)
         outputs = []
         for index, expected in enumerate(invocation.expected):
-            files[desc.file_name("expected", index, number)] = npy.encode(expected.value)
+            files[desc.file_name("expected", index, number)] = npy.parts(expected.value)
             bands, table = _encode_bands(expected)
             if table is not None:
-                files[desc.file_name("tolerance", index, number)] = npy.encode(table)
+                files[desc.file_name("tolerance", index, number)] = npy.parts(table)
             outputs.append(bands)
         invocations.append(outputs)
-    hashes = {name: digest(data) for name, data in files.items()}
+    hashes = {name: digest(*data) for name, data in files.items()}
     manifest = {
         "format_version": FORMAT_VERSION,
         "id": case.id,
@@ -54,7 +61,7 @@ def encode_case(case: Case, extra: Mapping[str, bytes]) -> tuple[dict[str, bytes
         "invocations": invocations,
         "files": hashes,
     }
-    files[MANIFEST] = json.dumps(manifest).encode()
+    files[MANIFEST] = [json.dumps(manifest).encode()]
     given = [value for name, value in hashes.items() if name.startswith((desc.GRAPH_FILE, "input"))]
     rules = [bands[0]["rule"] for outputs in invocations for bands in outputs]
     return files, digest(json.dumps([given, case.verdict, case.rules, rules]).encode())
@@ -69,7 +76,12 @@ def _encode_bands(expected: Expected) -> tuple[list[dict[str, Any]], Array | Non
         if id(part) not in names_by_id:
             array = np.asarray(part)
             first = array.flat[0]
-            if not name.startswith("reference") and np.isfinite(first) and (array == first).all():
+            if (
+                not name.startswith("reference")
+                and np.isfinite(first)
+                and first == array.flat[-1]
+                and (array == first).all()
+            ):
                 return first.item()
             columns[name] = array if array.dtype.isbuiltin == 1 else array.astype(np.float32)
             names_by_id[id(part)] = name

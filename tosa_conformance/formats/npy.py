@@ -21,7 +21,12 @@ _DESCRIPTIONS = {
 
 
 def encode(array: Array) -> bytes:
-    return _header(array.dtype, array.shape) + array.tobytes()
+    return b"".join(parts(array))
+
+
+def parts(array: Array) -> tuple[bytes, Any]:
+    """The header and the data, without a copy of the data."""
+    return _header(array.dtype, array.shape), array.ravel().view(np.uint8)
 
 
 @lru_cache(4096)

@@ -127,7 +127,10 @@ class Resize(Operator, name="RESIZE", opcode=64):
                 weights = np.stack([axis.numerator - remainder, remainder])
                 weights = weights / axis.numerator if self.input.dtype.is_float else weights
                 first, second = weights.reshape(2, -1, *[1] * (3 - position))
-                image = image.take(before, position) * first + image.take(after, position) * second
+                low, high = image.take(before, position), image.take(after, position)
+                low *= first
+                high *= second
+                image = np.add(low, high, out=low)
             else:
                 nearest = np.where(2 * remainder >= axis.numerator, after, before)
                 image = image.take(nearest, position)

@@ -1,0 +1,165 @@
+"""Times tosa-conformance and Arm's tosa-tools on the same work, in one run.
+
+Times are CPU seconds, user and system, with child processes counted. Run it in an environment
+that has the tosa-tools extra; docs/performance.md has the method and the figures.
+"""
+
+import argparse
+import importlib.util
+import json
+import os
+import random
+import resource
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+from typing import NamedTuple
+
+from tosa_conformance.generators.importer import find_cases
+from tosa_conformance.generators.writer import write_suite
+
+SCRIPTS = Path(sys.executable).parent
+OURS = SCRIPTS / "tosa-conformance"
+ENVIRONMENT = {**os.environ, "PATH": f"{SCRIPTS}:{os.environ['PATH']}"}
+
+
+class Cost(NamedTuple):
+    cpu: float
+    wall: float
+    megabytes: float  # the peak of the largest process
+
+
+def cost(*words, cwd=None, check=True):
+    started = time.monotonic()
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    process = subprocess.Popen(list(map(str, words)), cwd=cwd, env=ENVIRONMENT, **quiet)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if check and process.returncode:
+        sys.exit(f"{words} failed with exit code {process.returncode}")
+    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024)
+
+
+def own_cpu():
+    return sum(resource.getrusage(resource.RUSAGE_SELF)[:2])
+
+
+def megabytes(folder):
+    return sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
+
+
+def row(work, arm, ours, note=""):
+    print(f"| {work} | {arm:.3g} s | {ours:.3g} s | {arm / ours:.1f}x | {note} |", flush=True)
+
+
+def arm_model():
+    package = importlib.util.find_spec("tosa_tools").submodule_search_locations[0]
+    return Path(package, "bin", "tosa_reference_model")
+
+
+def compare_generation(work, arm_suite):
+    ours = cost(OURS, "generate", "-j1", "-o", work / "ours")
+    note = f"ours {megabytes(work / 'ours'):.0f} MB, peak {ours.megabytes:.0f} MB"
+    if arm_suite:
+        print(f"| Generate a full suite | not run | {ours.cpu:.3g} s | | {note} |", flush=True)
+        return arm_suite
+    arm = cost(
+        *("tosa_verif_conformance_generator", "--tosa-version", "1.0.2", "-j", "1"),
+        *("--profile", "all", "--extension", "all", "--output-type", "binary"),
+        *("--output-directory", work / "arm", "--build-directory", work / "build"),
+    )
+    row("Generate a full suite", arm.cpu, ours.cpu, f"Arm {megabytes(work / 'arm'):.0f} MB; {note}")
+    return work / "arm"
+
+
+def compare_references(work, sample):
+    """Arm's model in precise mode, against `import`."""
+    arm = defaultdict(float)
+    for desc in sorted(sample.rglob("desc.json")):
+        (work / "out").mkdir()
+        words = ["--test_desc", desc, "--output_dir", work / "out", "--precise_mode", "1"]
+        arm[desc.parts[-4]] += cost(arm_model(), *words, check=False).cpu
+        shutil.rmtree(work / "out")
+    ours = cost(OURS, "import", sample, "-j1", "-o", work / "imported")
+    shutil.rmtree(work / "imported")
+    row("References and bounds for the sample", sum(arm.values()), ours.cpu)
+    # A family may have only a few cases, so these leave out Python's start.
+    for family, seconds in sorted(arm.items()):
+        cases, started = find_cases(sample / family), own_cpu()
+        write_suite(cases, work / "imported")
+        row(f"- {family}", seconds, own_cpu() - started, f"{len(cases)} cases")
+        shutil.rmtree(work / "imported")
+
+
+def compare_verdicts(work, sample, scale):
+    runner = ["tosa_verif_run_tests", "-r", "-t", sample, "--ref-model-path", arm_model()]
+    arm = cost(*runner, "--xunit-file", work / "result.xml", cwd=work)
+    ours = cost(OURS, "verify", "--suite", work / "ours", "--backend", "arm-ref", "-j1")
+    note = f"Arm's is the sample's {arm.cpu:.3g} s, scaled to its suite"
+    row("Verdict on Arm's model, each full suite", arm.cpu * scale, ours.cpu, note)
+
+
+def draw_sample(arm_suite, folder, count):
+    """Copy a seeded sample, and return how many times larger the whole suite is."""
+    found = sorted(path.parent for path in arm_suite.rglob("desc.json"))
+    for case in random.Random(0).sample(found, count):
+        shutil.copytree(case, folder.joinpath(*case.parts[-3:]))
+    return len(found) / count
+
+
+def identity_spec(path, count):
+    """Small cases, each of which `instant` below answers correctly."""
+    groups = [{"name": f"g{n}", "dtype": "all", "rank": [1, 2, 3, 4]} for n in range(count // 48)]
+    path.write_text(json.dumps({"op": "IDENTITY", "groups": groups}))
+    return len(groups) * 48
+
+
+def measure_overhead(work, count):
+    (work / "instant.py").write_text("def run(model, inputs):\n    return inputs\n")
+    count = identity_spec(work / "many.json", count)
+    for jobs in 1, 2:
+        shutil.rmtree(work / "many", ignore_errors=True)
+        made = cost(OURS, "generate", "--specs", "many.json", "-o", "many", "-j", jobs, cwd=work)
+        ran = cost(
+            OURS, "verify", "--suite", "many", "--backend", "instant:run", "-j", jobs, cwd=work
+        )
+        for name, spent in ("generate", made), ("verify", ran):
+            print(
+                f"{name} -j{jobs}, {count:,} small cases: {1000 * spent.cpu / count:.2f} ms of CPU "
+                f"a case, {spent.wall:.1f} s elapsed, peak {spent.megabytes:.0f} MB",
+                flush=True,
+            )
+
+
+def measure_start():
+    for words in ["--help"], ["list", "--op", "dim"]:
+        print(
+            f"{' '.join(words)}: {min(cost(OURS, *words).cpu for _ in range(5)):.2f} s", flush=True
+        )
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--arm-suite", type=Path, help="use this instead of generating Arm's suite")
+    parser.add_argument("--sample", type=int, default=300, help="cases drawn from Arm's suite")
+    parser.add_argument("--small-cases", type=int, default=20_000, help="for the overhead figures")
+    parser.add_argument("--ours-only", action="store_true", help="skip the comparison with Arm")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        if not options.ours_only:
+            print("| Work | Arm | Ours | Ratio | Note |\n|---|---|---|---|---|", flush=True)
+            arm_suite = compare_generation(work, options.arm_suite)
+            scale = draw_sample(arm_suite, work / "sample", options.sample)
+            compare_references(work, work / "sample")
+            compare_verdicts(work, work / "sample", scale)
+        measure_overhead(work, options.small_cases)
+        measure_start()
+
+
+if __name__ == "__main__":
+    main()
