@@ -55,7 +55,9 @@ def test_every_valid_smoke_graph_verifies_in_one_module(tosa_opt):
     assert done.stdout.count("func.func @case") == len(cases) > 500
 
 
-@pytest.mark.parametrize("glob", ["const/basic", "clamp/basic", "conv2d/basic", "rescale/basic"])
+@pytest.mark.parametrize(
+    "glob", ["const/basic", "clamp/basic", "conv2d/basic", "rescale/basic", "while_loop/basic"]
+)
 def test_a_graph_that_went_through_mlir_computes_the_same(tosa_opt, tmp_path, glob):
     path = tmp_path / "again.tosa"
     flag = f"--tosa-serialize=tosa-flatbuffer-filename={path} retain-graph-input-output-names"
