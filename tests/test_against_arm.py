@@ -62,7 +62,8 @@ def test_a_sample_of_arms_suite_imports_and_agrees(tmp_path):
 def arm_accepts(folder, result):
     (folder / "ours.npy").write_bytes(npy.encode(result))
     words = [ARM_BIN / "tosa_verify", "--test_desc", "desc.json", "--imp_result_file", "ours.npy"]
-    words += ["--ref_result_file", "result_0.npy"]
+    first_output = json.loads((folder / "desc.json").read_text())["ofm_name"][0]
+    words += ["--ref_result_file", "result_0.npy", "--ofm_name", first_output]
     if (folder / "bounds_result_0.npy").exists():
         words += ["--bnd_result_file", "bounds_result_0.npy"]
     code = subprocess.run(words, cwd=folder, capture_output=True).returncode

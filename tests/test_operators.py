@@ -4,10 +4,11 @@ import math
 
 import numpy as np
 import pytest
-from support import case_of, result_of
+from support import case_of, one_case, result_of
 
 from tosa_conformance import DType
 from tosa_conformance.ops.activation import erf
+from tosa_conformance.oracle.cases import assess
 
 NAN, INF, MAX, MIN = math.nan, math.inf, 2**31 - 1, -(2**31)
 IGNORE, PROPAGATE = {"nan_mode": "IGNORE"}, {"nan_mode": "PROPAGATE"}
@@ -140,3 +141,10 @@ def test_rounding_goes_to_the_nearest_value_and_ties_to_even(dtype):
         (ties * (1 + 1e-15), values[1:]),
     ):
         np.testing.assert_array_equal(dtype.widen(dtype.narrow(points)), nearest)
+
+
+def test_a_shape_operator_that_breaks_a_require_is_unpredictable():
+    case = one_case("div_floor_shape/basic")
+    case.model.graph.main.nodes[0].attributes["values"] = np.array([-4, 1, 1])
+    found = assess(case.info, case.model, [case.invocations[0].inputs])
+    assert (found.verdict, found.rules) == ("unpredictable", ("div_floor_shape.dividend_range",))

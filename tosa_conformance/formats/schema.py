@@ -68,7 +68,7 @@ def unpack(dtype: DType, data: bytes, count: int) -> Array:
     if dtype is DType.BOOL:
         return np.asarray(raw != 0)
     if dtype is DType.I4:
-        return np.stack([raw << 4 >> 4, raw >> 4], axis=1).ravel()[:count]
+        return np.asarray(np.stack([raw << 4 >> 4, raw >> 4], axis=1).ravel()[:count])
     if dtype is DType.I48:
         high = np.zeros((count, 8), np.int8)
         high[:, 2:] = raw.reshape(count, 6)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -105,8 +104,8 @@ class Forward(Windowed, Convolution):
         """A dilation is less than 1."""
         return min(self.dilation) < 1
 
-    @cached_property
-    def kernel(self) -> tuple[int, ...]:
+    @property
+    def kernel(self) -> tuple[int, ...]:  # type: ignore[override]
         return self.weight.shape[1:-1]
 
     def by_tap(self, weights: Array) -> Array:
@@ -196,8 +195,8 @@ class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
         """The output does not have C * M channels."""
         return self.output.shape[3] != self.channels
 
-    @cached_property
-    def kernel(self) -> tuple[int, ...]:
+    @property
+    def kernel(self) -> tuple[int, ...]:  # type: ignore[override]
         return self.weight.shape[:2]
 
     @property

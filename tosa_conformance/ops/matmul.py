@@ -74,4 +74,4 @@ class MatMulTransposed(MatMul, name="MATMUL_T", opcode=100):
         return (*self.A.shape[:2], self.B.shape[1])
 
     def dot(self, values: Array, weights: Array) -> Array:
-        return values @ weights.swapaxes(1, 2)
+        return np.asarray(values @ weights.swapaxes(1, 2))

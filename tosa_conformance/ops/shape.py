@@ -260,11 +260,6 @@ class ConcatShape(ShapeResult, name="CONCAT_SHAPE", opcode=80):
         """An input has no elements."""
         return any(value.size == 0 for value in self.input)
 
-    @require
-    def equal_lengths(self) -> bool:
-        """The shapes of a shape_list_t all have the same length."""
-        return len({value.size for value in self.input}) == 1
-
     def output_shape(self) -> Shape:
         return (sum(value.size for value in self.input),)
 

@@ -123,11 +123,11 @@ class Analysis:
             check_errors(op)
             if any(size < 1 for _, v in op.operands() if _is_tensor(v) for size in v.shape):
                 raise Unpredictable({"graph.tensor_size": "A tensor has a size of less than 1."})
-            self.uses.append(op)
             if node.op == "CONST" or not all(map(_is_tensor, op.outputs)):
                 check_requirements(op)
                 for name, value, data in zip(node.outputs, op.outputs, op.results(), strict=True):
                     values[name].known = value.known = value.dtype.narrow(data)
+            self.uses.append(op)
         _check_defined(block.outputs, values)
         if not all(_is_tensor(values[name]) for name in block.inputs + block.outputs):
             raise Invalid({"graph.shape_interface": "A graph's input or output is a shape_t."})
