@@ -16,9 +16,14 @@ draft=(
   '*/dtype=i64,*' '*_shape/basic/dtype=f32*' '*_adaptive/basic/dtype=f32*' 'dim/basic/dtype=f32*'
   'row_gather/basic/dtype=f32*' 'matmul_t/basic/dtype=f32' 'cast/unsigned_basic'
 )
+# The targets share their front end, so vmvx gets only a part of the tier.
+vmvx=(
+  '*/basic/dtype='{i32,f32}'*' '*/special_pairs/dtype='{i8,i16,f32}'*' '*/ignore_nan' '*/lines'
+  '*/high_rank' mul/wide_folded cast/ties slice/past_end transpose_conv2d/{basic,zero_point}
+)
 status=0
-verify vmvx vmvx --tier smoke --tosa-version 1.0 "$@" || status=$?
 verify llvm-cpu llvm-cpu --tier smoke --tosa-version 1.0 "$@" || status=$?
+verify vmvx vmvx --tier smoke --tosa-version 1.0 "${vmvx[@]}" "$@" || status=$?
 verify llvm-cpu llvm-cpu-draft --tier smoke "${draft[@]}" "$@" || status=$?
 verify llvm-cpu llvm-cpu-dynamic --tag dynamic-shape "$@" || status=$?
 exit $status

@@ -1,5 +1,7 @@
 """Matrix multiplication."""
 
+import numpy as np
+
 from tosa_conformance.dtypes import Array, Shape
 from tosa_conformance.ops.arguments import (
     NARROW_FLOATS,

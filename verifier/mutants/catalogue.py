@@ -8,6 +8,7 @@ from tosa_conformance.verifier.mutants import (  # noqa: F401
     comparisons,
     convolutions,
     dot_products,
+    draft,
     folding,
     fusions,
     indexing,

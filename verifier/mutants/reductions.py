@@ -139,12 +139,6 @@ def reduce_sum_through_fp32(op: ReduceSum) -> Any:
     return op.reduce(np.add, single(op.input.values)).astype(np.int64)
 
 
-@fault("infinities add up to an infinity", "special-values", floats)
-def reduce_sum_compensation_gives_nan(op: ReduceSum) -> Any:
-    """Kahan's correction subtracts infinity from itself."""
-    return np.where(np.isinf(op.reference), np.nan, op.reference)
-
-
 @fault("apply_mul_s")
 def reduce_product_by_logarithms(op: ReduceProduct) -> Any:
     """Logarithms of the magnitudes are summed, and the sign is lost."""

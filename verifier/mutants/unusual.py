@@ -192,3 +192,9 @@ def _unrounded(value: Value) -> Any:
         if first and _computes_floats(first) and len(first.outputs) == 1
         else value.data
     )
+
+
+@unusual("Dot product accuracy requirements: an infinite bound sets no limit", floats)
+def compensated_sum_gives_nan(op: ReduceSum) -> Any:
+    """Kahan's correction subtracts infinity from itself."""
+    return np.where(np.isinf(op.reference), np.nan, op.reference)

@@ -142,7 +142,8 @@ function filter() {
   byId("count").textContent = `${matches.length} of ${cases.length} cases${where}`;
   byId("cases").replaceChildren();
   showMore();
-  if (matches.length && scope) byId("cases").firstChild.open = true;
+  const first = byId("cases").firstChild;
+  if (first && (scope || first.querySelector(".fail"))) first.open = true;
 }
 
 function drawFilters() {
