@@ -5,11 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
-from tosa_conformance.generators.shapes import repeating
-from tosa_conformance.generators.values import element
-
 from tosa_conformance.dtypes import DType, Shape
 from tosa_conformance.errors import InputError
+from tosa_conformance.generators.shapes import repeating
+from tosa_conformance.generators.values import element
 from tosa_conformance.ops.arguments import Attribute, Kind, TypeRow
 
 

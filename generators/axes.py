@@ -4,6 +4,8 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from tosa_conformance.dtypes import DType, dtype_named
+from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.generators import values
 from tosa_conformance.generators.arguments import RECIPES
 from tosa_conformance.generators.forms import form_choices
@@ -11,9 +13,6 @@ from tosa_conformance.generators.programs import PARAMETERS, PROGRAMS
 from tosa_conformance.generators.recipes import DATA
 from tosa_conformance.generators.shapes import SHAPES
 from tosa_conformance.generators.spec import Place
-
-from tosa_conformance.dtypes import DType, dtype_named
-from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.arguments import Attribute, Kind, Operand, TypeRow
 

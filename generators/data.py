@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
-from tosa_conformance.generators.randomness import Random
-from tosa_conformance.generators.values import special_values
 
 from tosa_conformance.dtypes import Array, DType, Shape
+from tosa_conformance.generators.randomness import Random
+from tosa_conformance.generators.values import special_values
 from tosa_conformance.ops import Operator
 
 

@@ -5,9 +5,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from tosa_conformance.generators.data import DATA, Request
 
 from tosa_conformance.dtypes import Array, DType
+from tosa_conformance.generators.data import DATA, Request
 from tosa_conformance.ops.fft import Transform
 
 DATA_SETS = {f"set{number}": number for number in range(6)}

@@ -5,12 +5,12 @@ from contextlib import suppress
 from typing import Any
 
 import numpy as np
-from tosa_conformance.generators.arguments import Known, attribute_value, resolve
-from tosa_conformance.generators.builder import GraphBuilder
-from tosa_conformance.generators.values import element
 
 from tosa_conformance.dtypes import Array, DType, Shape, dtype_named
 from tosa_conformance.errors import InputError, unknown
+from tosa_conformance.generators.arguments import Known, attribute_value, resolve
+from tosa_conformance.generators.builder import GraphBuilder
+from tosa_conformance.generators.values import element
 from tosa_conformance.graph import Node, Tensor
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.arguments import Kind, Operand, TypeRow, Value

@@ -7,6 +7,9 @@ from itertools import permutations, product
 from pathlib import Path
 from typing import Any
 
+from tosa_conformance import limits
+from tosa_conformance.case import TIERS, CaseInfo
+from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.generators.arguments import list_length
 from tosa_conformance.generators.axes import Axis, listed, read_axes, select_rows
 from tosa_conformance.generators.covers import COVERS
@@ -16,10 +19,6 @@ from tosa_conformance.generators.shapes import broadcast_choices
 from tosa_conformance.generators.signature_edits import SIGNATURE_EDITS
 from tosa_conformance.generators.spec import Place, Spec, load_specs
 from tosa_conformance.generators.telling import telling_values
-
-from tosa_conformance import limits
-from tosa_conformance.case import TIERS, CaseInfo
-from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.ops import OPERATORS, Operator, operator_named
 from tosa_conformance.requirements import VERSIONS
 from tosa_conformance.selection import Selection

@@ -4,12 +4,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tosa_conformance.case import Case, CaseInfo
+from tosa_conformance.errors import InputError
 from tosa_conformance.generators.forms import form_choices, form_tags
 from tosa_conformance.generators.plan import PlannedCase
 from tosa_conformance.generators.randomness import Random
-
-from tosa_conformance.case import Case, CaseInfo
-from tosa_conformance.errors import InputError
 from tosa_conformance.graph import Graph
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.fft import Transform

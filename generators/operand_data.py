@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from tosa_conformance.generators.data import Request, any_size, half_range, recipe
 
 from tosa_conformance.dtypes import DType
+from tosa_conformance.generators.data import Request, any_size, half_range, recipe
 
 
 @recipe

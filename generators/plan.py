@@ -7,6 +7,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.case import Case, CaseInfo, Verdict
+from tosa_conformance.dtypes import DType
+from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.generators.axes import read_axes
 from tosa_conformance.generators.builder import GraphBuilder, common_graph, first_row
 from tosa_conformance.generators.dot_product_data import DATA_SETS
@@ -15,10 +19,6 @@ from tosa_conformance.generators.probes import probe
 from tosa_conformance.generators.programs import PROGRAMS, Program
 from tosa_conformance.generators.spec import Place, Spec, built_in_files, built_in_spec
 from tosa_conformance.generators.steps import Seeds, Step
-
-from tosa_conformance.case import Case, CaseInfo, Verdict
-from tosa_conformance.dtypes import DType
-from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.graph import Graph, Node
 from tosa_conformance.model import Model
 from tosa_conformance.ops import OPERATORS

@@ -5,10 +5,10 @@ every start, so a backend that skips the shape operator has nothing to go by.
 """
 
 import numpy as np
-from tosa_conformance.generators.builder import GraphBuilder
-from tosa_conformance.generators.randomness import Random
 
 from tosa_conformance.dtypes import DType
+from tosa_conformance.generators.builder import GraphBuilder
+from tosa_conformance.generators.randomness import Random
 
 _RAMP = 300
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.dtypes import Array, DType, Shape
 from tosa_conformance.generators.builder import GraphBuilder, first_row
 from tosa_conformance.generators.data import Request
 from tosa_conformance.generators.randomness import Random
 from tosa_conformance.generators.steps import Seeds, base_shape, draw
-
-from tosa_conformance.dtypes import Array, DType, Shape
 from tosa_conformance.graph import Node, Tensor
 from tosa_conformance.ops import OPERATORS, Operator
 

@@ -6,6 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance import limits
+from tosa_conformance.dtypes import Array, DType, Shape
+from tosa_conformance.errors import InputError
 from tosa_conformance.generators.arguments import Known, attribute_value, resolve
 from tosa_conformance.generators.builder import GraphBuilder
 from tosa_conformance.generators.data import Request
@@ -15,10 +19,6 @@ from tosa_conformance.generators.recipes import DATA
 from tosa_conformance.generators.repair import repaired
 from tosa_conformance.generators.shapes import SHAPES, broadcast_from
 from tosa_conformance.generators.values import element
-
-from tosa_conformance import limits
-from tosa_conformance.dtypes import Array, DType, Shape
-from tosa_conformance.errors import InputError
 from tosa_conformance.graph import Node, Tensor
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.arguments import Operand, RuleKind, TypeRow, Value

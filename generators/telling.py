@@ -3,12 +3,12 @@
 from functools import cache
 
 import numpy as np
+
 from tosa_conformance.generators.builder import GraphBuilder
 from tosa_conformance.generators.forms import data_operands
 from tosa_conformance.generators.plan import built_in_defaults
 from tosa_conformance.generators.steps import Seeds, Step
 from tosa_conformance.generators.values import named_values
-
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.arguments import RuleKind, TypeRow
 from tosa_conformance.oracle.analysis import Unpredictable

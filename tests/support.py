@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from tosa_conformance.generators.builder import GraphBuilder, first_row
 
 import tosa_conformance as tosa
 from tosa_conformance.case import CaseInfo
+from tosa_conformance.generators.builder import GraphBuilder, first_row
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.oracle.cases import assess
 

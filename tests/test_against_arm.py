@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from support import ARM_BIN, WITH_SCRIPTS, cli, needs_arm, outcomes
-from tosa_conformance.verifier.judge import RELAXABLE, permitted_range
 
 import tosa_conformance as tosa
 from tosa_conformance.formats import npy
 from tosa_conformance.suite import load_suite
+from tosa_conformance.verifier.judge import RELAXABLE, permitted_range
 
 pytestmark = needs_arm
 
@@ -36,7 +36,9 @@ def test_arms_runner_reads_our_suite(tmp_path):
     subprocess.run(runner, cwd=tmp_path, env=WITH_SCRIPTS, check=True, capture_output=True)
     tests = ElementTree.parse(tmp_path / "result.xml").findall(".//testcase")
     assert len({test.get("name") for test in tests}) == len(load_suite(tmp_path / "suite").cases)
-    assert [test.get("name") for test in tests if len(test)] == []
+    # Its verifier cannot evaluate POW's bound at the extremes; see docs/accuracy.md.
+    faults = [test[0].text for test in tests if len(test)]
+    assert [text for text in faults if "Invalid lower error bound (-nan)" not in text] == []
 
 
 def test_a_sample_of_arms_suite_imports_and_agrees(tmp_path):

@@ -10,9 +10,9 @@ import jsonschema
 import psutil
 import pytest
 from support import CLI, ROOT, cli, outcomes, python_command, report_lines, write
-from tosa_conformance.verifier.backends.process import SCHEMA_FILE
 
 import tosa_conformance as tosa
+from tosa_conformance.verifier.backends.process import SCHEMA_FILE
 
 FAULTY, EXAMPLES = ROOT / "tests/faulty.py", ROOT / "examples"
 ABS = ("abs/basic", "--tosa-version", "1.0")  # i32, f16, bf16 and f32, in that order

@@ -7,18 +7,18 @@ import random
 import numpy as np
 import pytest
 from support import ROOT, cli, one_case
-from tosa_conformance.generators.importer import find_cases
-from tosa_conformance.verifier.backends.process import find_reply
-from tosa_conformance.verifier.expectations import Expectations
-from tosa_conformance.verifier.reports import html, junit, markdown, stream, terminal
 
 import tosa_conformance as tosa
 from tosa_conformance.describe import describe_graph
 from tosa_conformance.formats import desc, npy, schema
 from tosa_conformance.formats.flatbuffer_reader import read_graph
 from tosa_conformance.formats.flatbuffer_writer import write_graph
+from tosa_conformance.generators.importer import find_cases
 from tosa_conformance.settings import read_settings
 from tosa_conformance.suite import load_suite
+from tosa_conformance.verifier.backends.process import find_reply
+from tosa_conformance.verifier.expectations import Expectations
+from tosa_conformance.verifier.reports import html, junit, markdown, stream, terminal
 
 V1 = ROOT / "tests/data/format-1"
 ROUNDS = 300

@@ -5,11 +5,11 @@ import math
 import numpy as np
 import pytest
 from support import case_of, one_case
-from tosa_conformance.generators.builder import GraphBuilder
 
 import tosa_conformance as tosa
 from tosa_conformance import DType
 from tosa_conformance.case import CaseInfo
+from tosa_conformance.generators.builder import GraphBuilder
 from tosa_conformance.oracle.cases import assess
 
 TINY, NAN, INF = 1e-40, math.nan, math.inf

@@ -7,11 +7,11 @@ import sys
 
 import numpy as np
 import pytest
-from tosa_conformance.verifier.backends.tools import find_program
 
 import tosa_conformance as tc
 from tosa_conformance import DType, Graph, Model, Outcome, Selection, Unavailable
 from tosa_conformance.graph import DYNAMIC, Block, Node, Tensor
+from tosa_conformance.verifier.backends.tools import find_program
 
 F32 = Tensor(DType.F32, (2,))
 

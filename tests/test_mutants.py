@@ -7,6 +7,12 @@ from functools import cache
 import numpy as np
 import pytest
 from click.testing import CliRunner
+
+from tosa_conformance.cli import commands
+from tosa_conformance.errors import InputError
+from tosa_conformance.ops import OPERATORS
+from tosa_conformance.selection import Selection
+from tosa_conformance.sources import select_cases
 from tosa_conformance.verifier.backends import BackendSpec, create_backend
 from tosa_conformance.verifier.mutants import trial
 from tosa_conformance.verifier.mutants.catalogue import FAULTS, SKIPPERS, UNUSUAL
@@ -14,19 +20,13 @@ from tosa_conformance.verifier.mutants.score import score_cases
 from tosa_conformance.verifier.mutants.trial import Finding, try_on
 from tosa_conformance.verifier.results import Outcome
 
-from tosa_conformance.cli import commands
-from tosa_conformance.errors import InputError
-from tosa_conformance.ops import OPERATORS
-from tosa_conformance.selection import Selection
-from tosa_conformance.sources import select_cases
-
 TAGS = [
     *("permutation", "identity", "high-rank", "unit-axis", "long-axis", "view", "layout-rewrite"),
     *("padding-rewrite", "operator-rewrite", "fusion", "broadcast", "special-values"),
     *("rounding-tie", "zero-point", "unsigned", "per-channel", "nan-mode", "initial-value"),
     *("first-match", "accumulator", "overflow", "padding", "pad-value", "dot-product"),
     *("negative-offset", "shared-value", "several-outputs", "repeated-run", "constant", "splat"),
-    *("mixed-operands", "dynamic-operands", "rank-0", "every-value"),
+    *("mixed-operands", "dynamic-operands", "rank-0", "every-value", "shape-chain"),
 ]
 
 

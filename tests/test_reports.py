@@ -10,6 +10,7 @@ from xml.etree import ElementTree
 import pytest
 from markdown_it import MarkdownIt
 from support import ROOT, cli
+
 from tosa_conformance.verifier.reports import html
 from tosa_conformance.verifier.reports.stream import read_report
 

@@ -9,11 +9,11 @@ import jsonschema
 import numpy as np
 import pytest
 from support import ROOT, cli
+
+import tosa_conformance as tosa
 from tosa_conformance.generators import spec as specs
 from tosa_conformance.generators.covers import pairwise
 from tosa_conformance.generators.expansion import plan_cases
-
-import tosa_conformance as tosa
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.oracle.analysis import Analysis, Invalid
 

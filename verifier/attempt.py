@@ -7,12 +7,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.backend import BadOutput, Crashed, Rejected, Session, Unsupported
-from tosa_conformance.verifier.mismatch import compare
-from tosa_conformance.verifier.results import Outcome, Result
 
 from tosa_conformance.case import Case, Verdict
 from tosa_conformance.errors import InputError
+from tosa_conformance.verifier.backend import BadOutput, Crashed, Rejected, Session, Unsupported
+from tosa_conformance.verifier.mismatch import compare
+from tosa_conformance.verifier.results import Outcome, Result
 
 MESSAGE_LIMIT = 4000
 

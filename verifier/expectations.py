@@ -8,11 +8,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from tosa_conformance.verifier.results import Outcome, Result, Status
-
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.formats.text import check_schema, check_version, read_toml, write_text
 from tosa_conformance.selection import id_matcher
+from tosa_conformance.verifier.results import Outcome, Result, Status
 
 FORMAT_VERSION = 1
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.judge import Fault, find_fault, permitted_range
 
 from tosa_conformance.accuracy import Expected
 from tosa_conformance.case import Case
 from tosa_conformance.dtypes import Array
 from tosa_conformance.graph import Tensor
 from tosa_conformance.ops import OPERATORS
+from tosa_conformance.verifier.judge import Fault, find_fault, permitted_range
 
 _SAMPLES = 5
 _MAP_SIZE = (24, 48)

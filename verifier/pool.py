@@ -14,14 +14,13 @@ from multiprocessing.connection import wait
 from subprocess import TimeoutExpired
 from typing import Any, Self
 
+from tosa_conformance.case import CaseSource
+from tosa_conformance.errors import InputError
+from tosa_conformance.selection import families
 from tosa_conformance.verifier import processes
 from tosa_conformance.verifier.backends import BackendInfo, BackendSpec
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.strays import MARKER, kill_marked
-
-from tosa_conformance.case import CaseSource
-from tosa_conformance.errors import InputError
-from tosa_conformance.selection import families
 
 DEFAULT_TIMEOUT = 60.0
 START_SECONDS = 300

@@ -12,9 +12,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-from tosa_conformance.verifier.backend import Unavailable
-
 from tosa_conformance.errors import InputError
+from tosa_conformance.verifier.backend import Unavailable
 
 POLL_SECONDS = 0.1
 _TAIL_BYTES = 3000

@@ -4,17 +4,16 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from tosa_conformance.verifier.expectations import Expectations
-from tosa_conformance.verifier.pool import Pool
-from tosa_conformance.verifier.reports.stream import Header, Report, ReportWriter, read_report
-from tosa_conformance.verifier.results import Result
-
 from tosa_conformance import __version__
 from tosa_conformance.case import CaseSource
 from tosa_conformance.errors import InputError
 from tosa_conformance.formats.case_files import digest
 from tosa_conformance.requirements import Claim
 from tosa_conformance.selection import families, within
+from tosa_conformance.verifier.expectations import Expectations
+from tosa_conformance.verifier.pool import Pool
+from tosa_conformance.verifier.reports.stream import Header, Report, ReportWriter, read_report
+from tosa_conformance.verifier.results import Result
 
 
 @dataclass(frozen=True)

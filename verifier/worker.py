@@ -11,16 +11,16 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.case import Case, CaseSource, Verdict
+from tosa_conformance.errors import InputError
+from tosa_conformance.model import Model
 from tosa_conformance.verifier.attempt import Answer, ask, judge_answer
 from tosa_conformance.verifier.backend import Backend
 from tosa_conformance.verifier.backends import BackendInfo, create_backend
 from tosa_conformance.verifier.backends.stored_results import StoredResults
 from tosa_conformance.verifier.mismatch import in_order
 from tosa_conformance.verifier.strays import MARKER, kill_marked
-
-from tosa_conformance.case import Case, CaseSource, Verdict
-from tosa_conformance.errors import InputError
-from tosa_conformance.model import Model
 
 
 class Worker:

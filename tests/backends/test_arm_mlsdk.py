@@ -1,10 +1,10 @@
 import pytest
-from tosa_conformance.verifier.backend import Unavailable
-from tosa_conformance.verifier.backends.arm_mlsdk import ArmMlSdk
 
 import tosa_conformance
 from tosa_conformance import Selection
 from tosa_conformance.errors import InputError
+from tosa_conformance.verifier.backend import Unavailable
+from tosa_conformance.verifier.backends.arm_mlsdk import ArmMlSdk
 
 try:
     ArmMlSdk()

@@ -1,13 +1,14 @@
 import pytest
-from tosa_conformance.verifier.backend import Unsupported
 
 import tosa_conformance
 from tosa_conformance import Claim, Selection
 from tosa_conformance.errors import InputError
+from tosa_conformance.verifier.backend import Unsupported
 
 pytest.importorskip("executorch.exir")
 
 import torch
+
 from tosa_conformance.verifier.backends.executorch import ExecuTorch
 from tosa_conformance.verifier.backends.torch_module import GraphModule
 

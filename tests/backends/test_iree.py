@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from tosa_conformance.verifier.backends.iree import Iree
 
 import tosa_conformance as tc
 from tosa_conformance import DType, Graph, InputError, Model, Outcome, Selection
 from tosa_conformance.graph import DYNAMIC, Block, Node, Tensor
+from tosa_conformance.verifier.backends.iree import Iree
 
 pytest.importorskip("iree.compiler")
 

@@ -5,10 +5,10 @@ import shutil
 from pathlib import Path
 
 import pytest
-from tosa_conformance.verifier import backends
 
 import tosa_conformance as tc
 from tosa_conformance import Outcome, Selection
+from tosa_conformance.verifier import backends
 
 INSTALLED = Path(os.environ.get("TOSA_BACKENDS", ".venv-backends"), "llvm21/bin/mlir-opt")
 PROGRAM = shutil.which(INSTALLED.absolute()) or shutil.which("mlir-opt")

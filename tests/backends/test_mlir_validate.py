@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
-from tosa_conformance.verifier import backends
 
 import tosa_conformance as tc
 from tosa_conformance import InputError, Outcome, Selection
+from tosa_conformance.verifier import backends
 
 pytest.importorskip("tosa_tools")
 KNOWN = Path(backends.__file__).with_name("known") / "mlir-validate.toml"

@@ -10,13 +10,12 @@ from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
-from tosa_conformance.verifier.attempt import describe
-from tosa_conformance.verifier.backend import Backend, Unavailable
-
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.model import Model
 from tosa_conformance.requirements import Claim
+from tosa_conformance.verifier.attempt import describe
+from tosa_conformance.verifier.backend import Backend, Unavailable
 
 ENTRY_POINT_GROUP = "tosa_conformance.backends"
 

@@ -8,15 +8,14 @@ import tempfile
 from pathlib import Path
 from typing import Any
 
+from tosa_conformance.dtypes import Array
+from tosa_conformance.model import Model
+from tosa_conformance.requirements import PROFILES, Claim
 from tosa_conformance.verifier.backend import Session, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.command import raise_for_exit
 from tosa_conformance.verifier.backends.files import FileBackend, Scratch
 from tosa_conformance.verifier.backends.tools import find_program, package_version
 from tosa_conformance.verifier.processes import Finished, run_program
-
-from tosa_conformance.dtypes import Array
-from tosa_conformance.model import Model
-from tosa_conformance.requirements import PROFILES, Claim
 
 _HOW_TO_GET = "Install the `arm-mlsdk` extra and lavapipe, as scripts/backends/arm-mlsdk.sh does."
 _REFUSED = 255  # the converter's exit code, for invalid and for unsupported graphs alike

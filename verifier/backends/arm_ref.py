@@ -3,14 +3,13 @@
 import os
 from pathlib import Path
 
+from tosa_conformance.graph import DYNAMIC
+from tosa_conformance.requirements import Claim
 from tosa_conformance.verifier.backend import Unsupported
 from tosa_conformance.verifier.backends.command import raise_for_exit
 from tosa_conformance.verifier.backends.files import FileBackend, Scratch
 from tosa_conformance.verifier.backends.tools import find_program, package_version
 from tosa_conformance.verifier.processes import run_program
-
-from tosa_conformance.graph import DYNAMIC
-from tosa_conformance.requirements import Claim
 
 _HOW_TO_GET = "Install the `tosa-tools` extra, or give --backend-option path=PROGRAM."
 

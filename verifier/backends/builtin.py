@@ -2,13 +2,12 @@
 
 from collections.abc import Sequence
 
-from tosa_conformance.verifier.backend import Backend, Rejected, Session
-
 from tosa_conformance import __version__
 from tosa_conformance.dtypes import Array
 from tosa_conformance.model import Model
 from tosa_conformance.oracle.analysis import Invalid
 from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.verifier.backend import Backend, Rejected, Session
 
 
 class Builtin(Backend):

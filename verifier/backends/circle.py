@@ -7,10 +7,10 @@ from typing import Any
 
 import flatbuffers
 import numpy as np
-from tosa_conformance.verifier.backend import Unsupported
 
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.graph import Tensor
+from tosa_conformance.verifier.backend import Unsupported
 
 _TENSOR_TYPES = {
     DType.BOOL: "BOOL",

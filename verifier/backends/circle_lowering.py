@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from typing import Any
 
-from tosa_conformance.verifier.backend import Unsupported
-from tosa_conformance.verifier.backends.circle import CircleModel, table
-
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.graph import Block, Node
+from tosa_conformance.verifier.backend import Unsupported
+from tosa_conformance.verifier.backends.circle import CircleModel, table
 
 
 def need(condition: Any, otherwise: str) -> None:

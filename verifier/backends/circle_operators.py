@@ -7,12 +7,12 @@ Any other invalid use is written out as it stands, for the runtime to judge.
 from collections.abc import Callable, Sequence
 
 import numpy as np
-from tosa_conformance.verifier.backend import Unsupported
-from tosa_conformance.verifier.backends.circle import enum, table, tensor_type
-from tosa_conformance.verifier.backends.circle_lowering import Lowering, Use, need
 
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.graph import Block, Node, Tensor
+from tosa_conformance.verifier.backend import Unsupported
+from tosa_conformance.verifier.backends.circle import enum, table, tensor_type
+from tosa_conformance.verifier.backends.circle_lowering import Lowering, Use, need
 
 
 def to_circle(block: Block) -> bytes:

@@ -3,12 +3,11 @@
 import re
 from collections.abc import Collection
 
+from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.verifier.backend import Crashed, Rejected, Unsupported
 from tosa_conformance.verifier.backends.files import FileBackend, Scratch
 from tosa_conformance.verifier.backends.mlir_text import mlir_text
 from tosa_conformance.verifier.processes import Finished, run_program, split_command
-
-from tosa_conformance.errors import InputError, unknown
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_][a-z_0-9]*)\}")
 _MLIR_VERSIONS = {"mlir": 24, "mlir21": 21}

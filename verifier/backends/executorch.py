@@ -3,13 +3,12 @@
 import importlib
 from collections.abc import Sequence
 
-from tosa_conformance.verifier.backend import Backend, Unavailable, Unsupported
-from tosa_conformance.verifier.backends.tools import package_version
-
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.model import Model
 from tosa_conformance.requirements import Claim
+from tosa_conformance.verifier.backend import Backend, Unavailable, Unsupported
+from tosa_conformance.verifier.backends.tools import package_version
 
 _ROUTES = ("portable", "arm")
 _LAYOUTS = ("contiguous", "channels-last")
@@ -38,6 +37,7 @@ class ExecuTorch(Backend):
 
     def run(self, model: Model, inputs: Sequence[Array]) -> list[Array]:
         import torch
+
         from tosa_conformance.verifier.backends.torch_module import GraphModule
 
         module = GraphModule(model.graph.main, inputs)

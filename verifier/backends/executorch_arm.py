@@ -10,12 +10,12 @@ import torch
 from executorch.backends.arm.tosa.compile_spec import TosaCompileSpec
 from executorch.backends.arm.tosa.partitioner import TOSAPartitioner
 from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
-from tosa_conformance.verifier.backend import Crashed, Rejected, Unsupported
-from tosa_conformance.verifier.backends.arm_ref import ArmReference
-from tosa_conformance.verifier.backends.torch_module import to_numpy, to_torch
 
 from tosa_conformance.dtypes import Array
 from tosa_conformance.model import Model
+from tosa_conformance.verifier.backend import Crashed, Rejected, Unsupported
+from tosa_conformance.verifier.backends.arm_ref import ArmReference
+from tosa_conformance.verifier.backends.torch_module import to_numpy, to_torch
 
 # With FP alone, integers would be moved as floats.
 _TARGET = "TOSA-1.0+FP+INT+bf16+int16"

@@ -6,6 +6,7 @@ from typing import Any
 
 from executorch.exir import EdgeCompileConfig, to_edge
 from executorch.runtime import Runtime
+
 from tosa_conformance.verifier.backend import Unsupported
 
 # NotSupported, InvalidArgument and OperatorMissing. PyTorch has accepted the program by now, so

@@ -7,9 +7,6 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
-from tosa_conformance.verifier.attempt import ScratchError
-from tosa_conformance.verifier.backend import Backend, BadOutput, Session
-
 from tosa_conformance import limits
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError
@@ -17,6 +14,8 @@ from tosa_conformance.formats import desc, npy
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.graph import DYNAMIC, Tensor
 from tosa_conformance.model import Model
+from tosa_conformance.verifier.attempt import ScratchError
+from tosa_conformance.verifier.backend import Backend, BadOutput, Session
 
 
 class Scratch:

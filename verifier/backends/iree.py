@@ -5,13 +5,12 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
+from tosa_conformance.errors import InputError, unknown
+from tosa_conformance.model import Model
 from tosa_conformance.verifier.backend import Backend, Rejected, Session, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.mlir_opt import crash, run_tool
 from tosa_conformance.verifier.backends.mlir_text import errors_by_text, mlir_text
 from tosa_conformance.verifier.backends.tools import find_program, package_version
-
-from tosa_conformance.errors import InputError, unknown
-from tosa_conformance.model import Model
 
 _HOW_TO_GET = "Install the `iree` extra."
 _LLVM = 24

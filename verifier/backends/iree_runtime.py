@@ -6,11 +6,11 @@ from typing import Any
 
 import iree.runtime as rt
 import numpy as np
-from tosa_conformance.verifier.backend import BadOutput, Unsupported
 
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.formats import schema
 from tosa_conformance.model import Signature
+from tosa_conformance.verifier.backend import BadOutput, Unsupported
 
 _ELEMENTS = {
     DType.BOOL: rt.HalElementType.BOOL_8,

@@ -4,13 +4,13 @@ import re
 from collections.abc import Sequence
 
 import numpy as np
-from tosa_conformance.verifier.backend import Session, Unsupported
-from tosa_conformance.verifier.backends.mlir_opt import OptBackend
-from tosa_conformance.verifier.backends.tools import find_program
 
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.formats.mlir import ELEMENT_TYPES
 from tosa_conformance.model import Model
+from tosa_conformance.verifier.backend import Session, Unsupported
+from tosa_conformance.verifier.backends.mlir_opt import OptBackend
+from tosa_conformance.verifier.backends.tools import find_program
 
 _HOW_TO_GET = (
     "Install mlir=21.1.8 from conda-forge, and put its mlir-opt on PATH "

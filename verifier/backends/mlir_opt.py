@@ -8,12 +8,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from tosa_conformance.model import Model
+from tosa_conformance.requirements import Claim
 from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.mlir_text import errors_by_text, mlir_text
 from tosa_conformance.verifier.processes import describe_exit, run_program
-
-from tosa_conformance.model import Model
-from tosa_conformance.requirements import Claim
 
 _MARKER = "// -----"
 

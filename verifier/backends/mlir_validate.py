@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
+from tosa_conformance.model import Model
+from tosa_conformance.requirements import EXTENSIONS
 from tosa_conformance.verifier.backend import Session
 from tosa_conformance.verifier.backends.mlir_opt import OptBackend
 from tosa_conformance.verifier.backends.tools import find_program
-
-from tosa_conformance.model import Model
-from tosa_conformance.requirements import EXTENSIONS
 
 _HOW_TO_GET = "Install the `tosa-tools` extra, or give --backend-option path=MLIR_OPT."
 _DRAFT_EXTENSIONS = ("EXT-SHAPE", "EXT-INT64")

@@ -10,13 +10,12 @@ from collections.abc import Sequence
 from multiprocessing import get_context
 from pathlib import Path
 
+from tosa_conformance.dtypes import Array
+from tosa_conformance.model import Model
 from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.circle_operators import check_data, to_circle
 from tosa_conformance.verifier.backends.tools import package_version
 from tosa_conformance.verifier.processes import Finished
-
-from tosa_conformance.dtypes import Array
-from tosa_conformance.model import Model
 
 _MODEL, _LOG, _OUTPUTS = "model.circle", "stderr.txt", "outputs.pickle"
 _REFUSED = 2

@@ -8,14 +8,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from tosa_conformance.verifier import processes
-from tosa_conformance.verifier.backend import Crashed, Rejected, Unavailable, Unsupported
-from tosa_conformance.verifier.backends.files import FileBackend, Scratch
-
 from tosa_conformance import limits
 from tosa_conformance.errors import InputError
 from tosa_conformance.formats.text import check_schema
 from tosa_conformance.requirements import Claim
+from tosa_conformance.verifier import processes
+from tosa_conformance.verifier.backend import Crashed, Rejected, Unavailable, Unsupported
+from tosa_conformance.verifier.backends.files import FileBackend, Scratch
 
 SCHEMA_FILE = Path(__file__).with_name("protocol.schema.json")
 PROTOCOL_VERSION = 1

@@ -4,6 +4,11 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
+from tosa_conformance.case import CaseInfo
+from tosa_conformance.dtypes import Array
+from tosa_conformance.formats import desc
+from tosa_conformance.model import Model
+from tosa_conformance.suite import folder_for
 from tosa_conformance.verifier.attempt import MESSAGE_LIMIT
 from tosa_conformance.verifier.backend import (
     Backend,
@@ -14,12 +19,6 @@ from tosa_conformance.verifier.backend import (
     Unsupported,
 )
 from tosa_conformance.verifier.backends.files import read_result
-
-from tosa_conformance.case import CaseInfo
-from tosa_conformance.dtypes import Array
-from tosa_conformance.formats import desc
-from tosa_conformance.model import Model
-from tosa_conformance.suite import folder_for
 
 _MARKERS = {"crash.txt": Crashed, "rejected.txt": Rejected, "unsupported.txt": Unsupported}
 

@@ -9,14 +9,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from tosa_conformance.verifier import processes
-from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
-from tosa_conformance.verifier.backends.tim_vx_graph import TimVxGraph
-from tosa_conformance.verifier.backends.tools import find_program
 
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.model import Model
+from tosa_conformance.verifier import processes
+from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
+from tosa_conformance.verifier.backends.tim_vx_graph import TimVxGraph
+from tosa_conformance.verifier.backends.tools import find_program
 
 _HOW_TO_GET = "Give --backend-option sdk=FOLDER or set TIM_VX_SDK; see docs/backends/tim-vx.md."
 _SWITCH = {"on": True, "off": False}

@@ -7,10 +7,10 @@ A use is `Unsupported` if TIM-VX's arguments cannot hold it, or give a meaning t
 from collections.abc import Iterable, Sequence
 
 import numpy as np
-from tosa_conformance.verifier.backend import Unsupported
 
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.graph import Block, Node, Tensor
+from tosa_conformance.verifier.backend import Unsupported
 
 _MOVED = "bool i8 i16 i32 f16 f32"
 

@@ -6,6 +6,9 @@ from typing import Any
 
 import numpy as np
 import torch
+
+from tosa_conformance.dtypes import Array
+from tosa_conformance.graph import Block, Node
 from tosa_conformance.verifier.backend import Unsupported
 from tosa_conformance.verifier.backends.torch_ops import (
     TORCH_DTYPES,
@@ -15,9 +18,6 @@ from tosa_conformance.verifier.backends.torch_ops import (
     need,
 )
 from tosa_conformance.verifier.backends.torch_windows import WINDOW_TRANSLATIONS
-
-from tosa_conformance.dtypes import Array
-from tosa_conformance.graph import Block, Node
 
 _TRANSLATIONS = TRANSLATIONS | WINDOW_TRANSLATIONS
 _FROM_NUMPY = {dtype.storage: in_torch for dtype, in_torch in TORCH_DTYPES.items()}

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import torch
-from tosa_conformance.verifier.backend import Unsupported
 
 from tosa_conformance.dtypes import Array, DType, Shape
 from tosa_conformance.graph import Block, Node, Tensor
+from tosa_conformance.verifier.backend import Unsupported
 
 TORCH_DTYPES = {
     DType.BOOL: torch.bool,

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import torch
 from torch.nn import functional
+
+from tosa_conformance.dtypes import Array
 from tosa_conformance.verifier.backends.torch_ops import (
     FLOATS,
     Translation,
@@ -13,8 +15,6 @@ from tosa_conformance.verifier.backends.torch_ops import (
     need,
     torch_padding,
 )
-
-from tosa_conformance.dtypes import Array
 
 
 def _need_exact_fit(

@@ -3,6 +3,10 @@
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.dtypes import DType
+from tosa_conformance.ops.activation import Clamp, Erf, Sigmoid, Tanh
+from tosa_conformance.ops.binary import Table
 from tosa_conformance.verifier.mutants.kit import (
     EXECUTORCH,
     LLVM,
@@ -18,10 +22,6 @@ from tosa_conformance.verifier.mutants.kit import (
     wrap,
 )
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.dtypes import DType
-from tosa_conformance.ops.activation import Clamp, Erf, Sigmoid, Tanh
-from tosa_conformance.ops.binary import Table
 
 
 @fault("the error bound", "special-values")

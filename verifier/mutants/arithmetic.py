@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.dtypes import DType
+from tosa_conformance.ops.binary import Add, Arithmetic, IntDiv, Mul, Pow, Sub
 from tosa_conformance.verifier.mutants.kit import (
     IREE,
     c_divide,
@@ -20,9 +23,6 @@ from tosa_conformance.verifier.mutants.kit import (
     wrap,
 )
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.dtypes import DType
-from tosa_conformance.ops.binary import Add, Arithmetic, IntDiv, Mul, Pow, Sub
 
 
 @fault("integer results are exact", "overflow", integers, each=True)

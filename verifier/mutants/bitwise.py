@@ -3,16 +3,6 @@
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.mutants.kit import (
-    LLVM,
-    c_divide,
-    given,
-    redo,
-    saturated,
-    unsigned,
-    wrap,
-)
-from tosa_conformance.verifier.mutants.variation import fault
 
 from tosa_conformance.ops.binary import (
     ArithmeticRightShift,
@@ -26,6 +16,16 @@ from tosa_conformance.ops.binary import (
     LogicalXor,
     Shift,
 )
+from tosa_conformance.verifier.mutants.kit import (
+    LLVM,
+    c_divide,
+    given,
+    redo,
+    saturated,
+    unsigned,
+    wrap,
+)
+from tosa_conformance.verifier.mutants.variation import fault
 
 
 @fault(

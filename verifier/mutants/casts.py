@@ -3,6 +3,9 @@
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.dtypes import DType
+from tosa_conformance.ops.type_conversion import Cast
 from tosa_conformance.verifier.mutants.kit import (
     floats,
     half_away,
@@ -17,9 +20,6 @@ from tosa_conformance.verifier.mutants.kit import (
     writes,
 )
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.dtypes import DType
-from tosa_conformance.ops.type_conversion import Cast
 
 
 @fault("round_to_nearest_int", "rounding-tie", floats, writes("i8 i16 i32"))

@@ -3,6 +3,10 @@
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.ops.binary import Extremum, Maximum, Minimum
+from tosa_conformance.ops.comparison import Comparison, Equal, Greater, GreaterEqual, Select
+from tosa_conformance.ops.elementwise import Binary
 from tosa_conformance.verifier.mutants.kit import (
     floats,
     ignoring,
@@ -17,10 +21,6 @@ from tosa_conformance.verifier.mutants.kit import (
     writes,
 )
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.ops.binary import Extremum, Maximum, Minimum
-from tosa_conformance.ops.comparison import Comparison, Equal, Greater, GreaterEqual, Select
-from tosa_conformance.ops.elementwise import Binary
 
 
 @fault("PROPAGATE", "nan-mode", floats, each=True)

@@ -3,6 +3,17 @@
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.dtypes import DType
+from tosa_conformance.ops.convolution import (
+    Conv2d,
+    Conv3d,
+    Convolution,
+    DepthwiseConv2d,
+    Forward,
+    TransposeConv2d,
+)
+from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
 from tosa_conformance.verifier.backend import Crashed
 from tosa_conformance.verifier.mutants.kit import (
     EXECUTORCH,
@@ -17,17 +28,6 @@ from tosa_conformance.verifier.mutants.kit import (
 )
 from tosa_conformance.verifier.mutants.sums import summed
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.dtypes import DType
-from tosa_conformance.ops.convolution import (
-    Conv2d,
-    Conv3d,
-    Convolution,
-    DepthwiseConv2d,
-    Forward,
-    TransposeConv2d,
-)
-from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
 
 
 @fault("integer types with zero points of 0", "zero-point", integers, source=LLVM + "pull/130293")

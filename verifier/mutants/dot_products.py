@@ -4,6 +4,11 @@ from functools import partial, reduce
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.ops.convolution import Conv2d, Conv3d, DepthwiseConv2d, TransposeConv2d
+from tosa_conformance.ops.dot_product import DotProduct
+from tosa_conformance.ops.fft import Fft2d, Rfft2d, Transform
+from tosa_conformance.ops.matmul import MatMul
 from tosa_conformance.verifier.mutants.kit import (
     coarse,
     floats,
@@ -22,11 +27,6 @@ from tosa_conformance.verifier.mutants.kit import (
 )
 from tosa_conformance.verifier.mutants.sums import accumulator, summed
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.ops.convolution import Conv2d, Conv3d, DepthwiseConv2d, TransposeConv2d
-from tosa_conformance.ops.dot_product import DotProduct
-from tosa_conformance.ops.fft import Fft2d, Rfft2d, Transform
-from tosa_conformance.ops.matmul import MatMul
 
 
 @fault("the accumulator has 48 bits", "accumulator", writes("i48"), each=True)

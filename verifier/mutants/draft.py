@@ -3,8 +3,6 @@
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.mutants.kit import reads
-from tosa_conformance.verifier.mutants.variation import fault
 
 from tosa_conformance.ops.binary import Add, IntDiv, LogicalLeftShift, Mul
 from tosa_conformance.ops.comparison import Greater
@@ -30,89 +28,91 @@ from tosa_conformance.ops.shape import (
 )
 from tosa_conformance.ops.type_conversion import Cast
 from tosa_conformance.ops.unary import Clz
+from tosa_conformance.verifier.mutants.kit import reads
+from tosa_conformance.verifier.mutants.variation import fault
 
 
-@fault("the operator is evaluated", "shape-chain", each=True)
+@fault("the operator is evaluated", "shape-chain", each=True, always_wrong="Few results are all 1.")
 def never_evaluated(op: ShapeResult) -> Any:
     """Shapes are taken from the declared types alone, and the operator's result is left at 1."""
     return np.ones(op.output.shape, np.int64)
 
 
-@fault("tensor_size_t", "", each=True)
+@fault("tensor_size_t", each=True)
 def in_16_bits(op: AddShape | SubShape | MulShape | MaxShape | ModShape | Exp2Shape) -> Any:
     """The result is kept in 16 bits."""
     return op.compute().astype(np.int16)
 
 
-@fault("apply_sub_s", "")
+@fault("apply_sub_s")
 def sub_shape_stops_at_zero(op: SubShape) -> Any:
     """Sizes are taken never to be negative."""
     return np.maximum(op.compute(), 0)
 
 
-@fault("apply_min_s", "")
+@fault("apply_min_s")
 def min_shape_unsigned(op: MinShape) -> Any:
     """Sizes are compared as unsigned."""
     return np.where(op.a.view(np.uint64) < op.b.view(np.uint64), op.a, op.b)
 
 
-@fault("the quotient is rounded up", "")
+@fault("the quotient is rounded up")
 def div_ceil_shape_always_adds_one(op: DivCeilShape) -> Any:
     """An exact quotient is rounded up too."""
     return op.a // op.b + 1
 
 
-@fault("the quotient is rounded up", "")
+@fault("the quotient is rounded up")
 def div_ceil_shape_overflows(op: DivCeilShape) -> Any:
     """(a + b - 1) / b is worked out in 32 bits."""
     return (op.a + op.b - 1).astype(np.int32) // op.b
 
 
-@fault("the quotient is rounded down", "")
+@fault("the quotient is rounded down")
 def div_floor_shape_in_fp32(op: DivFloorShape) -> Any:
     """It divides in floating point."""
     return np.floor(op.a.astype(np.float32) / op.b.astype(np.float32))
 
 
-@fault("a power of two is not rounded up", "")
+@fault("a power of two is not rounded up")
 def log2_ceil_shape_is_bit_length(op: Log2CeilShape) -> Any:
     """It counts the bits of the value."""
     return op.powers_of_two("right")
 
 
-@fault("the logarithm is rounded down", "")
+@fault("the logarithm is rounded down")
 def log2_floor_shape_in_fp32(op: Log2FloorShape) -> Any:
     """A value just below a power of two is rounded to it first."""
     return np.frexp(op.input.data.astype(np.float32))[1] - 1
 
 
-@fault("start", "")
+@fault("start")
 def slice_shape_ignores_start(op: SliceShape) -> Any:
     """The window always starts at the first element."""
     return op.input.data[: op.size.scalar]
 
 
-@fault("the order of the inputs", "")
+@fault("the order of the inputs")
 def concat_shape_innermost_first(op: ConcatShape) -> Any:
     """The parts are joined in the reverse order."""
     return np.concatenate([value.data for value in reversed(op.input)])
 
 
-@fault("allow_broadcast", "", rule="not_equal")
+@fault("allow_broadcast", rule="not_equal")
 def assert_equal_shape_always_broadcasts(op: AssertEqualShape) -> Any:
     """A size of 1 matches any other, whatever the attribute says."""
     pairs = zip(op.a, op.b, strict=False)
     return not op.allow_broadcast and any(a != b and 1 not in (a, b) for a, b in pairs)
 
 
-@fault("the index counts rows", "")
+@fault("the index counts rows")
 def row_gather_index_counts_runs(op: RowGather) -> Any:
     """An index is multiplied by the row count."""
     runs = op.indices.data[:, :, None] * op.row_count.scalar + np.arange(op.row_count.scalar)
     return op.values.data[op.batches, runs.reshape(len(runs), -1) % op.values.shape[1]]
 
 
-@fault("the rows of a run are adjacent", "")
+@fault("the rows of a run are adjacent")
 def row_gather_interleaves(op: RowGather) -> Any:
     """The first rows of all runs come first."""
     runs = op.indices.data[:, None, :] + np.arange(op.row_count.scalar)[:, None]

@@ -3,6 +3,26 @@
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.dtypes import DType
+from tosa_conformance.ops.activation import Clamp
+from tosa_conformance.ops.binary import Add, ArithmeticRightShift, Extremum, IntDiv, Mul, Sub, Table
+from tosa_conformance.ops.comparison import Equal, Greater, GreaterEqual, Select
+from tosa_conformance.ops.convolution import (
+    Conv2d,
+    Conv3d,
+    Convolution,
+    DepthwiseConv2d,
+    TransposeConv2d,
+)
+from tosa_conformance.ops.data_layout import Concat, Pad, Reverse, Slice, Transpose
+from tosa_conformance.ops.elementwise import Binary
+from tosa_conformance.ops.matmul import MatMul
+from tosa_conformance.ops.pooling import AvgPool2d
+from tosa_conformance.ops.reduction import ReduceProduct, ReduceSum, Reduction
+from tosa_conformance.ops.scatter_gather import Gather
+from tosa_conformance.ops.type_conversion import Cast, Rescale
+from tosa_conformance.ops.unary import Negate, Reciprocal
 from tosa_conformance.verifier.mutants.interpreters import is_constant
 from tosa_conformance.verifier.mutants.kit import (
     LLVM,
@@ -24,26 +44,6 @@ from tosa_conformance.verifier.mutants.kit import (
     writes,
 )
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.dtypes import DType
-from tosa_conformance.ops.activation import Clamp
-from tosa_conformance.ops.binary import Add, ArithmeticRightShift, Extremum, IntDiv, Mul, Sub, Table
-from tosa_conformance.ops.comparison import Equal, Greater, GreaterEqual, Select
-from tosa_conformance.ops.convolution import (
-    Conv2d,
-    Conv3d,
-    Convolution,
-    DepthwiseConv2d,
-    TransposeConv2d,
-)
-from tosa_conformance.ops.data_layout import Concat, Pad, Reverse, Slice, Transpose
-from tosa_conformance.ops.elementwise import Binary
-from tosa_conformance.ops.matmul import MatMul
-from tosa_conformance.ops.pooling import AvgPool2d
-from tosa_conformance.ops.reduction import ReduceProduct, ReduceSum, Reduction
-from tosa_conformance.ops.scatter_gather import Gather
-from tosa_conformance.ops.type_conversion import Cast, Rescale
-from tosa_conformance.ops.unary import Negate, Reciprocal
 
 
 @fault("the rounding term", "splat", splat, reads("i32"), source=LLVM + "pull/137601")

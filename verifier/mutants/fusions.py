@@ -3,6 +3,14 @@
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.ops.activation import Clamp
+from tosa_conformance.ops.binary import Add
+from tosa_conformance.ops.convolution import Conv2d, Convolution, DepthwiseConv2d
+from tosa_conformance.ops.data_layout import Pad
+from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
+from tosa_conformance.ops.type_conversion import Cast, Rescale
+from tosa_conformance.ops.unary import Exp, Log, Negate
 from tosa_conformance.verifier.mutants.kit import (
     LLVM,
     after,
@@ -15,14 +23,6 @@ from tosa_conformance.verifier.mutants.kit import (
     saturated,
 )
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.ops.activation import Clamp
-from tosa_conformance.ops.binary import Add
-from tosa_conformance.ops.convolution import Conv2d, Convolution, DepthwiseConv2d
-from tosa_conformance.ops.data_layout import Pad
-from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
-from tosa_conformance.ops.type_conversion import Cast, Rescale
-from tosa_conformance.ops.unary import Exp, Log, Negate
 
 
 @fault(

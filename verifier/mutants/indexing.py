@@ -3,13 +3,13 @@
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.mutants.kit import floats, reads, redo, spread, wrap, writes
-from tosa_conformance.verifier.mutants.variation import fault
 
 from tosa_conformance.ops.data_layout import Slice, Tile
 from tosa_conformance.ops.data_nodes import Const, Identity
 from tosa_conformance.ops.scatter_gather import Gather, Scatter
 from tosa_conformance.ops.shape import Dim
+from tosa_conformance.verifier.mutants.kit import floats, reads, redo, spread, wrap, writes
+from tosa_conformance.verifier.mutants.variation import fault
 
 
 @fault("values[n, k, c]")

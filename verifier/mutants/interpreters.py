@@ -6,7 +6,6 @@ from functools import cache, partial
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.mutants.variation import Change, Variation
 
 from tosa_conformance.dtypes import Array
 from tosa_conformance.graph import Graph
@@ -14,6 +13,7 @@ from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.arguments import Rule, RuleKind, Value
 from tosa_conformance.oracle.analysis import Invalid, check_errors
 from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.verifier.mutants.variation import Change, Variation
 
 
 class Traced(Value):

@@ -4,14 +4,14 @@ import copy
 from typing import Any, TypeVar
 
 import numpy as np
-from tosa_conformance.verifier.backend import Rejected
-from tosa_conformance.verifier.mutants.interpreters import Traced, is_constant
-from tosa_conformance.verifier.mutants.variation import Condition
 
 from tosa_conformance.dtypes import Array, DType, dtype_named
 from tosa_conformance.graph import Tensor
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.arguments import Value
+from tosa_conformance.verifier.backend import Rejected
+from tosa_conformance.verifier.mutants.interpreters import Traced, is_constant
+from tosa_conformance.verifier.mutants.variation import Condition
 
 Op = TypeVar("Op", bound=Operator)
 

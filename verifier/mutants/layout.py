@@ -4,18 +4,6 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.mutants.kit import (
-    floats,
-    given,
-    poured,
-    reads,
-    redo,
-    reject_if,
-    rounded,
-    saturated,
-    writes,
-)
-from tosa_conformance.verifier.mutants.variation import fault
 
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.ops import Operator
@@ -29,6 +17,18 @@ from tosa_conformance.ops.data_layout import (
     Tile,
     Transpose,
 )
+from tosa_conformance.verifier.mutants.kit import (
+    floats,
+    given,
+    poured,
+    reads,
+    redo,
+    reject_if,
+    rounded,
+    saturated,
+    writes,
+)
+from tosa_conformance.verifier.mutants.variation import fault
 
 
 @fault("perms", "permutation", source="https://github.com/llvm/torch-mlir/pull/2959")

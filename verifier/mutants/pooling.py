@@ -3,6 +3,8 @@
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
 from tosa_conformance.verifier.mutants.kit import (
     c_divide,
     floats,
@@ -17,8 +19,6 @@ from tosa_conformance.verifier.mutants.kit import (
 )
 from tosa_conformance.verifier.mutants.sums import summed
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
 
 
 @fault("count leaves out padding", "padding")

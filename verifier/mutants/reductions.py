@@ -4,6 +4,19 @@ from functools import reduce
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.dtypes import DType
+from tosa_conformance.ops.reduction import (
+    ArgMax,
+    ReduceAll,
+    ReduceAny,
+    ReduceExtremum,
+    ReduceMax,
+    ReduceMin,
+    ReduceProduct,
+    ReduceSum,
+    Reduction,
+)
 from tosa_conformance.verifier.mutants.kit import (
     IREE,
     LLVM,
@@ -23,19 +36,6 @@ from tosa_conformance.verifier.mutants.kit import (
 )
 from tosa_conformance.verifier.mutants.sums import summed
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.dtypes import DType
-from tosa_conformance.ops.reduction import (
-    ArgMax,
-    ReduceAll,
-    ReduceAny,
-    ReduceExtremum,
-    ReduceMax,
-    ReduceMin,
-    ReduceProduct,
-    ReduceSum,
-    Reduction,
-)
 
 
 @fault("the initial value", "initial-value", floats, each=True, source=LLVM + "pull/222140")

@@ -4,6 +4,9 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.dtypes import DType
+from tosa_conformance.ops.type_conversion import Rescale
 from tosa_conformance.verifier.mutants.kit import (
     LLVM,
     given,
@@ -17,9 +20,6 @@ from tosa_conformance.verifier.mutants.kit import (
     wrap,
 )
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.dtypes import DType
-from tosa_conformance.ops.type_conversion import Rescale
 
 
 @fault(

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.ops.image import Axis, Resize
 from tosa_conformance.verifier.mutants.kit import (
     LLVM,
     c_divide,
@@ -17,8 +19,6 @@ from tosa_conformance.verifier.mutants.kit import (
     writes,
 )
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.ops.image import Axis, Resize
 
 
 @fault(

@@ -3,6 +3,16 @@
 from typing import Any
 
 import numpy as np
+
+from tosa_conformance.ops import Operator
+from tosa_conformance.ops.convolution import Conv2d, Convolution, DepthwiseConv2d
+from tosa_conformance.ops.data_layout import Concat, Pad, Reshape, Reverse, Slice, Tile, Transpose
+from tosa_conformance.ops.elementwise import Binary, Unary
+from tosa_conformance.ops.matmul import MatMul
+from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
+from tosa_conformance.ops.reduction import ArgMax, Reduction
+from tosa_conformance.ops.scatter_gather import Gather
+from tosa_conformance.ops.type_conversion import Rescale
 from tosa_conformance.verifier.mutants.kit import (
     EXECUTORCH,
     IREE,
@@ -18,16 +28,6 @@ from tosa_conformance.verifier.mutants.kit import (
     with_data,
 )
 from tosa_conformance.verifier.mutants.variation import fault
-
-from tosa_conformance.ops import Operator
-from tosa_conformance.ops.convolution import Conv2d, Convolution, DepthwiseConv2d
-from tosa_conformance.ops.data_layout import Concat, Pad, Reshape, Reverse, Slice, Tile, Transpose
-from tosa_conformance.ops.elementwise import Binary, Unary
-from tosa_conformance.ops.matmul import MatMul
-from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
-from tosa_conformance.ops.reduction import ArgMax, Reduction
-from tosa_conformance.ops.scatter_gather import Gather
-from tosa_conformance.ops.type_conversion import Rescale
 
 
 @fault(

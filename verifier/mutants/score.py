@@ -5,6 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from tosa_conformance.case import Case
+from tosa_conformance.graph import Graph
 from tosa_conformance.verifier.mutants.catalogue import FAULTS, MUTANTS, SKIPPERS, UNUSUAL
 from tosa_conformance.verifier.mutants.trial import (
     Finding,
@@ -15,9 +17,6 @@ from tosa_conformance.verifier.mutants.trial import (
 )
 from tosa_conformance.verifier.mutants.variation import Variation
 from tosa_conformance.verifier.results import Result
-
-from tosa_conformance.case import Case
-from tosa_conformance.graph import Graph
 
 _VARIATIONS = MUTANTS | UNUSUAL
 _CHUNK = 100  # cases that a worker takes before it hears of the others' catches

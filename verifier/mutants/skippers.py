@@ -1,8 +1,7 @@
 """For every ERROR_IF, a mutant that does not check it."""
 
-from tosa_conformance.verifier.mutants.variation import Variation
-
 from tosa_conformance.ops import OPERATORS
+from tosa_conformance.verifier.mutants.variation import Variation
 
 # Rules that no graph breaks alone, so that skipping one changes no verdict.
 _REASONS = {

@@ -3,21 +3,6 @@
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.backend import Crashed
-from tosa_conformance.verifier.mutants.interpreters import is_constant
-from tosa_conformance.verifier.mutants.kit import (
-    EXECUTORCH,
-    IREE,
-    TIM_VX,
-    constant,
-    memory,
-    poured,
-    producer,
-    redo,
-    spread,
-    with_data,
-)
-from tosa_conformance.verifier.mutants.variation import fault
 
 from tosa_conformance.dtypes import Array
 from tosa_conformance.ops import Operator
@@ -36,6 +21,21 @@ from tosa_conformance.ops.reduction import ReduceSum, Reduction
 from tosa_conformance.ops.scatter_gather import Scatter
 from tosa_conformance.ops.type_conversion import Rescale
 from tosa_conformance.ops.variable import Variable, VariableRead, VariableWrite
+from tosa_conformance.verifier.backend import Crashed
+from tosa_conformance.verifier.mutants.interpreters import is_constant
+from tosa_conformance.verifier.mutants.kit import (
+    EXECUTORCH,
+    IREE,
+    TIM_VX,
+    constant,
+    memory,
+    poured,
+    producer,
+    redo,
+    spread,
+    with_data,
+)
+from tosa_conformance.verifier.mutants.variation import fault
 
 
 @fault("every output is written", "identity", source=TIM_VX + "pull/395")

@@ -5,7 +5,6 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.mutants.kit import rounded
 
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.ops.convolution import Convolution, DepthwiseConv2d, TransposeConv2d
@@ -13,6 +12,7 @@ from tosa_conformance.ops.matmul import MatMul, MatMulTransposed
 from tosa_conformance.ops.pooling import Average
 from tosa_conformance.ops.reduction import ReduceSum
 from tosa_conformance.ops.window import point_outside_at_border, with_border
+from tosa_conformance.verifier.mutants.kit import rounded
 
 
 def in_order(terms: Iterable[Array]) -> Any:

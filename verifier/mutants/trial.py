@@ -8,17 +8,17 @@ from enum import Enum, auto
 from functools import partial
 
 import psutil
+
+from tosa_conformance.case import Case, Verdict
+from tosa_conformance.graph import Graph
+from tosa_conformance.model import Model
+from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.verifier.attempt import ask, judge_answer
 from tosa_conformance.verifier.backend import Crashed
 from tosa_conformance.verifier.backends.builtin import Builtin
 from tosa_conformance.verifier.mutants.interpreters import Varied, interpreter_for
 from tosa_conformance.verifier.mutants.variation import Variation
 from tosa_conformance.verifier.results import Outcome, Result
-
-from tosa_conformance.case import Case, Verdict
-from tosa_conformance.graph import Graph
-from tosa_conformance.model import Model
-from tosa_conformance.oracle.interpreter import Interpreter
 
 CPU_SECONDS = 60  # for one variation on one case
 EXTRA_BYTES = 4 << 30  # beyond what the process holds once the case is loaded

@@ -3,19 +3,6 @@
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.mutants.kit import (
-    LLVM,
-    coarse,
-    floats,
-    integers,
-    reads,
-    redo,
-    rounded,
-    saturated,
-    single,
-    unsigned,
-)
-from tosa_conformance.verifier.mutants.variation import fault
 
 from tosa_conformance.dtypes import DType
 from tosa_conformance.ops.unary import (
@@ -33,6 +20,19 @@ from tosa_conformance.ops.unary import (
     Rsqrt,
     Sin,
 )
+from tosa_conformance.verifier.mutants.kit import (
+    LLVM,
+    coarse,
+    floats,
+    integers,
+    reads,
+    redo,
+    rounded,
+    saturated,
+    single,
+    unsigned,
+)
+from tosa_conformance.verifier.mutants.variation import fault
 
 
 @fault("the table of special values", "special-values", floats)

@@ -3,15 +3,6 @@
 from typing import Any
 
 import numpy as np
-from tosa_conformance.verifier.mutants.kit import (
-    EXECUTORCH,
-    IREE,
-    LLVM,
-    constant,
-    integers,
-    reject_if,
-)
-from tosa_conformance.verifier.mutants.variation import fault
 
 from tosa_conformance.ops.activation import Clamp
 from tosa_conformance.ops.binary import Mul
@@ -35,6 +26,15 @@ from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
 from tosa_conformance.ops.reduction import ArgMax, ReduceSum
 from tosa_conformance.ops.shape import Dim
 from tosa_conformance.ops.type_conversion import Rescale
+from tosa_conformance.verifier.mutants.kit import (
+    EXECUTORCH,
+    IREE,
+    LLVM,
+    constant,
+    integers,
+    reject_if,
+)
+from tosa_conformance.verifier.mutants.variation import fault
 
 
 @fault(

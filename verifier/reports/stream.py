@@ -8,11 +8,10 @@ from dataclasses import asdict, dataclass, field, fields, replace
 from pathlib import Path
 from typing import IO, Any, Self, get_origin
 
-from tosa_conformance.verifier.results import Outcome, Result, Status
-
 from tosa_conformance import limits
 from tosa_conformance.errors import InputError
 from tosa_conformance.formats.text import check_version, write_text
+from tosa_conformance.verifier.results import Outcome, Result, Status
 
 FORMAT_VERSION = 1
 
