@@ -29,6 +29,7 @@ from tosa_conformance.suite import (
     StoredCase,
     Suite,
     folder_for,
+    index_hash,
     load_suite,
     suite_identity,
 )
@@ -118,12 +119,15 @@ def _exit_with_parent() -> None:
 
 
 def _write_index(path: Path, cases: Sequence[StoredCase], whole: bool) -> None:
-    head = {"format_version": FORMAT_VERSION, "generator": f"tosa-conformance {__version__}"}
-    opening = json.dumps({**head, "identity": suite_identity(cases), "whole": whole}).removesuffix(
-        "}"
-    )
+    head = {
+        "format_version": FORMAT_VERSION,
+        "generator": f"tosa-conformance {__version__}",
+        "identity": suite_identity(cases),
+        "sha256": index_hash((case.to_json() for case in cases), whole=whole),
+        "whole": whole,
+    }
     with path.open("w", encoding="utf-8") as file:
-        file.write(opening + ', "cases": [')
+        file.write(json.dumps(head).removesuffix("}") + ', "cases": [')
         for number, case in enumerate(cases):
             file.write(("," if number else "") + "\n" + json.dumps(case.to_json()))
         file.write("\n]}\n")

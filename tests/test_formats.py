@@ -13,7 +13,9 @@ from tosa_conformance.describe import describe_graph
 from tosa_conformance.formats import desc, npy, schema
 from tosa_conformance.formats.flatbuffer_reader import read_graph
 from tosa_conformance.formats.flatbuffer_writer import write_graph
+from tosa_conformance.generators.builder import GraphBuilder, first_row
 from tosa_conformance.generators.importer import find_cases
+from tosa_conformance.ops import OPERATORS
 from tosa_conformance.settings import read_settings
 from tosa_conformance.suite import load_suite
 from tosa_conformance.verifier.backends.process import find_reply
@@ -224,6 +226,21 @@ def test_a_loop_that_never_ends_is_refused(monkeypatch):
     inputs = [np.int32(2**31 - 1).reshape(()), *case.invocations[0].inputs[1:]]
     with pytest.raises(tosa.InputError, match="more than 500 blocks"):
         tosa.evaluate(case.model, inputs)
+
+
+def test_many_tensors_below_the_limit_are_refused_before_they_are_computed():
+    builder, row = GraphBuilder(), first_row(OPERATORS["TILE"], tosa.DType.F32)
+    operands = [
+        builder.input(tosa.DType.F32, np.ones((1, 1), np.float32)),
+        builder.constant(tosa.DType.SHAPE, np.array([2**14, 2**14])),
+    ]
+    builder.block.outputs = [builder.add("TILE", operands, {}, row).outputs[0] for _ in range(99)]
+    with pytest.raises(tosa.InputError, match="computes over 1,073,741,824 elements"):
+        tosa.evaluate(tosa.Model(builder.graph), builder.inputs)
+
+
+def test_the_fixtures_spec_still_gives_its_suite(tmp_path):
+    assert tosa.generate(tmp_path, specs=[V1 / "spec.json"]) == load_suite(V1 / "suite").identity
 
 
 def test_files_of_format_1_still_open(tmp_path):

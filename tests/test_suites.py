@@ -120,7 +120,8 @@ def test_two_runs_at_once_leave_one_whole_suite(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name", ["test.tosa", "input_0.npy", "expected_0.npy", "tolerance_0.npy", "case.json"]
+    "name",
+    ["test.tosa", "desc.json", "input_0.npy", "expected_0.npy", "tolerance_0.npy", "case.json"],
 )
 def test_damage_is_not_blamed_on_the_backend(suite, name):
     path = load_suite(suite).cases[1].path / name
@@ -134,6 +135,8 @@ def test_a_changed_index_is_refused(suite):
     for change, message in [
         ({"cases": index["cases"][1:]}, "identity hash"),
         ({"cases": escape}, "not a folder inside"),
+        ({"cases": [each | {"tags": []} for each in index["cases"]]}, "match its hash"),
+        ({"whole": True}, "match its hash"),
         ({"format_version": 2}, "upgrade"),
     ]:
         (suite / "suite.json").write_text(json.dumps(index | change))

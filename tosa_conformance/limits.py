@@ -1,6 +1,7 @@
 """Sizes past which input is refused. docs/limits.md lists them for users."""
 
 MAX_ELEMENTS = 1 << 28  # in one tensor
+MAX_COMPUTED_ELEMENTS = 1 << 30  # by all the operators of one invocation
 MAX_RANK = 32
 MAX_CASES = 2_000_000
 MAX_NESTING = 64  # of control flow that the oracle executes

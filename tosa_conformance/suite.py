@@ -1,5 +1,6 @@
 """A suite on disk. Reading one changes nothing in it, and checks every file against its hash."""
 
+import hashlib
 import json
 import os
 import re
@@ -24,6 +25,7 @@ INDEX = "suite.json"
 FORMAT_VERSION = 1
 
 _FOLDER = re.compile(r"\w[\w-]*/\w[\w-]*", re.ASCII)
+_FILE = re.compile(r"\w[\w.]*", re.ASCII)
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError)
 
 
@@ -45,7 +47,9 @@ class StoredCase:
 
     def load(self) -> Case:
         with self._opened() as (manifest, read):
-            return decode_case(self.info, manifest, read)
+            # Every file is checked, also those that only other tools read.
+            files = {name: read(name) for name in manifest["files"]}
+            return decode_case(self.info, manifest, files.__getitem__)
 
     def outline(self) -> Graph | tuple[str, ...]:
         with self._opened() as (manifest, read):
@@ -62,6 +66,8 @@ class StoredCase:
             raise InputError(f"{self.path / MANIFEST}: the suite is damaged: {error!r}") from None
 
     def _read(self, name: str, sha256: str) -> bytes:
+        if not _FILE.fullmatch(name):
+            raise ValueError(f"{name!r} is not a file inside the folder")
         path = Path(f"{self.root}/{self.folder}/{name}")
         try:
             data = read_bytes(path, limits.MAX_CASE_FILE_BYTES)
@@ -99,6 +105,14 @@ def suite_identity(cases: Iterable[StoredCase]) -> str:
     return digest("".join(f"{case.info.id} {case.identity}\n" for case in cases).encode())
 
 
+def index_hash(entries: Iterable[Any], *, whole: bool) -> str:
+    """Covers what decides which cases run, however the index is laid out."""
+    sha256 = hashlib.sha256(json.dumps(whole).encode())
+    for entry in entries:
+        sha256.update(json.dumps(entry, sort_keys=True).encode())
+    return sha256.hexdigest()
+
+
 def load_suite(path: str | os.PathLike[str]) -> Suite:
     """Read a suite's index. Each case is read when its `load` is called."""
     root = Path(path)
@@ -117,9 +131,11 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
             raise ValueError("an id is repeated, or a twin is missing")
         if suite_identity(cases) != data["identity"]:
             raise ValueError("the list of cases does not match its identity hash")
+        if index_hash(data["cases"], whole=data["whole"]) != data["sha256"]:
+            raise ValueError("it does not match its hash")
     except (*_MALFORMED, InputError) as error:
         raise InputError(f"{index}: the suite is damaged: {error}") from None
-    return Suite(root, data["identity"], cases, data.get("whole") is True)
+    return Suite(root, data["identity"], cases, data["whole"] is True)
 
 
 def _stored_case(root: str, entry: dict[str, Any]) -> StoredCase:

@@ -1,5 +1,6 @@
 """Runs a graph one operator at a time, rounding each result to its type."""
 
+import math
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from tosa_conformance import limits
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError
-from tosa_conformance.graph import Graph
+from tosa_conformance.graph import Block, Graph
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.arguments import Value
 from tosa_conformance.oracle.analysis import Analysis, Invalid, check_errors, check_requirements
@@ -18,7 +19,7 @@ class Interpreter(Analysis):
 
     def __init__(self, graph: Graph, operators: Mapping[str, type[Operator]] = OPERATORS) -> None:
         super().__init__(graph, operators)
-        self._depth = self._block_runs = 0
+        self._depth = self._block_runs = self._elements = 0
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         return [value.data for value in self.invoke(inputs)]
@@ -28,26 +29,34 @@ class Interpreter(Analysis):
         types = self.graph.main.input_types
         if [(x.shape, x.dtype) for x in inputs] != [(t.shape, t.dtype.storage) for t in types]:
             raise Invalid({"graph.inputs": "The inputs do not have the types the graph declares."})
-        self._depth = self._block_runs = 0
+        self._depth = self._block_runs = self._elements = 0
         return self.call("main", [Value(*pair) for pair in zip(types, inputs, strict=True)])
 
     def call(self, block: str, inputs: Sequence[Value]) -> list[Value]:
+        body = self.graph.blocks[block]
+        self._check_limits(body)
+        self._depth += 1
+        values = dict(zip(body.inputs, inputs, strict=True))
+        for node in body.nodes:
+            op = self.bind(node, body, values)
+            values.update(zip(node.outputs, self.apply(op), strict=True))
+        self._depth -= 1
+        return [values[name] for name in body.outputs]
+
+    def _check_limits(self, body: Block) -> None:
+        """Before the block runs, so that a graph past a limit costs no memory."""
         self._block_runs += 1
         if self._block_runs > limits.MAX_BLOCK_RUNS:
             raise InputError(f"the graph runs more than {limits.MAX_BLOCK_RUNS:,} blocks")
         if self._depth > limits.MAX_NESTING:
             raise InputError(f"control flow is nested more than {limits.MAX_NESTING} deep")
-        self._depth += 1
-        body = self.graph.blocks[block]
-        values = dict(zip(body.inputs, inputs, strict=True))
-        for node in body.nodes:
-            op = self.bind(node, body, values)
-            for output in op.outputs:
-                if output.size > limits.MAX_ELEMENTS:
-                    raise InputError(f"{output.tensor} has over {limits.MAX_ELEMENTS:,} elements")
-            values.update(zip(node.outputs, self.apply(op), strict=True))
-        self._depth -= 1
-        return [values[name] for name in body.outputs]
+        for tensor in (body.tensors[name] for node in body.nodes for name in node.outputs):
+            size = math.prod(tensor.shape)
+            if size > limits.MAX_ELEMENTS:
+                raise InputError(f"{tensor} has over {limits.MAX_ELEMENTS:,} elements")
+            self._elements += size
+        if self._elements > limits.MAX_COMPUTED_ELEMENTS:
+            raise InputError(f"the graph computes over {limits.MAX_COMPUTED_ELEMENTS:,} elements")
 
     def apply(self, op: Operator) -> list[Value]:
         self.guard(op)
