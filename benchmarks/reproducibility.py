@@ -48,7 +48,7 @@ def moved(first, second):
         if ours.bands[0].tolerance.is_exact and ours.value.tobytes() != theirs.value.tobytes():
             return np.inf
         for band, other in zip(ours.bands, theirs.bands, strict=True):
-            a, b = ours.dtype.widen(band.reference), ours.dtype.widen(other.reference)
+            a, b = band.reference.astype(np.float64), other.reference.astype(np.float64)
             width = np.maximum(band.tolerance.above, band.tolerance.below)
             differs = (a != b) & ~(np.isnan(a) & np.isnan(b)) & np.isfinite(width)
             shares = np.nan_to_num(np.abs(a - b) / width, nan=np.inf, posinf=np.inf)
