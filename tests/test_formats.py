@@ -1,6 +1,7 @@
 """Our readers and writers: round trips, and seeded damage that must end in a clear error."""
 
 import contextlib
+import hashlib
 import json
 import random
 
@@ -237,6 +238,15 @@ def test_many_tensors_below_the_limit_are_refused_before_they_are_computed():
     builder.block.outputs = [builder.add("TILE", operands, {}, row).outputs[0] for _ in range(99)]
     with pytest.raises(tosa.InputError, match="computes over 1,073,741,824 elements"):
         tosa.evaluate(tosa.Model(builder.graph), builder.inputs)
+
+
+@pytest.mark.parametrize(
+    ("glob", "sha256"),
+    [("dim/basic/dtype=i8,*", "851cfa6313e6d4a0"), ("resize/basic/dtype=i8", "9fafd6a345cdd8d1")],
+)
+def test_graph_bytes_do_not_depend_on_the_flatbuffers_release(glob, sha256):
+    """These graphs have tables that releases 25.2.10 and 26.12.11 would share differently."""
+    assert hashlib.sha256(one_case(glob).model.flatbuffer).hexdigest().startswith(sha256)
 
 
 def test_the_fixtures_spec_still_gives_its_suite(tmp_path):

@@ -55,6 +55,8 @@ class _Writer:
 
     def table(self, fields: Mapping[Any, int]) -> _Offset:
         builder = self.builder
+        # Releases of the runtime differ on whether tables with unequal padding share a vtable.
+        builder.Prep(4, 0)
         builder.StartObject(max(fields, default=-1) + 1)
         for slot, value in fields.items():
             if isinstance(value, _Offset):
