@@ -9,9 +9,11 @@ import time
 import jsonschema
 import psutil
 import pytest
-from support import CLI, ROOT, cli, outcomes, python_command, report_lines, write
+from support import CLI, ROOT, cli, one_case, outcomes, python_command, report_lines, write
 
 import tosa_conformance as tosa
+from tosa_conformance import limits
+from tosa_conformance.verifier.backends.files import Scratch
 from tosa_conformance.verifier.backends.process import SCHEMA_FILE
 
 FAULTY, EXAMPLES = ROOT / "tests/faulty.py", ROOT / "examples"
@@ -255,3 +257,10 @@ def test_the_adapter_check_tells_adapter_from_backend(tmp_path):
     assert "ok    A tensor goes in and comes back" in output
     assert "FAIL  Inputs arrive in order" in output
     assert "The adapter works" in cli("check-adapter", "--backend", f"{FAULTY}:rank_5_slice")
+
+
+def test_a_full_scratch_disk_is_not_blamed_on_the_backend(tmp_path, monkeypatch):
+    case = one_case("abs/basic/dtype=i32,*")
+    monkeypatch.setattr(limits, "MIN_SCRATCH_BYTES", 1 << 62)
+    with pytest.raises(tosa.InputError, match="nearly full"):
+        Scratch(tmp_path, case.model).next_invocation(case.invocations[0].inputs)

@@ -11,3 +11,4 @@ MAX_TEXT_BYTES = 16 << 20  # a spec, desc.json, an expectation file, a report li
 MAX_INDEX_BYTES = 2 << 30  # suite.json
 MAX_CASE_FILE_BYTES = 16 << 30  # a file in a stored case folder
 MAX_REPLY_BYTES = 1 << 20  # a line of the backend protocol
+MIN_SCRATCH_BYTES = 4 << 20  # free, before a program is asked to write results

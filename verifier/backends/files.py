@@ -52,6 +52,10 @@ class Scratch:
         self.outputs = [self.folder / name for name in fields["ofm_file"]]
         for path, array in zip(self.inputs, inputs, strict=True):
             self.write(path, npy.encode(array))
+        # A program with no room for its results would be blamed. A tmpfs may have no set size.
+        disk = shutil.disk_usage(self.folder)
+        if disk.total and disk.free < limits.MIN_SCRATCH_BYTES:
+            raise ScratchError(f"the disk of {self.folder} is nearly full; set TMPDIR to another")
 
     def results(self) -> list[Array]:
         return list(map(read_result, self.outputs, self.model.signature.outputs.values()))
