@@ -64,16 +64,15 @@ def arm_model():
 def compare_generation(work, arm_suite):
     ours = cost(OURS, "generate", "-j1", "-o", work / "ours")
     note = f"ours {megabytes(work / 'ours'):.0f} MB, peak {ours.megabytes:.0f} MB"
-    if arm_suite:
+    if arm_suite.exists():
         print(f"| Generate a full suite | not run | {ours.cpu:.3g} s | | {note} |", flush=True)
-        return arm_suite
+        return
     arm = cost(
         *("tosa_verif_conformance_generator", "--tosa-version", "1.0.2", "-j", "1"),
         *("--profile", "all", "--extension", "all", "--output-type", "binary"),
-        *("--output-directory", work / "arm", "--build-directory", work / "build"),
+        *("--output-directory", arm_suite, "--build-directory", work / "build"),
     )
-    row("Generate a full suite", arm.cpu, ours.cpu, f"Arm {megabytes(work / 'arm'):.0f} MB; {note}")
-    return work / "arm"
+    row("Generate a full suite", arm.cpu, ours.cpu, f"Arm {megabytes(arm_suite):.0f} MB; {note}")
 
 
 def compare_references(work, sample):
@@ -144,7 +143,7 @@ def measure_start():
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--arm-suite", type=Path, help="use this instead of generating Arm's suite")
+    parser.add_argument("--arm-suite", type=Path, help="keep Arm's suite here, or reuse it")
     parser.add_argument("--sample", type=int, default=300, help="cases drawn from Arm's suite")
     parser.add_argument("--small-cases", type=int, default=20_000, help="for the overhead figures")
     parser.add_argument("--ours-only", action="store_true", help="skip the comparison with Arm")
@@ -153,7 +152,8 @@ def main():
         work = Path(folder)
         if not options.ours_only:
             print("| Work | Arm | Ours | Ratio | Note |\n|---|---|---|---|---|", flush=True)
-            arm_suite = compare_generation(work, options.arm_suite)
+            arm_suite = options.arm_suite or work / "arm"
+            compare_generation(work, arm_suite)
             scale = draw_sample(arm_suite, work / "sample", options.sample)
             compare_references(work, work / "sample")
             compare_verdicts(work, work / "sample", scale)
