@@ -20,6 +20,7 @@ draft=(
 vmvx=(
   '*/basic/dtype='{i32,f32}'*' '*/special_pairs/dtype='{i8,i16,f32}'*' '*/ignore_nan' '*/lines'
   '*/high_rank' mul/wide_folded cast/ties slice/past_end transpose_conv2d/{basic,zero_point}
+  negate/pair 'mul/telling_first/dtype=f16*' resize/{border,offset}_range pad/negative_padding
 )
 status=0
 verify llvm-cpu llvm-cpu --tier smoke --tosa-version 1.0 "$@" || status=$?

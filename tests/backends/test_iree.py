@@ -34,6 +34,11 @@ def test_functions_that_fail_do_not_spoil_their_batch():
     }
 
 
+def test_an_error_that_is_signalled_at_run_time_is_a_rejection():
+    report = tc.verify("iree", Selection(["pad/negative_padding/dtype=i32,rank=1,edit=after"]))
+    assert report.counts == {Outcome.PASS: 2}
+
+
 def test_one_session_takes_several_shapes():
     tensors = dict.fromkeys("xy", Tensor(DType.I32, (DYNAMIC, 2)))
     block = Block(["x"], ["y"], tensors, [Node("ABS", ["x"], ["y"])])

@@ -1,6 +1,7 @@
 """Calls into IREE's runtime with raw buffers, because NumPy has no arrays of packed int4."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.formats import schema
 from tosa_conformance.model import Signature
-from tosa_conformance.verifier.backend import BadOutput, Unsupported
+from tosa_conformance.verifier.backend import BadOutput, Rejected, Unsupported
 
 _ELEMENTS = {
     DType.BOOL: rt.HalElementType.BOOL_8,
@@ -27,6 +28,8 @@ _ELEMENTS = {
     DType.F32: rt.HalElementType.FLOAT_32,
 }
 _DTYPES = {int(element): dtype for dtype, element in _ELEMENTS.items()}
+# Some ERROR_IFs are compiled to assertions, which fail when the graph runs.
+_ASSERTION = re.compile(r"FAILED_PRECONDITION; (tosa\.[^;\n]*)")
 
 
 class Runtime:
@@ -48,7 +51,12 @@ class Runtime:
             for tensor, array in zip(signature.inputs.values(), inputs, strict=True):
                 arguments.push_ref(self._view(array, tensor.dtype))
             results = rt.VmVariantList(len(signature.outputs))
-            context.invoke(function, arguments, results)
+            try:
+                context.invoke(function, arguments, results)
+            except RuntimeError as error:
+                if found := _ASSERTION.search(str(error)):
+                    raise Rejected(found[1]) from None
+                raise
             return [
                 _array(results.get_as_object(index, rt.HalBufferView), tensor.dtype)
                 for index, tensor in enumerate(signature.outputs.values())
