@@ -53,7 +53,7 @@ def megabytes(folder):
 
 
 def row(work, arm, ours, note=""):
-    print(f"| {work} | {arm:.3g} s | {ours:.3g} s | {arm / ours:.1f}x | {note} |", flush=True)
+    print(f"| {work} | {arm:.4g} s | {ours:.4g} s | {arm / ours:.1f}x | {note} |", flush=True)
 
 
 def arm_model():
@@ -120,18 +120,35 @@ def identity_spec(path, count):
 def measure_overhead(work, count):
     (work / "instant.py").write_text("def run(model, inputs):\n    return inputs\n")
     count = identity_spec(work / "many.json", count)
-    for jobs in 1, 2:
-        shutil.rmtree(work / "many", ignore_errors=True)
-        made = cost(OURS, "generate", "--specs", "many.json", "-o", "many", "-j", jobs, cwd=work)
-        ran = cost(
-            OURS, "verify", "--suite", "many", "--backend", "instant:run", "-j", jobs, cwd=work
+    made = cost(OURS, "generate", "--specs", "many.json", "-o", "many", "-j1", cwd=work)
+    ran = cost(OURS, "verify", "--suite", "many", "--backend", "instant:run", "-j1", cwd=work)
+    for name, spent in ("generate", made), ("verify", ran):
+        print(
+            f"{name}, {count:,} small cases: {1000 * spent.cpu / count:.2f} ms a case, "
+            f"peak {spent.megabytes:.0f} MB",
+            flush=True,
         )
-        for name, spent in ("generate", made), ("verify", ran):
-            print(
-                f"{name} -j{jobs}, {count:,} small cases: {1000 * spent.cpu / count:.2f} ms of CPU "
-                f"a case, {spent.wall:.1f} s elapsed, peak {spent.megabytes:.0f} MB",
-                flush=True,
-            )
+    shutil.rmtree(work / "many")
+
+
+def measure_scaling(work):
+    """Elapsed time on the standard tier. It means something only on an idle machine."""
+    for name, *words in (
+        ("generate", "-o", work / "scaled"),
+        ("verify", "--suite", work / "scaled", "--backend", "builtin"),
+    ):
+        spent = []
+        for jobs in 1, 2:
+            if name == "generate":
+                shutil.rmtree(work / "scaled", ignore_errors=True)
+            spent.append(cost(OURS, name, *words, "-j", jobs))
+        one, two = spent
+        print(
+            f"{name}, standard tier: {one.wall:.1f} s elapsed with -j1, {two.wall:.1f} s with -j2, "
+            f"{one.wall / two.wall:.2f}x; peak {max(one.megabytes, two.megabytes):.0f} MB",
+            flush=True,
+        )
+    shutil.rmtree(work / "scaled")
 
 
 def measure_start():
@@ -150,15 +167,17 @@ def main():
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
+        # These come first, because a child's peak memory starts from this process's.
+        measure_overhead(work, options.small_cases)
+        measure_scaling(work)
+        measure_start()
         if not options.ours_only:
-            print("| Work | Arm | Ours | Ratio | Note |\n|---|---|---|---|---|", flush=True)
+            print("\n| Work | Arm | Ours | Ratio | Note |\n|---|---|---|---|---|", flush=True)
             arm_suite = options.arm_suite or work / "arm"
             compare_generation(work, arm_suite)
             scale = draw_sample(arm_suite, work / "sample", options.sample)
             compare_references(work, work / "sample")
             compare_verdicts(work, work / "sample", scale)
-        measure_overhead(work, options.small_cases)
-        measure_start()
 
 
 if __name__ == "__main__":
