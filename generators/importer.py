@@ -9,7 +9,7 @@ from typing import Any
 from tosa_conformance import limits
 from tosa_conformance.case import Case, CaseInfo, Verdict
 from tosa_conformance.dtypes import Array, DType
-from tosa_conformance.errors import InputError
+from tosa_conformance.errors import InputError, OutOfScopeError
 from tosa_conformance.formats import desc, npy
 from tosa_conformance.formats.flatbuffer_reader import read_graph
 from tosa_conformance.formats.text import check_schema, read_bytes, read_json
@@ -26,18 +26,17 @@ class ForeignCase:
     desc_path: Path
     name: str
 
+    def is_in_scope(self) -> bool:
+        try:
+            self._read()
+        except OutOfScopeError:
+            return False
+        return True
+
     def load(self) -> Case:
-        fields = read_json(self._inside(self.desc_path.name))
-        if not _is_well_formed(fields):
-            check_schema(fields, desc.SCHEMA, self.desc_path)
-        path = self._inside(fields["tosa_file"])
-        if path.suffix.lower() == ".json":
-            raise InputError(f"{path}: graphs as JSON are not read; use --output-type binary")
-        flatbuffer = read_bytes(path, limits.MAX_GRAPH_BYTES)
-        graph = read_graph(flatbuffer, path)
+        fields, path, model = self._read()
+        graph = model.graph
         inputs = [self._input(fields, name, graph.main.tensors[name]) for name in graph.main.inputs]
-        model = Model(flatbuffer)
-        model.graph = graph
         try:
             case = assess(self._info(graph), model, [inputs], _data_set(fields))
         except InputError as error:
@@ -48,6 +47,19 @@ class ForeignCase:
         if fields.get("expected_failure", False) != (case.verdict is Verdict.ERROR):
             tags.append("disputed")
         return replace(case, info=replace(case.info, tags=tuple(tags)))
+
+    def _read(self) -> tuple[dict[str, Any], Path, Model]:
+        """The fields of desc.json, and the graph that it names."""
+        fields = read_json(self._inside(self.desc_path.name))
+        if not _is_well_formed(fields):
+            check_schema(fields, desc.SCHEMA, self.desc_path)
+        path = self._inside(fields["tosa_file"])
+        if path.suffix.lower() == ".json":
+            raise InputError(f"{path}: graphs as JSON are not read; use --output-type binary")
+        flatbuffer = read_bytes(path, limits.MAX_GRAPH_BYTES)
+        model = Model(flatbuffer)
+        model.graph = read_graph(flatbuffer, path)
+        return fields, path, model
 
     def _inside(self, name: str) -> Path:
         try:

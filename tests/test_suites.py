@@ -12,7 +12,7 @@ import pytest
 from support import CLI, cli, files_of, one_case, outcomes, start_cli
 
 import tosa_conformance as tosa
-from tosa_conformance.formats import desc, npy
+from tosa_conformance.formats import desc, npy, schema
 from tosa_conformance.suite import load_suite
 
 SOME = ("--tier", "smoke", "--op", "transpose,exp,matmul,variable,while_loop,rescale,const,dim")
@@ -168,6 +168,18 @@ def test_import_gives_a_users_graph_its_expected_outputs(tmp_path):
     cli("verify", "--suite", tmp_path / "out", "--report", tmp_path / "r")
     assert sorted(outcomes(tmp_path / "r").values()) == ["pass", "unjudged"]
     cli("verify", "--suite", tmp_path / "out", "--op", "custom", code=2)
+
+
+def test_import_skips_block_scaled_tests_only_when_asked(tmp_path, monkeypatch):
+    foreign(tmp_path / "in/plain", one_case("abs/basic/dtype=i32*"))
+    monkeypatch.setitem(schema.DTYPE_CODES, tosa.DType.F32, schema.DTYPE_NAMES.index("FP4E2M1"))
+    foreign(tmp_path / "in/scaled", one_case("abs/basic/dtype=f32*"))
+    words = ["import", tmp_path / "in", "-o", tmp_path / "out"]
+    assert "--skip-unsupported" in cli(*words, code=2)
+    assert "Left out 1 case" in cli(*words, "--skip-unsupported")
+    assert [case.info.id for case in load_suite(tmp_path / "out").cases] == ["abs/imported/plain"]
+    (tmp_path / "in/plain/test.tosa").write_bytes(b"damaged")
+    assert "not a TOSA flatbuffer" in cli(*words, "--skip-unsupported", code=2)
 
 
 def test_import_reads_nothing_outside_its_folder_and_no_pickle(tmp_path):

@@ -8,6 +8,10 @@ class InputError(Exception):
     """Something the user supplied cannot be used. The message names the file and the place."""
 
 
+class OutOfScopeError(InputError):
+    """A graph that may well be valid uses a type or operator that we do not know."""
+
+
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:
     """Word the complaint about a mistyped name, with the nearest valid choice."""
     by_lower_case = {choice.lower(): str(choice) for choice in choices}

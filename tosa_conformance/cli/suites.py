@@ -78,25 +78,38 @@ def generate(**options: Any) -> None:
 
 @click.command("import")
 @click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--skip-unsupported",
+    is_flag=True,
+    help="Leave out tests with block-scaled types or unknown operators, and count them.",
+)
 @shared.jobs_option
 @_output_option
 @_mlir_option
-def import_tests(folder: Path, **options: Any) -> None:
+def import_tests(folder: Path, *, skip_unsupported: bool, **options: Any) -> None:
     """Add expected outputs to tests in Arm's layout: desc.json, a graph and inputs."""
     from collections import Counter
 
+    from tosa_conformance.errors import InputError, OutOfScopeError
     from tosa_conformance.generators.importer import find_cases
     from tosa_conformance.verifier.reports.summary import cases, printable
 
-    suite = _write(find_cases(folder), options)
+    found = find_cases(folder)
+    kept = [case for case in found if case.is_in_scope()] if skip_unsupported else found
+    if skipped := len(found) - len(kept):
+        click.echo(f"Left out {cases(skipped)} with block-scaled types or unknown operators.")
+    try:
+        suite = _write(kept, options)
+    except OutOfScopeError as error:
+        raise InputError(f"{error}; --skip-unsupported leaves such tests out") from None
     notes: Counter[str] = Counter()
     for case in suite.cases:
         if {"disputed", "unjudged"} & set(case.info.tags):
             manifest = case.manifest()
-            dispute = ", against its desc.json" * ("disputed" in case.info.tags)
+            dispute = ", though desc.json says otherwise" * ("disputed" in case.info.tags)
             notes[f"{manifest['verdict']}{dispute}. {manifest['reason']}".strip()] += 1
     for note, count in notes.most_common():
-        click.echo(printable(f"{cases(count)} {note}"))
+        click.echo(printable(f"{cases(count)} with the verdict {note}"))
 
 
 COMMANDS = [generate, import_tests]

@@ -13,7 +13,7 @@ from flatbuffers.table import Table
 
 from tosa_conformance import limits
 from tosa_conformance.dtypes import DType
-from tosa_conformance.errors import InputError
+from tosa_conformance.errors import InputError, OutOfScopeError
 from tosa_conformance.formats import schema
 from tosa_conformance.formats.schema import (
     BlockField,
@@ -38,6 +38,8 @@ def read_graph(data: bytes, source: object = "graph") -> Graph:
             raise ValueError("not a TOSA flatbuffer")
         file = _File(data)
         return _graph(_Table(file, file.follow(0)))
+    except OutOfScopeError as error:
+        raise OutOfScopeError(f"{source}: {error}") from None
     except ValueError as error:
         raise InputError(f"{source}: {error}") from None
     except (struct.error, TypeError, IndexError, OverflowError):
@@ -153,7 +155,7 @@ def _block(table: _Table) -> Block:
 def _tensor(entry: _Table, name: str) -> Tensor:
     shape = entry.ints(TensorField.SHAPE)
     if entry.number(TensorField.SCALE_TYPE):
-        raise ValueError(f"tensor {name!r} uses {_OUT_OF_SCOPE}")
+        raise OutOfScopeError(f"tensor {name!r} uses {_OUT_OF_SCOPE}")
     if entry.flag(TensorField.IS_UNRANKED) or len(shape) > limits.MAX_RANK:
         raise ValueError(f"tensor {name!r} has no rank, or one above {limits.MAX_RANK}")
     if entry.number(TensorField.OFFSET, number_types.Uint64Flags) > 1:
@@ -166,7 +168,7 @@ def _tensor(entry: _Table, name: str) -> Tensor:
 
 def _dtype(code: int) -> DType | None:
     if code not in schema.DTYPES and 0 < code < len(schema.DTYPE_NAMES):
-        raise ValueError(f"{schema.DTYPE_NAMES[code]} is one of the {_OUT_OF_SCOPE}")
+        raise OutOfScopeError(f"{schema.DTYPE_NAMES[code]} is one of the {_OUT_OF_SCOPE}")
     return schema.DTYPES.get(code)
 
 
@@ -181,7 +183,7 @@ def _node(entry: _Table, block: Block, contents: dict[str, bytes]) -> Node:
     opcode = entry.number(OperatorField.OP)
     record = _BY_OPCODE.get(opcode)
     if record is None:
-        raise ValueError(f"operator code {opcode} is unknown, or works on {_OUT_OF_SCOPE}")
+        raise OutOfScopeError(f"operator code {opcode} is unknown, or works on {_OUT_OF_SCOPE}")
     if record.name.startswith("VARIABLE"):
         raise ValueError(f"{record.name} cannot be stored as an operator; mark the tensor instead")
     inputs, outputs = entry.strings(OperatorField.INPUTS), entry.strings(OperatorField.OUTPUTS)
