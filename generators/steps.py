@@ -42,6 +42,8 @@ def base_shape(settings: Mapping[str, Any]) -> Shape:
 def draw(recipe: Any, request: Request, *, with_data: bool = True) -> Array:
     """The data that a recipe's name, a value's name, a number or a list stands for."""
     dtype, shape = request.dtype, request.shape
+    if min(shape, default=0) < 0:
+        raise InputError(f"{dtype}{list(shape)} has a negative size")
     if request.size > limits.MAX_ELEMENTS:
         raise InputError(f"{dtype}{list(shape)} has over {limits.MAX_ELEMENTS:,} elements")
     if isinstance(recipe, str) and recipe in DATA:

@@ -145,6 +145,16 @@ def test_a_mistake_is_named_with_its_file_and_place(tmp_path, group, message):
     assert str(error.value).startswith(f"{path}: at ")
 
 
+def test_a_negative_size_that_feeds_another_operator_is_named(tmp_path):
+    sizes = dict.fromkeys(["N", "IH", "IW", "IC", "OC", "KH", "KW", "BC"], 1)
+    attributes = {"out_pad": [[-1, -1, 0, 0]], "stride": [[1, 1]]}
+    group = {"name": "g", "dtype": "f32", "sizes": sizes, "attributes": attributes}
+    spec = {"op": "TRANSPOSE_CONV2D", "groups": [group | {"after": [{"op": "ADD"}]}]}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    with pytest.raises(tosa.InputError, match=re.escape("f32[1, -1, 1, 1] has a negative size")):
+        list(tosa.cases(specs=[tmp_path / "spec.json"]))
+
+
 def test_mistyped_options():
     assert "did you mean 'TRANSPOSE'" in cli("list", "--op", "tranpose", code=2)
     assert "did you mean 'bf16'" in cli("list", "--dtype", "bfl16", code=2)
