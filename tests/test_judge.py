@@ -126,6 +126,13 @@ def test_a_bound_follows_its_element_through_a_chain():
     assert kind(case, np.nextafter(right, np.float32(9))) == "value"
 
 
+def test_an_integer_made_from_a_zero_of_either_sign_is_exact():
+    clamp = {"min_val": -1, "max_val": 0, "nan_mode": "PROPAGATE"}
+    case = chain(("CLAMP", clamp), ("ARGMAX", {"axis": 0, "nan_mode": "PROPAGATE"}), ("CLZ", {}))
+    assert kind(case, [32, 32, 32]) == "pass"
+    assert kind(case, [32, 31, 32]) == "value"
+
+
 def test_no_bound_is_invented_for_two_inexact_operators():
     case = chain(("EXP", {}), ("LOG", {}))
     assert case.verdict == "unbounded"

@@ -158,7 +158,7 @@ def _passes_values_on(op: Operator) -> bool:
 
 
 def _with_tolerance(value: Value, reference: Any, tolerance: Tolerance) -> Value:
-    if tolerance is EXACT:
+    if tolerance is EXACT or (tolerance.is_exact and not value.dtype.is_float):
         return value
     if (
         value.dtype.is_float
