@@ -118,6 +118,8 @@ def _arguments(record: type[Operator], step: Mapping[str, Any], random: Random, 
             chosen[name] = random.integer(0, rank - 1) if rank else random.pick(["first", "last"])
         elif name == "perms":
             chosen[name] = random.permutation(rank).tolist() if rank else "rotate_back"
+        elif name == "local_bound" and issubclass(record, Transform):
+            chosen[name] = False  # on some data, the pseudocode itself misses the local bound
         elif name in ("round", "inverse", "local_bound", "per_channel"):
             chosen[name] = random.pick([False, True])
         elif name.endswith("_zp") and step.get(f"arguments.{name}"):

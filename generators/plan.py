@@ -99,11 +99,17 @@ class PlannedCase:
             if "later_shapes" in settings
             else builder.graph
         )
-        data_set = DATA_SETS.get(settings.get("data", ""))
-        case = assess(self.info, Model(graph), [each.inputs for each in builders], data_set)
+        case = assess(self.info, Model(graph), [each.inputs for each in builders], self._data_set())
         if case.verdict is not Verdict.VALID and self.info.op != "CUSTOM":
             raise InputError(f"it is not a valid case with a defined result: {case.reason}")
         return case
+
+    def _data_set(self) -> int | None:
+        """Appendix A's limits on bias and variance hold only for its own data, unchanged."""
+        settings = self.steps[self.subject]
+        if self.subject > 0 or settings.get("form", "input").startswith("splat"):
+            return None
+        return DATA_SETS.get(settings.get("data", ""))
 
     def _edited(self, builder: GraphBuilder, node: Node, negative: Negative) -> Case:
         requirements = Analysis(builder.graph).check().requirements

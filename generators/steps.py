@@ -13,6 +13,7 @@ from tosa_conformance.errors import InputError
 from tosa_conformance.generators.arguments import Known, attribute_value, resolve
 from tosa_conformance.generators.builder import GraphBuilder
 from tosa_conformance.generators.data import Request
+from tosa_conformance.generators.dot_product_data import DATA_SETS
 from tosa_conformance.generators.forms import data_operands, form_of
 from tosa_conformance.generators.randomness import Random
 from tosa_conformance.generators.recipes import DATA
@@ -193,7 +194,8 @@ class Step:
             if self._is_wired(operand, item):
                 continue
             recipe, form = self._argument(operand.name), self._form(operand, item)
-            recipe = self.settings.get("data", "random") if recipe is None else recipe
+            if recipe is None or self.settings.get("data") in DATA_SETS:
+                recipe = self.settings.get("data", "random")
             request = self._request(op, at, form, position, seeds)
             data = draw(recipe, request, with_data=seeds.with_data)
             if form == "splat":

@@ -1,5 +1,6 @@
 """What the judge accepts and what it labels, at the edges that the specification draws."""
 
+import json
 import math
 
 import numpy as np
@@ -107,6 +108,52 @@ def test_dot_product_bias_and_variance(units, signs, verdict):
     unit = band.tolerance.above / band.tolerance.dot_product.abs_bound
     pattern = signs ** np.arange(unit.size).reshape(unit.shape)
     assert kind(case, band.reference + units * unit * pattern) == verdict
+
+
+@pytest.mark.parametrize(
+    ("factors", "result", "verdict"),
+    [
+        ([4096, 4096, 2**-12], INF, "pass"),
+        ([2**-14, 2**-14, 2**15], 0, "pass"),
+        ([4096, 2**-12, 4096], INF, "value"),
+        ([4096, 4096, 4096], 4096, "value"),
+        ([2**-10, 2**-10, 2**-10], 1, "value"),
+        ([4096, 4096, NAN], INF, "value"),
+        ([3], 4, "value"),
+    ],
+)
+def test_a_product_has_no_bound_only_if_it_leaves_its_range_and_returns(factors, result, verdict):
+    assert kind(case_of("REDUCE_PRODUCT", "f16", factors, axis=0), [result]) == verdict
+
+
+@pytest.mark.parametrize(
+    ("settings", "has_statistics"),
+    [
+        ({}, True),
+        ({"form": "splat"}, False),
+        ({"before": [{"op": "ABS", "shape": [1000, 3]}]}, False),
+    ],
+)
+def test_bias_and_variance_are_limited_only_on_the_appendix_data(
+    settings, has_statistics, tmp_path
+):
+    group = {"name": "g", "dtype": "f32", "shape": [1000, 3], "data": "set5", **settings}
+    spec = {"op": "REDUCE_SUM", "groups": [group | {"attributes": {"axis": 1}}]}
+    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    (band,) = one_case("*", specs=[tmp_path / "spec.json"]).invocations[0].expected[0].bands
+    assert (band.tolerance.dot_product.error_sum is not None) == has_statistics
+
+
+def test_a_data_set_gives_the_bias_too():
+    _, _, bias = one_case("conv2d/data_set").invocations[0].inputs
+    assert bias.tolist() == [0] * 7
+
+
+@pytest.mark.parametrize("nan", [NAN, -NAN])
+def test_readings_that_differ_only_in_the_sign_of_a_nan_are_one(nan):
+    # If TINY is flushed, the first product is a new NaN, with the sign that the processor gives.
+    case = case_of("REDUCE_PRODUCT", "f32", [[TINY, INF, nan], [1, 2, 3]], axis=1)
+    assert len(case.invocations[0].expected[0].bands) == 1
 
 
 def chain(*ops):

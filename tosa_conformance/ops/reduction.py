@@ -147,7 +147,16 @@ class ReduceProduct(Reduction, name="REDUCE_PRODUCT", opcode=53):
         dtype, n = self.input.dtype, self.input.shape[self.axis]
         growth = np.float64(1 + 2.0 ** (-dtype.normal_frac - 1)) ** n - 1
         error = np.maximum(np.abs(self.reference), dtype.normal_min) * growth
+        error = np.where(self.leaves_range(), np.inf, error)
         return accuracy.within(f"product of {n} roundings", error, 0, "REDUCE_PRODUCT", n=n)
+
+    def leaves_range(self) -> Any:
+        """Where the pseudocode's running product overflows or underflows, and then turns back."""
+        dtype, final = self.input.dtype, np.abs(self.reference)
+        rounded = np.abs(np.delete(self.input.values.cumprod(self.axis), 0, self.axis))
+        overflows = (rounded > dtype.maximum) & (final <= dtype.maximum)
+        underflows = (rounded > 0) & (rounded < dtype.normal_min) & (final > rounded)
+        return self.reduce(np.logical_or, overflows | underflows)
 
 
 class ReduceSum(Reduction, name="REDUCE_SUM", opcode=54):

@@ -53,9 +53,15 @@ def expected_results(
 def _expected(readings: Sequence[Value]) -> Expected:
     bands: list[Band] = []
     for band in map(_band, readings):
-        if all(band.reference.tobytes() != other.reference.tobytes() for other in bands):
+        if not any(_same(band.reference, other.reference) for other in bands):
             bands.append(band)
     return Expected(readings[0].dtype, readings[0].data, tuple(bands))
+
+
+def _same(a: Array, b: Array) -> bool:
+    """Equal bit for bit, but for NaNs, whose sign depends on the processor."""
+    a_nan, b_nan = np.isnan(a), np.isnan(b)
+    return np.array_equal(a_nan, b_nan) and a[~a_nan].tobytes() == b[~b_nan].tobytes()
 
 
 def _band(value: Value) -> Band:
