@@ -151,6 +151,8 @@ class PlannedCase:
             is_shape = builder.values[name].dtype is DType.SHAPE
             tensors = probe(builder, name, subject["row"].first, seed) if is_shape else [name]
             builder.block.outputs += tensors
+        if not builder.block.outputs:  # Arm's desc.json must name one
+            builder.block.outputs = [builder.apply("IDENTITY", builder.input(DType.BOOL, [True]))]
         return builder, nodes[self.subject]
 
     def _step(self, builder: GraphBuilder, settings: Settings, named: Settings) -> Step:

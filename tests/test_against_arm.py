@@ -31,11 +31,13 @@ def test_a_departure_shows_in_the_summary_with_its_clause():
 def test_arms_runner_reads_our_suite(tmp_path):
     ops = "transpose,dim,const,exp,matmul,rescale,cond_if,resize,pow,rfft2d"
     cli("generate", "--tier", "smoke", "--op", ops, "--dtype", "f32,i32", "-o", tmp_path / "suite")
+    # This operator has no result, but Arm's schema wants one of every graph.
+    cli("generate", "assert_equal_shape/types", "-o", tmp_path / "suite/more")
     model = ["--ref-model-path", ARM_BIN / "tosa_reference_model"]
     runner = ["tosa_verif_run_tests", "-r", "-t", "suite", *model, "--xunit-file", "result.xml"]
     subprocess.run(runner, cwd=tmp_path, env=WITH_SCRIPTS, check=True, capture_output=True)
     tests = ElementTree.parse(tmp_path / "result.xml").findall(".//testcase")
-    assert len({test.get("name") for test in tests}) == len(load_suite(tmp_path / "suite").cases)
+    assert len({test.get("name") for test in tests}) == len(list(tmp_path.rglob("desc.json")))
     # Its verifier cannot evaluate POW's bound at the extremes; see docs/accuracy.md.
     faults = [test[0].text for test in tests if len(test)]
     assert [text for text in faults if "Invalid lower error bound (-nan)" not in text] == []
