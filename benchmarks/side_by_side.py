@@ -61,8 +61,7 @@ def arm_model():
     return Path(package, "bin", "tosa_reference_model")
 
 
-def compare_generation(work, arm_suite):
-    ours = cost(OURS, "generate", "-j1", "-o", work / "ours")
+def compare_generation(work, ours, arm_suite):
     note = f"ours {megabytes(work / 'ours'):.0f} MB, peak {ours.megabytes:.0f} MB"
     if arm_suite.exists():
         print(f"| Generate a full suite | not run | {ours.cpu:.3g} s | | {note} |", flush=True)
@@ -132,23 +131,22 @@ def measure_overhead(work, count):
 
 
 def measure_scaling(work):
-    """Elapsed time on the standard tier. It means something only on an idle machine."""
-    for name, *words in (
-        ("generate", "-o", work / "scaled"),
-        ("verify", "--suite", work / "scaled", "--backend", "builtin"),
-    ):
-        spent = []
-        for jobs in 1, 2:
-            if name == "generate":
-                shutil.rmtree(work / "scaled", ignore_errors=True)
-            spent.append(cost(OURS, name, *words, "-j", jobs))
-        one, two = spent
+    """Elapsed time on the standard tier, which means something only on an idle machine.
+
+    Leaves the suite in `ours`, and returns the cost of generating it with one job.
+    """
+    folders = {1: work / "ours", 2: work / "again"}
+    made = [cost(OURS, "generate", "-o", folder, "-j", jobs) for jobs, folder in folders.items()]
+    shutil.rmtree(work / "again")
+    verify = [OURS, "verify", "--suite", work / "ours", "--backend", "builtin"]
+    ran = [cost(*verify, "-j", jobs) for jobs in folders]
+    for name, (one, two) in ("generate", made), ("verify", ran):
         print(
             f"{name}, standard tier: {one.wall:.1f} s elapsed with -j1, {two.wall:.1f} s with -j2, "
             f"{one.wall / two.wall:.2f}x; peak {max(one.megabytes, two.megabytes):.0f} MB",
             flush=True,
         )
-    shutil.rmtree(work / "scaled")
+    return made[0]
 
 
 def measure_start():
@@ -169,12 +167,12 @@ def main():
         work = Path(folder)
         # These come first, because a child's peak memory starts from this process's.
         measure_overhead(work, options.small_cases)
-        measure_scaling(work)
+        generation = measure_scaling(work)
         measure_start()
         if not options.ours_only:
             print("\n| Work | Arm | Ours | Ratio | Note |\n|---|---|---|---|---|", flush=True)
             arm_suite = options.arm_suite or work / "arm"
-            compare_generation(work, arm_suite)
+            compare_generation(work, generation, arm_suite)
             scale = draw_sample(arm_suite, work / "sample", options.sample)
             compare_references(work, work / "sample")
             compare_verdicts(work, work / "sample", scale)
