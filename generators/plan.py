@@ -15,6 +15,7 @@ from tosa_conformance.generators.axes import read_axes
 from tosa_conformance.generators.builder import GraphBuilder, common_graph, first_row
 from tosa_conformance.generators.dot_product_data import DATA_SETS
 from tosa_conformance.generators.edits import Editor
+from tosa_conformance.generators.forms import form_tags
 from tosa_conformance.generators.probes import probe
 from tosa_conformance.generators.programs import PROGRAMS, Program
 from tosa_conformance.generators.spec import Place, Spec, built_in_files, built_in_spec
@@ -107,7 +108,7 @@ class PlannedCase:
     def _data_set(self) -> int | None:
         """Appendix A's limits on bias and variance hold only for its own data, unchanged."""
         settings = self.steps[self.subject]
-        if self.subject > 0 or settings.get("form", "input").startswith("splat"):
+        if self.subject > 0 or "splat" in form_tags(settings.get("form", "input")):
             return None
         return DATA_SETS.get(settings.get("data", ""))
 

@@ -148,11 +148,10 @@ def test_a_mistake_is_named_with_its_file_and_place(tmp_path, group, message):
 def test_a_negative_size_that_feeds_another_operator_is_named(tmp_path):
     sizes = dict.fromkeys(["N", "IH", "IW", "IC", "OC", "KH", "KW", "BC"], 1)
     attributes = {"out_pad": [[-1, -1, 0, 0]], "stride": [[1, 1]]}
-    group = {"name": "g", "dtype": "f32", "sizes": sizes, "attributes": attributes}
-    spec = {"op": "TRANSPOSE_CONV2D", "groups": [group | {"after": [{"op": "ADD"}]}]}
-    (tmp_path / "spec.json").write_text(json.dumps(spec))
+    group = {"dtype": "f32", "sizes": sizes, "attributes": attributes, "after": [{"op": "ADD"}]}
+    path = spec_file(tmp_path, op="TRANSPOSE_CONV2D", **group)
     with pytest.raises(tosa.InputError, match=re.escape("f32[1, -1, 1, 1] has a negative size")):
-        list(tosa.cases(specs=[tmp_path / "spec.json"]))
+        list(tosa.cases(specs=[path]))
 
 
 def test_mistyped_options():
