@@ -9,6 +9,7 @@ from typing import Any
 
 from tosa_conformance import limits
 from tosa_conformance.case import TIERS, CaseInfo
+from tosa_conformance.editions import FIRST_EDITION
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.generators.arguments import list_length
 from tosa_conformance.generators.axes import Axis, listed, read_axes, select_rows
@@ -276,6 +277,8 @@ class _Group:
             tuple(dict.fromkeys([*tags, *([opt_in] if opt_in else [])])),
             self.group.get("tier", "standard"),
             opt_in=opt_in,
+            edition=self.group.get("edition", FIRST_EDITION),
+            corrected=self.group.get("corrected"),
         )
         outputs = self.group.get("outputs", ["previous"])
         return PlannedCase(info, self.place, steps, self.subject, outputs, self.seed)

@@ -8,11 +8,12 @@ from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from tosa_conformance.editions import FIRST_EDITION
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.formats.text import check_schema, check_version, read_json
 from tosa_conformance.ops import OPERATORS, Operator, operator_named
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUILT_IN = Path(str(files("tosa_conformance.test_specs")))
 SCHEMA_FILE = BUILT_IN / "spec.schema.json"
 
@@ -114,6 +115,10 @@ def _spec(path: Path, data: Mapping[str, Any]) -> Spec:
             groups += shared_groups(name)
         except InputError as error:
             raise (place / "use" / index).error(error) from None
+    # A user's spec keeps the cases that it had when it was written.
+    edition = data.get("edition", FIRST_EDITION)
+    if edition != "latest":
+        groups = [pair for pair in groups if pair[1].get("edition", FIRST_EDITION) <= edition]
     return Spec(
         record,
         place,

@@ -4,7 +4,7 @@ from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The subpackages live beside this folder in a checkout; see `package-dir` in pyproject.toml.
 __path__ = extend_path(__path__, __name__)

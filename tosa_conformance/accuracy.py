@@ -10,6 +10,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tosa_conformance.dtypes import Array, DType
+from tosa_conformance.editions import FIRST_EDITION
+from tosa_conformance.requirements import VERSIONS
 
 # What holds for an element beyond its error bound, as bits of `Tolerance.flags`.
 TABULATED = 1  # a special-value table gives the exact result
@@ -57,6 +59,8 @@ class Band:
 
     reference: Array
     tolerance: Tolerance
+    version: str = VERSIONS[0]  # a band of a later TOSA is for backends that state that version
+    edition: int = FIRST_EDITION  # that added the band, to correct a rule that was too strict
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,16 @@ from typing import Protocol
 
 from tosa_conformance.accuracy import Expected
 from tosa_conformance.dtypes import Array
+from tosa_conformance.editions import FIRST_EDITION
 from tosa_conformance.graph import Graph
 from tosa_conformance.model import Model
 from tosa_conformance.requirements import Requirements
 
 TIERS = ("smoke", "standard", "exhaustive")
+
+# Tags of cases that have no part in "conforms".
+STRICTER = "stricter"  # it asks for more than the specification does
+UNSETTLED = "unsettled"  # valid on one reading of the specification, and invalid on another
 
 
 class Verdict(StrEnum):
@@ -35,6 +40,8 @@ class CaseInfo:
     tier: str = "standard"
     twin: str | None = None  # of a negative case: the id of the valid case it was edited from
     opt_in: str | None = None  # the tag that selection must name to include it
+    edition: int = FIRST_EDITION  # that added the case
+    corrected: int | None = None  # the edition that replaced the case, because it was wrong
 
 
 @dataclass(frozen=True)

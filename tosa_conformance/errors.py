@@ -1,7 +1,10 @@
-"""The error that ends a command with exit code 2, and help with wording it."""
+"""The error that ends a command with exit code 2, warnings, and help with wording them."""
 
 import difflib
+import logging
 from collections.abc import Iterable
+
+LOGGER = logging.getLogger("tosa_conformance")
 
 
 class InputError(Exception):
@@ -10,6 +13,11 @@ class InputError(Exception):
 
 class OutOfScopeError(InputError):
     """A graph that may well be valid uses a type or operator that we do not know."""
+
+
+def warn(message: object) -> None:
+    """Tell the user of something that does not change the exit code."""
+    LOGGER.warning("%s", message)
 
 
 def unknown(kind: str, name: str, choices: Iterable[str]) -> str:

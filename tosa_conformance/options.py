@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from tosa_conformance.editions import LATEST_EDITION
 from tosa_conformance.errors import InputError
 from tosa_conformance.requirements import Claim
 from tosa_conformance.selection import Selection
@@ -26,9 +27,9 @@ def selection_from(options: Mapping[str, Any]) -> Selection:
         **{key: value for key, value in limits.items() if value},
     )
     ids, ranks = options.get("cases") or (), options.get("rank") or ()
-    return Selection(
-        ids, listed("op"), listed("dtype"), ranks, listed("tag"), options.get("tier"), claim
-    )
+    edition = LATEST_EDITION if options.get("edition") is None else options["edition"]
+    tags, tier = listed("tag"), options.get("tier")
+    return Selection(ids, listed("op"), listed("dtype"), ranks, tags, tier, claim, edition)
 
 
 def backend_from(options: Mapping[str, Any]) -> BackendSpec:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from tosa_conformance.case import TIERS, CaseInfo, CaseSource
 from tosa_conformance.dtypes import dtype_named
+from tosa_conformance.editions import LATEST_EDITION, checked_edition
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.ops import operator_named
 from tosa_conformance.requirements import Claim
@@ -43,6 +44,7 @@ class Selection:
     tags: Sequence[str] = ()
     tier: str | None = None
     claim: Claim = field(default_factory=Claim)
+    edition: int = LATEST_EDITION  # the last whose cases are taken
 
     def __post_init__(self) -> None:
         def settle(name: str, normalise: Callable[[str], str]) -> None:
@@ -50,6 +52,7 @@ class Selection:
             values = [values] if isinstance(values, str) else values
             object.__setattr__(self, name, tuple(map(normalise, values)))
 
+        checked_edition(self.edition)
         settle("ids", str.lower)
         settle("ops", lambda name: operator_named(name).name)
         settle("dtypes", lambda name: dtype_named(name).label)
@@ -82,6 +85,7 @@ class Selection:
             usual = info.tier in tiers and (stored or info.opt_in in asked_for)
             return bool(
                 (usual or (info.id in whole_ids and self.tier is None))
+                and info.edition <= self.edition
                 and (not self.ops or info.op in self.ops)
                 and (not self.ranks or info.rank in self.ranks)
                 and (not self.dtypes or not set(self.dtypes).isdisjoint(info.dtypes))

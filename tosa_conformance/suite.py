@@ -13,6 +13,7 @@ from typing import Any
 
 from tosa_conformance import limits
 from tosa_conformance.case import TIERS, Case, CaseInfo, Verdict
+from tosa_conformance.editions import FIRST_EDITION, checked_edition
 from tosa_conformance.errors import InputError
 from tosa_conformance.formats.case_files import MANIFEST, decode_case, digest
 from tosa_conformance.formats.desc import GRAPH_FILE
@@ -22,7 +23,7 @@ from tosa_conformance.graph import Graph
 from tosa_conformance.requirements import Requirements
 
 INDEX = "suite.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 _FOLDER = re.compile(r"\w[\w-]*/\w[\w-]*", re.ASCII)
 _FILE = re.compile(r"\w[\w.]*", re.ASCII)
@@ -150,6 +151,8 @@ def _stored_case(root: str, entry: dict[str, Any]) -> StoredCase:
         TIERS[TIERS.index(entry["tier"])],
         entry.get("twin"),
         entry.get("opt_in"),
+        checked_edition(entry.get("edition", FIRST_EDITION)),
+        checked_edition(entry["corrected"]) if "corrected" in entry else None,
     )
     texts = (
         info.id,

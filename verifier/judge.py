@@ -7,12 +7,16 @@ import numpy as np
 
 from tosa_conformance import accuracy
 from tosa_conformance.accuracy import Band, Expected
+from tosa_conformance.case import STRICTER
 from tosa_conformance.dtypes import Array, DType
+from tosa_conformance.editions import FIRST_EDITION, LATEST_EDITION
 from tosa_conformance.errors import InputError, unknown
+from tosa_conformance.requirements import VERSIONS
 
 # Kinds of failure that the specification's prose demands but its check function lets through.
-RELAXABLE = ("zero-sign", "special-value", "partial-flush")
-_BY_SEVERITY = ("value", "statistics", "special-value", "partial-flush", "zero-sign")
+RELAXABLE = ("special-value", "partial-flush", "zero-sign")
+# Every kind of wrong result, the worst first.
+KINDS = ("output", "dtype", "shape", "value", "statistics", *RELAXABLE)
 
 
 def relaxations(names: Collection[str]) -> list[str]:
@@ -20,9 +24,26 @@ def relaxations(names: Collection[str]) -> list[str]:
         name.lower().replace("_", "-") for name in ([names] if isinstance(names, str) else names)
     ]
     for name in chosen:
-        if name not in RELAXABLE:
-            raise InputError(unknown("rule to relax", name, RELAXABLE))
+        if name not in (*RELAXABLE, STRICTER):
+            raise InputError(unknown("rule to relax", name, (*RELAXABLE, STRICTER)))
     return sorted(set(chosen))
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the user and the backend have said about how to judge."""
+
+    relax: Collection[str] = ()
+    version: str = VERSIONS[0]  # of TOSA, where a claim states one
+    edition: int = LATEST_EDITION  # corrections that later editions made are left out
+
+    def permit(self, band: Band) -> bool:
+        return band.version <= self.version and band.edition <= self.edition
+
+
+def was_corrected(expected: Expected) -> bool:
+    """Whether the first edition's rules could judge some result differently."""
+    return any(band.edition > FIRST_EDITION for band in expected.bands)
 
 
 @dataclass(frozen=True)
@@ -34,7 +55,7 @@ class Fault:
 
 
 @np.errstate(all="ignore")
-def find_fault(expected: Expected, actual: Array, relax: Collection[str] = ()) -> Fault | None:
+def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
     """None if the result lies in some band; else its fault against the band it is nearest to.
 
     `actual` has the expected shape and type.
@@ -42,13 +63,13 @@ def find_fault(expected: Expected, actual: Array, relax: Collection[str] = ()) -
     if expected.bands[0].reference is expected.value and _same_bytes(actual, expected.value):
         return None
     faults = []
-    for band in expected.bands:
+    for band in filter(rules.permit, expected.bands):
         check = _check_floats if expected.dtype.is_float else _check_integers
-        fault = check(expected.dtype, band, expected.dtype.widen(actual), relax)
+        fault = check(expected.dtype, band, expected.dtype.widen(actual), rules.relax)
         if fault is None:
             return None
         faults.append(fault)
-    return min(faults, key=lambda f: (-_BY_SEVERITY.index(f.kind), np.count_nonzero(f.where)))
+    return min(faults, key=lambda f: (-KINDS.index(f.kind), np.count_nonzero(f.where)))
 
 
 def _same_bytes(first: Array, second: Array) -> bool:

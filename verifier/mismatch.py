@@ -11,7 +11,7 @@ from tosa_conformance.case import Case
 from tosa_conformance.dtypes import Array
 from tosa_conformance.graph import Tensor
 from tosa_conformance.ops import OPERATORS
-from tosa_conformance.verifier.judge import Fault, find_fault, permitted_range
+from tosa_conformance.verifier.judge import Fault, Rules, find_fault, permitted_range
 
 _SAMPLES = 5
 _MAP_SIZE = (24, 48)
@@ -60,7 +60,7 @@ def compare(case: Case, number: int, outputs: Any, relax: Collection[str] = ()) 
         shape = expected[index].value.shape if expected else tensor.shape
         if not Tensor(tensor.dtype, shape).admits(actual.shape):
             return Mismatch("shape", f"{subject} has shape {list(actual.shape)}, not {list(shape)}")
-        if expected and (fault := find_fault(expected[index], actual, relax)):
+        if expected and (fault := find_fault(expected[index], actual, Rules(relax))):
             return _explain(subject, fault, expected[index], actual, _operands(case, number))
     return None
 

@@ -38,6 +38,7 @@ selection_options = combined(
     repeatable("--rank", "N", "Cases whose first input has this rank.", click.IntRange(0)),
     repeatable("--tag", "TAG", "Cases with this tag, such as negative or constant."),
     click.option("--tier", metavar="TIER", help="smoke, standard (the default) or exhaustive."),
+    click.option("--edition", type=int, metavar="N", help="Cases up to this edition. Default: all."),
     repeatable("--profile", "NAME", "Claim PRO-INT or PRO-FP, and no extension unless named."),
     repeatable("--extension", "NAME", "Claim an extension, such as EXT-BF16; or all, or none."),
     click.option("--level", metavar="LEVEL", help="Claim level 8K or none."),

@@ -16,7 +16,7 @@ from tosa_conformance.model import Model, Signature
 from tosa_conformance.requirements import Requirements
 
 MANIFEST = "case.json"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 Contents: TypeAlias = Sequence[Any]  # buffers, to be written one after the other
