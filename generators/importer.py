@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from tosa_conformance import limits
+from tosa_conformance.arithmetic import standard_arithmetic
 from tosa_conformance.case import Case, CaseInfo, Verdict
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.errors import InputError, OutOfScopeError
 from tosa_conformance.formats import desc, npy
 from tosa_conformance.formats.flatbuffer_reader import read_graph
 from tosa_conformance.formats.text import check_schema, read_bytes, read_json
-from tosa_conformance.graph import Graph, Node, Tensor
+from tosa_conformance.graph import Graph, Node
 from tosa_conformance.model import Model
+from tosa_conformance.ops import OPERATORS
 from tosa_conformance.oracle.cases import assess
 
 _SUPPORTING = ("CONST", "CONST_SHAPE")
@@ -33,15 +35,16 @@ class ForeignCase:
             return False
         return True
 
+    @standard_arithmetic()
     def load(self) -> Case:
         fields, path, model = self._read()
         graph = model.graph
-        inputs = [self._input(fields, name, graph.main.tensors[name]) for name in graph.main.inputs]
+        inputs = [self._input(fields, name, graph) for name in graph.main.inputs]
         try:
             case = assess(self._info(graph), model, [inputs], _data_set(fields))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        tags = ["imported", *["negative"] * (case.verdict is Verdict.ERROR)]
+        tags = ["imported", "negative"] if case.verdict is Verdict.ERROR else ["imported"]
         if case.verdict in (Verdict.UNBOUNDED, Verdict.UNPREDICTABLE):
             tags.append("unjudged")
         if fields.get("expected_failure", False) != (case.verdict is Verdict.ERROR):
@@ -70,14 +73,22 @@ class ForeignCase:
             raise InputError(f"{self.desc_path}: {name!r} lies outside {self.root}")
         return path
 
-    def _input(self, fields: dict[str, Any], name: str, tensor: Tensor) -> Array:
-        files = dict(zip(fields["ifm_name"], fields["ifm_file"], strict=False))
+    def _input_files(self, fields: dict[str, Any]) -> dict[str, str]:
+        names, files = fields["ifm_name"], fields["ifm_file"]
+        if not len(set(names)) == len(names) == len(files):
+            raise InputError(f"{self.desc_path}: ifm_name and ifm_file must pair up one to one")
+        return dict(zip(names, files, strict=True))
+
+    def _input(self, fields: dict[str, Any], name: str, graph: Graph) -> Array:
+        tensor, files = graph.main.tensors[name], self._input_files(fields)
         if name not in files:
             raise InputError(f"{self.desc_path}: no file is given for the graph's input {name!r}")
         path = self._inside(files[name])
         try:
             array = npy.decode(read_bytes(path, 8 * limits.MAX_ELEMENTS + 4096), tensor.dtype)
-            return _stored_as(tensor.dtype, array).reshape(tensor.shape)
+            if not tensor.admits(array.shape):
+                raise ValueError(f"it has shape {list(array.shape)}")
+            return _stored_as(tensor.dtype, array, unsigned=_is_read_as_unsigned(graph, name))
         except ValueError as error:
             raise InputError(f"{path}: it cannot be {name!r}, a {tensor}: {error}") from None
 
@@ -117,18 +128,27 @@ def _is_well_formed(fields: Any) -> bool:
     ) and isinstance(fields.get("tosa_file"), str)
 
 
-def _stored_as(dtype: DType, array: Array) -> Array:
+def _stored_as(dtype: DType, array: Array, *, unsigned: bool) -> Array:
     """Arm's tools keep narrow integers in wider files, and unsigned ones as they are."""
-    if array.dtype == dtype.storage:
+    if not (dtype.is_integer and array.dtype.kind in "iu"):
+        if array.dtype != dtype.storage:
+            raise ValueError(f"it holds {array.dtype}")
         return array
-    if dtype.is_integer and array.dtype.kind in "iu":
-        if (
-            array.size
-            and not dtype.minimum <= int(array.min()) <= int(array.max()) < 1 << dtype.bits
-        ):
-            raise ValueError("some values are out of range")
-        return dtype.narrow(array)
-    raise ValueError(f"it holds {array.dtype}")
+    least, most = -(1 << (dtype.bits - 1)), (1 << dtype.bits) - 1 if unsigned else dtype.maximum
+    for value in (int(array.min()), int(array.max())) if array.size else ():
+        if not least <= value <= most:
+            raise ValueError(f"it holds {value}, which is outside {least} to {most}")
+    return dtype.narrow(array)
+
+
+def _is_read_as_unsigned(graph: Graph, name: str) -> bool:
+    """Tensors have no sign of their own: RESCALE and CAST have flags for their operands'."""
+    return any(
+        node.attributes.get(f"{operand.name.removesuffix('_zp')}_unsigned")
+        for node in graph.main.nodes
+        for operand, given in zip(OPERATORS[node.op].input_operands, node.inputs, strict=False)
+        if given == name
+    )
 
 
 def _subject(graph: Graph) -> Node | None:

@@ -20,9 +20,12 @@ from filelock import FileLock, Timeout
 from threadpoolctl import threadpool_limits
 
 from tosa_conformance import __version__
+from tosa_conformance.arithmetic import standard_arithmetic
 from tosa_conformance.case import Case
+from tosa_conformance.editions import LATEST_EDITION
 from tosa_conformance.errors import InputError
 from tosa_conformance.formats.case_files import MANIFEST, digest, encode_case
+from tosa_conformance.formats.text import check_writable
 from tosa_conformance.suite import (
     FORMAT_VERSION,
     INDEX,
@@ -42,14 +45,21 @@ class Buildable(Protocol):
     def load(self) -> Case: ...
 
 
+Writer = Callable[[Sequence[Buildable]], list[StoredCase]]
+# Given the written cases and a way to write more, it returns the entries of the index.
+Completion = Callable[[list[StoredCase], Writer], list[StoredCase]]
+
+
 def write_suite(
     sources: Sequence[Buildable],
     destination: Path,
     *,
     jobs: int = 1,
     whole: bool = False,
+    edition: int = LATEST_EDITION,
     extra_files: ExtraFiles | None = None,
     on_progress: Callable[[int], object] = lambda count: None,
+    complete: Completion | None = None,
 ) -> Suite:
     """Replace `destination`, which must be missing, empty, or a suite with nothing added."""
     if not sources:
@@ -58,18 +68,25 @@ def write_suite(
     try:
         with _staged(destination) as staging:
             stored: list[StoredCase] = []
-            for chunk in _in_parallel(
-                partial(_write_cases, str(staging), extra_files), sources, jobs
-            ):
+            write = partial(_write_cases, str(staging), extra_files)
+            for chunk in _in_parallel(write, sources, jobs):
                 stored += chunk
                 on_progress(len(chunk))
-            _write_index(staging / INDEX, stored, whole)
+            stored = complete(stored, write) if complete else stored
+            _write_index(staging / INDEX, stored, whole, edition)
     except OSError as error:
         raise InputError(f"cannot write the suite to {destination}: {error}") from None
     cases = [replace(case, root=str(destination)) for case in stored]
-    return Suite(destination, suite_identity(cases), cases, whole)
+    return Suite(destination, suite_identity(cases), cases, whole, edition)
 
 
+def check_destination(destination: Path) -> None:
+    """Raise now what would keep `write_suite` from starting."""
+    _check_replaceable(destination)
+    check_writable(destination.resolve().with_name(f".{destination.name}.probe"))
+
+
+@standard_arithmetic()
 def _write_cases(
     root: str, extra: ExtraFiles | None, sources: Sequence[Buildable]
 ) -> list[StoredCase]:
@@ -88,7 +105,7 @@ def _write_cases(
 
 
 def _in_parallel(
-    work: Callable[[Sequence[Buildable]], list[StoredCase]], sources: Sequence[Buildable], jobs: int
+    work: Writer, sources: Sequence[Buildable], jobs: int
 ) -> Iterator[list[StoredCase]]:
     size = max(1, min(_CHUNK, len(sources) // (8 * jobs)))
     chunks = [sources[start : start + size] for start in range(0, len(sources), size)]
@@ -118,13 +135,14 @@ def _exit_with_parent() -> None:
         os._exit(1)
 
 
-def _write_index(path: Path, cases: Sequence[StoredCase], whole: bool) -> None:
+def _write_index(path: Path, cases: Sequence[StoredCase], whole: bool, edition: int) -> None:
     head = {
         "format_version": FORMAT_VERSION,
         "generator": f"tosa-conformance {__version__}",
         "identity": suite_identity(cases),
-        "sha256": index_hash((case.to_json() for case in cases), whole=whole),
+        "sha256": index_hash((case.to_json() for case in cases), whole=whole, edition=edition),
         "whole": whole,
+        "edition": edition,
     }
     with path.open("w", encoding="utf-8") as file:
         file.write(json.dumps(head).removesuffix("}") + ', "cases": [')

@@ -5,9 +5,10 @@ from textwrap import indent
 from tosa_conformance.generators.expansion import plan_cases
 from tosa_conformance.selection import Selection, within
 from tosa_conformance.verifier.expectations import Expectations
+from tosa_conformance.verifier.gate import Gate
 from tosa_conformance.verifier.pool import Pool
+from tosa_conformance.verifier.reports.summary import SELF_CHECK
 from tosa_conformance.verifier.results import Outcome, Result
-from tosa_conformance.verifier.run import Gate
 
 # Each group of cases tagged adapter-check: what it shows, and what to look at if it fails.
 _STEPS = {
@@ -33,7 +34,8 @@ def check(pool: Pool) -> tuple[bool, list[str]]:
         plan_cases(Selection(ops=["RESHAPE", "CONCAT"], tags=["adapter-check"])), backend.claim
     )
     gate = Gate(Expectations(), partial=False)
-    results = [gate.admit(result) for result in pool.run(sources)]
+    by_id = {source.info.id: source for source in sources}
+    results = [gate.admit(result, by_id[result.id]) for result in pool.run(sources)]
     lines = [f"ok    The backend starts: {backend.name} {backend.version}".rstrip()]
     sound = any(result.outcome in _FINE and not result.twin for result in results)
     for group, (shows, hint) in _STEPS.items():
@@ -48,6 +50,8 @@ def check(pool: Pool) -> tuple[bool, list[str]]:
         else:
             lines.append(f"ok    {shows}")
     blame = "The adapter works, so failures of `verify` are likely the backend's."
+    if backend.name == "builtin":
+        return sound, [*lines, SELF_CHECK]
     return sound, [*lines, blame if sound else "Mend the adapter before you trust `verify`."]
 
 

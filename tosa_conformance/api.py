@@ -7,19 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from tosa_conformance.arithmetic import standard_arithmetic
 from tosa_conformance.case import Case
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError
 from tosa_conformance.generators.expansion import plan_cases
 from tosa_conformance.generators.writer import write_suite
 from tosa_conformance.model import Model
+from tosa_conformance.options import rerun_command
+from tosa_conformance.requirements import Claim
 from tosa_conformance.selection import Selection
 from tosa_conformance.sources import is_whole_suite, select_cases
-from tosa_conformance.verifier.attempt import Answer, ask, judge_answer
+from tosa_conformance.verifier.answer import Answer, take_outputs
+from tosa_conformance.verifier.attempt import ask_here, judge_answer
 from tosa_conformance.verifier.backend import Backend
 from tosa_conformance.verifier.backends import BackendSpec, FunctionBackend
 from tosa_conformance.verifier.backends.builtin import Builtin
-from tosa_conformance.verifier.judge import relaxations
+from tosa_conformance.verifier.judge import Rules, relaxations
 from tosa_conformance.verifier.pool import DEFAULT_TIMEOUT, Pool
 from tosa_conformance.verifier.reports.stream import Report
 from tosa_conformance.verifier.results import Result
@@ -40,8 +44,8 @@ def generate(
     """Write a suite, and return its identity hash."""
     selection, paths = selection or Selection(), _paths(specs)
     planned = plan_cases(selection, paths, seed)
-    whole = is_whole_suite(selection, paths)
-    return write_suite(planned, Path(folder), jobs=jobs, whole=whole).identity
+    whole, edition = is_whole_suite(selection, paths), selection.edition
+    return write_suite(planned, Path(folder), jobs=jobs, whole=whole, edition=edition).identity
 
 
 def cases(
@@ -56,16 +60,20 @@ def cases(
     return (source.load() for source in found.sources)
 
 
+@standard_arithmetic()
 def evaluate(model: Model, inputs: Sequence[Array]) -> list[Array]:
     """Run a graph once on the oracle. Raises Rejected if it is invalid."""
-    return Builtin().run(model, inputs)
+    return [output.copy() for output in Builtin().run(model, inputs)]
 
 
-def judge(case: Case, *outputs: Any, relax: Sequence[str] = ()) -> Result:
+def judge(
+    case: Case, *outputs: Any, relax: Sequence[str] = (), claim: Claim | None = None
+) -> Result:
     """Judge the outputs that an implementation gave: one argument for each invocation."""
     if len(outputs) != len(case.invocations):
         raise InputError(f"{case.id} has {len(case.invocations)} invocations, not {len(outputs)}")
-    return judge_answer(case, Answer(list(outputs)), relaxations(relax))
+    answer = Answer([take_outputs(each, case.model.signature.outputs) for each in outputs])
+    return judge_answer(case, answer, Rules(relaxations(relax), (claim or Claim()).precision))
 
 
 def run(
@@ -83,11 +91,15 @@ def run(
     return result
 
 
-def attempt(case: Case, backend: Backend | RunFunction, relax: Sequence[str]) -> Result:
+def attempt(
+    case: Case, backend: Backend | RunFunction, relax: Sequence[str], claim: Claim | None = None
+) -> Result:
     """`run` before the twin rule. Not public."""
     backend = backend if isinstance(backend, Backend) else FunctionBackend(backend, {})
-    answer = ask(partial(backend.load, case.model.copy()), case)
-    return judge_answer(case, answer, relaxations(relax), validates_only=backend.validates_only)
+    rules = Rules(relaxations(relax), backend.claim.narrowed_to(claim or Claim()).precision)
+    validates_only = backend.validates_only  # before the backend can change its mind
+    answer = ask_here(partial(backend.load, case.model.copy()), case)
+    return judge_answer(case, answer, rules, validates_only=validates_only)
 
 
 def verify(
@@ -108,10 +120,26 @@ def verify(
     spec = BackendSpec(
         backend if isinstance(backend, str) else _import_path(backend), options or {}
     )
-    with Pool(spec, timeout=timeout, relax=relaxations(relax)) as pool:
+    selection, paths = selection or Selection(), _paths(specs)
+    if report and Path(report).resolve() in map(Path.resolve, [*_paths(expect), *paths]):
+        raise InputError(f"the report {report} would replace an input of this run")
+    rerun = rerun_command(
+        {
+            "backend": spec.name,
+            "backend_option": [f"{key}={value}" for key, value in spec.options.items()],
+            "timeout": timeout if timeout != DEFAULT_TIMEOUT else None,
+            "relax": relaxations(relax),
+            "tosa_version": selection.claim.states_version and selection.claim.version,
+            "suite": suite,
+            "specs": paths,
+            "seed": seed,
+        }
+    )
+    with Pool(spec, timeout=timeout, relax=relax, claim=selection.claim) as pool:
         pool.start()
-        found = select_cases(selection or Selection(), _path(suite), _paths(specs), seed)
-        return run_cases(found, pool, RunOptions(jobs, _paths(expect), _path(report)))
+        found = select_cases(selection, _path(suite), paths, seed)
+        run_options = RunOptions(jobs, _paths(expect), _path(report), rerun_command=rerun)
+        return run_cases(found, pool, run_options)
 
 
 def _import_path(target: Any) -> str:

@@ -64,6 +64,11 @@ class Case:
     def id(self) -> str:
         return self.info.id
 
+    @property
+    def is_run(self) -> bool:
+        """A backend is not asked where nothing could be held against it."""
+        return self.verdict is not Verdict.UNPREDICTABLE
+
 
 @dataclass(frozen=True)
 class Loaded:

@@ -47,7 +47,7 @@ class DType(Enum):
             info: Any = cast(Any, ml_dtypes).finfo(storage)
             self.normal_frac = int(info.nmant)
             self.normal_min = float(info.smallest_normal)
-            self.subnormal_min = float(info.smallest_subnormal)
+            self.subnormal_min = self.normal_min * 2.0**-self.normal_frac
             self.minimum, self.maximum = float(info.min), float(info.max)
         elif label == "bool":
             self.minimum, self.maximum = 0, 1

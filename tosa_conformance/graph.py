@@ -1,6 +1,7 @@
 """A TOSA graph as plain data. It can hold invalid graphs too: the oracle judges them."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -90,3 +91,10 @@ class Graph:
     def copy(self) -> "Graph":
         """A copy that can be edited freely. Constant arrays are shared."""
         return Graph({name: block.copy() for name, block in self.blocks.items()}, self.version)
+
+    def deep_copy(self) -> "Graph":
+        """A copy that shares no memory with this graph."""
+        copy = self.copy()
+        for node in copy.nodes():
+            node.attributes = deepcopy(node.attributes)
+        return copy

@@ -1,6 +1,7 @@
 """A graph as a backend receives it, in whichever form it wants."""
 
 import tempfile
+from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -83,6 +84,9 @@ class Model:
         return write_mlir(self.graph, llvm, name)
 
     def copy(self) -> "Model":
-        """A model for a backend, which is free to rewrite the graph."""
-        source = self._source.copy() if isinstance(self._source, Graph) else self._source
-        return Model(source, self._signature)
+        """A model for a backend, which is free to rewrite the graph and its constants."""
+        source = self._source.deep_copy() if isinstance(self._source, Graph) else self._source
+        return Model(source, deepcopy(self._signature))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self._source, self._signature)

@@ -1,5 +1,6 @@
 """Turns the options that the command line and the pytest plugin share into objects."""
 
+import shlex
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,9 +12,14 @@ from tosa_conformance.selection import Selection
 from tosa_conformance.settings import BACKEND_KEYS
 from tosa_conformance.sources import select_cases
 from tosa_conformance.verifier.backends import BackendSpec
-from tosa_conformance.verifier.judge import relaxations
 from tosa_conformance.verifier.pool import DEFAULT_TIMEOUT, Pool
 from tosa_conformance.verifier.run import Cases
+
+# The options that decide what a single case does.
+_FOR_RERUN = (
+    "backend", "command", "process", "results", "backend_folder", "backend_option", "rejected_exit",
+    "unsupported_exit", "partial", "timeout", "relax", "tosa_version", "suite", "specs", "seed",
+)  # fmt: skip
 
 
 def selection_from(options: Mapping[str, Any]) -> Selection:
@@ -37,6 +43,8 @@ def backend_from(options: Mapping[str, Any]) -> BackendSpec:
     if len(named) > 1:
         raise InputError(f"give only one of --{' and --'.join(named)}")
     kind = named[0] if named else "backend"
+    if named and not str(options[kind]).strip():
+        raise InputError(f"--{kind} is empty")
     arguments: dict[str, Any] = {}
     for pair in options.get("backend_option") or ():
         key, equals, value = pair.partition("=")
@@ -50,19 +58,36 @@ def backend_from(options: Mapping[str, Any]) -> BackendSpec:
             arguments[meaning] = list(codes)
     if kind != "backend":
         arguments["folder" if kind == "results" else "command"] = str(options[kind])
-    name = options.get("backend") or "builtin" if kind == "backend" else kind
-    return BackendSpec(name, arguments, bool(options.get("partial")))
+    name = options.get("backend", "builtin") if kind == "backend" else kind
+    folder = Path(options["backend_folder"]) if options.get("backend_folder") else None
+    return BackendSpec(name, arguments, bool(options.get("partial")), folder)
 
 
 def sources_from(options: Mapping[str, Any]) -> Cases:
+    if options.get("suite") == "":
+        raise InputError("--suite is empty")
     suite = Path(options["suite"]) if options.get("suite") else None
     specs = list(map(Path, options.get("specs") or ()))
     return select_cases(selection_from(options), suite, specs, options.get("seed") or 0)
 
 
 def pool_from(options: Mapping[str, Any]) -> Pool:
-    timeout = options.get("timeout")
-    if timeout is not None and not timeout > 0:
-        raise InputError("the time-out must be a positive number of seconds")
-    relax = relaxations(options.get("relax") or ())
-    return Pool(backend_from(options), timeout=timeout or DEFAULT_TIMEOUT, relax=relax)
+    return Pool(
+        backend_from(options),
+        timeout=options.get("timeout", DEFAULT_TIMEOUT),
+        relax=options.get("relax") or (),
+        claim=selection_from(options).claim,
+    )
+
+
+def rerun_command(options: Mapping[str, Any]) -> str:
+    """With an id added, it runs that case alike from this folder, and writes no file."""
+    words = ["tosa-conformance", "verify", "--no-settings"]
+    for name in _FOR_RERUN:
+        value, flag = options.get(name), f"--{name.replace('_', '-')}"
+        if value is True:
+            words.append(flag)
+        elif value:
+            for each in value if isinstance(value, list | tuple) else [value]:
+                words += [flag, str(each)]
+    return shlex.join(words)

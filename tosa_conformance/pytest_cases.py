@@ -13,15 +13,17 @@ from tosa_conformance.case import Case, CaseSource
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError
 from tosa_conformance.model import Model
-from tosa_conformance.options import pool_from, sources_from
+from tosa_conformance.options import pool_from, selection_from, sources_from
 from tosa_conformance.selection import within
 from tosa_conformance.settings import BACKEND_KEYS, overlay, read_settings
 from tosa_conformance.verifier.backend import Backend
+from tosa_conformance.verifier.backends import BackendInfo
 from tosa_conformance.verifier.expectations import Expectations
+from tosa_conformance.verifier.gate import Gate
+from tosa_conformance.verifier.judge import relaxations
 from tosa_conformance.verifier.pool import Pool
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.results import Result, Status
-from tosa_conformance.verifier.run import Gate
 
 
 @contextmanager
@@ -35,24 +37,20 @@ def _as_usage_error() -> Iterator[None]:
 class TosaSession:
     def __init__(self, config: pytest.Config, given: Mapping[str, Any]) -> None:
         self.config = config
+        self.dropped: dict[str, Result] = {}
         self._expectations: dict[tuple[Path, ...], Expectations] = {}
         with _as_usage_error():
-            settings = read_settings(config.rootpath)
-        # Paths in the file are relative to it, wherever pytest was started.
-        for key in settings.keys() & {"specs", "expect"}:
-            settings[key] = [config.rootpath / path for path in settings[key]]
-        for key in settings.keys() & {"suite", "results"}:
-            settings[key] = config.rootpath / settings[key]
-        self.options = overlay(settings, given)
+            self.options = overlay(read_settings(config.rootpath), given)
+            self.selection = selection_from(self.options)
+            self.relax = relaxations(self.options.get("relax", ()))
 
     def check_usage(self) -> None:
         """Under xdist, this makes the controller report what would crash every worker."""
-        if not any(self.options.get(key) for key in BACKEND_KEYS):
+        if not self.options.keys() & BACKEND_KEYS:
             raise pytest.UsageError("--tosa needs a backend in [tool.tosa-conformance]")
         if getattr(self.config.option, "numprocesses", None):
             with _as_usage_error(), pool_from(self.options) as pool:
-                self.expectations(pool.backend.expectations)
-                within(list(self.sources.values()), pool.backend.claim)
+                self.ids_for(pool.backend)
 
     @cached_property
     def sources(self) -> dict[str, CaseSource]:
@@ -61,28 +59,39 @@ class TosaSession:
 
     @cached_property
     def pool(self) -> Pool:
-        pool = pool_from(self.options)
+        with _as_usage_error():
+            pool = pool_from(self.options)
         self.config.add_cleanup(pool.__exit__)
         return pool
 
-    def expectations(self, of_backend: Sequence[Path]) -> Expectations:
-        paths = (*map(Path, self.options.get("expect", ())), *of_backend)
-        if paths not in self._expectations:
+    def new_gate(self, expectations: Sequence[Path], *, partial: bool) -> Gate:
+        """The backend's own expectations are added to the user's."""
+        key = tuple(expectations)
+        if key not in self._expectations:
             with _as_usage_error():
-                self._expectations[paths] = Expectations(paths)
-        return self._expectations[paths]
+                users = list(map(Path, self.options.get("expect", ())))
+                self._expectations[key] = Expectations(users, expectations)
+        edition = self.selection.edition
+        return Gate(self._expectations[key], partial=partial, relax=self.relax, edition=edition)
 
     @cached_property
     def gate(self) -> Gate:
-        backend = self.pool.backend
-        return Gate(self.expectations(backend.expectations), partial=backend.partial)
+        return self.new_gate(self.pool.backend.expectations, partial=self.pool.backend.partial)
+
+    def ids_for(self, backend: BackendInfo) -> list[str]:
+        """The cases inside the backend's claim, and those that a baseline misses there."""
+        sources = list(self.sources.values())
+        claimed = within(sources, backend.claim)
+        gate = self.new_gate(backend.expectations, partial=backend.partial)
+        self.dropped = gate.dropped(sources, claimed)
+        if not claimed:
+            raise InputError("no case is left to run, once the backend's claim applies")
+        return [*(source.info.id for source in claimed), *self.dropped]
 
     def collector(self, session: pytest.Session) -> pytest.Collector:
-        with _as_usage_error():
-            self.expectations(self.pool.backend.expectations)
-            sources = within(list(self.sources.values()), self.pool.backend.claim)
         collector = _Suite.from_parent(session, name="tosa", nodeid="tosa")
-        collector.owner, collector.ids = self, [source.info.id for source in sources]
+        with _as_usage_error():
+            collector.owner, collector.ids = self, self.ids_for(self.pool.backend)
         return collector
 
     def case_for(self, case_id: str, item: pytest.Item) -> "TosaCase":
@@ -90,9 +99,13 @@ class TosaSession:
 
     def run_in_pool(self, case_id: str) -> Result:
         """Under xdist a twin may have gone to another worker, so it is run here if need be."""
+        if case_id in self.dropped:
+            return self.gate.admit(self.dropped[case_id], self.sources[case_id])
         twin = self.sources[case_id].info.twin
         ids = [twin, case_id] if twin and twin not in self.gate.results else [case_id]
-        return [self.gate.admit(r) for r in self.pool.run([self.sources[each] for each in ids])][-1]
+        for result in self.pool.run([self.sources[each] for each in ids]):
+            self.gate.admit(result, self.sources[result.id])
+        return self.gate.results[case_id]
 
 
 def _conclude(result: Result, item: pytest.Item) -> None:
@@ -104,6 +117,8 @@ def _conclude(result: Result, item: pytest.Item) -> None:
         pytest.fail(f"{strict}{text}", pytrace=False)
     if result.status is Status.KNOWN:
         pytest.xfail(summary.printable(f"{result.outcome}: {result.reason}"))
+    if result.status is Status.NEWER:
+        pytest.xfail(f"new in edition {result.edition}, and not yet in the gate; {text}")
     if result.status is Status.TOLERATED:
         pytest.skip(text)
 
@@ -112,9 +127,12 @@ class TosaCase:
     """What a test function receives as `tosa_case`."""
 
     def __init__(self, session: TosaSession, source: CaseSource, item: pytest.Item) -> None:
-        self._session, self._item = session, item
-        self.case: Case = source.load()
-        self.id = self.case.id
+        self._session, self._source, self._item = session, source, item
+        self.id = source.info.id
+
+    @cached_property
+    def case(self) -> Case:
+        return self._source.load()
 
     def __repr__(self) -> str:
         return f"<TosaCase {self.id}>"
@@ -132,14 +150,19 @@ class TosaCase:
         """Run the case on a Backend or a function of (model, inputs), and fail with the reason."""
         __tracebackhide__ = True
         session, declared = self._session, backend if isinstance(backend, Backend) else Backend()
-        if not declared.claim.covers(self.case.requirements):
+        known = [Path(declared.expectations)] if declared.expectations else []
+        partial = declared.partial or bool(session.options.get("partial"))
+        gate, source = session.new_gate(known, partial=partial), self._source
+        if not declared.claim.covers(source.requirements):
+            for result in gate.dropped([source], claimed=[]).values():
+                _conclude(gate.admit(result, source), self._item)
             self._item.user_properties.append(("tosa_outcome", "outside the claim"))
             pytest.skip("outside the backend's claim")
-        known = session.expectations([declared.expectations] if declared.expectations else [])
-        gate = Gate(known, partial=declared.partial or bool(session.options.get("partial")))
-        twin = [session.sources[self.case.info.twin].load()] if self.case.info.twin else []
-        for case in (*twin, self.case):
-            result = gate.admit(api.attempt(case, backend, session.options.get("relax", ())))
+        twin = [session.sources[source.info.twin]] if source.info.twin else []
+        for each in (*twin, source):
+            # The test may have changed its own copy of the case, so it is loaded again.
+            result = api.attempt(each.load(), backend, session.relax, session.selection.claim)
+            gate.admit(result, each)
         _conclude(result, self._item)
 
 
@@ -158,6 +181,8 @@ class _Item(pytest.Item):
             result = self.parent.owner.run_in_pool(self.name)
         except InputError as error:
             pytest.exit(f"tosa-conformance: {error}", returncode=pytest.ExitCode.INTERRUPTED)
+        if self.parent.owner.pool.backend.name == "builtin":
+            self.user_properties.append(("tosa_remark", summary.SELF_CHECK))
         _conclude(result, self)
 
     def reportinfo(self) -> tuple[Path, int, str]:

@@ -17,11 +17,19 @@ _RUNNERS = {
     "results": "The same for a folder of results.",
 }
 _SINGLE: dict[str, type] = {"suite": str, "tier": str, "level": str, "seed": int, "timeout": float}
+_SINGLE |= {"edition": int, "backend-folder": str}
 _REPEATED: dict[str, type] = {
     **dict.fromkeys(("cases", "op", "dtype", "tag", "profile", "extension", "specs"), str),
     **dict.fromkeys(("expect", "relax", "backend-option"), str),
     **dict.fromkeys(("rank", "rejected-exit", "unsupported-exit"), int),
 }
+_LISTING_OPTIONS = (
+    "collectonly",
+    "setuponly",
+    "setupplan",
+    "showfixtures",
+    "show_fixtures_per_test",
+)
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -38,21 +46,24 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--tosa-partial", action="store_true", default=None, help="As `--partial`.")
 
 
+def _given(config: pytest.Config) -> dict[str, Any]:
+    """Our options on pytest's command line. Another plugin's may start with --tosa- too."""
+    names = [*_RUNNERS, *_SINGLE, *_REPEATED, "tosa-version", "partial"]
+    keys = [name.replace("-", "_") for name in names]
+    values = {key: config.getoption(f"tosa_{key}") for key in keys}
+    return {key: value for key, value in values.items() if value is not None}
+
+
 def _session(config: pytest.Config) -> "TosaSession":
     if _SESSION not in config.stash:
         from tosa_conformance.pytest_cases import TosaSession
 
-        given = {
-            name.removeprefix("tosa_"): value
-            for name, value in vars(config.option).items()
-            if name.startswith("tosa_") and value is not None
-        }
-        config.stash[_SESSION] = TosaSession(config, given)
+        config.stash[_SESSION] = TosaSession(config, _given(config))
     return config.stash[_SESSION]
 
 
 def _runs_suite(config: pytest.Config) -> bool:
-    return any(config.getoption(name) for name in ("tosa", *(f"tosa_{key}" for key in _RUNNERS)))
+    return bool(config.getoption("tosa") or _given(config).keys() & _RUNNERS)
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:
@@ -81,28 +92,31 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_call(item: pytest.Item) -> Any:
     outcome = yield
-    if "tosa_case" in getattr(item, "fixturenames", ()) and not _outcomes(item):
+    if "tosa_case" in getattr(item, "fixturenames", ()) and not _properties(item, "tosa_outcome"):
         pytest.fail("the test did not call tosa_case.check, so it shows nothing", pytrace=False)
     return outcome
 
 
-def _outcomes(holder: Any) -> list[object]:
-    properties = getattr(holder, "user_properties", ())
-    return [value for name, value in properties if name == "tosa_outcome"]
+def _properties(holder: Any, name: str) -> list[object]:
+    return [value for key, value in getattr(holder, "user_properties", ()) if key == name]
 
 
 class _PassCounter:
-    """Sees every report, from xdist's workers too. A run without a pass never exits 0."""
+    """Sees every report, from xdist's workers too. A run that wants cases must pass one."""
 
-    def __init__(self) -> None:
+    def __init__(self, config: pytest.Config) -> None:
+        only_lists = any(config.getoption(name, False) for name in _LISTING_OPTIONS)
+        self.wants_cases = not only_lists and (_runs_suite(config) or bool(_given(config)))
         self.outcomes: set[object] = set()
+        self.remarks: set[object] = set()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
-        self.outcomes.update(_outcomes(report))
+        self.outcomes.update(_properties(report, "tosa_outcome"))
+        self.remarks.update(_properties(report, "tosa_remark"))
 
     @property
     def none_passed(self) -> bool:
-        return bool(self.outcomes) and "pass" not in self.outcomes
+        return (self.wants_cases or bool(self.outcomes)) and "pass" not in self.outcomes
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         is_worker = hasattr(session.config, "workerinput")
@@ -110,9 +124,12 @@ class _PassCounter:
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for remark in self.remarks:
+            terminalreporter.write_line(f"tosa-conformance: {remark}")
         if self.none_passed:
-            terminalreporter.write_line("tosa-conformance: no case passed, which fails the gate")
+            verb = "passed" if self.outcomes else "ran"
+            terminalreporter.write_line(f"tosa-conformance: no case {verb}, which fails the gate")
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    config.pluginmanager.register(_PassCounter())
+    config.pluginmanager.register(_PassCounter(config))

@@ -1,7 +1,7 @@
 """What a case needs from a backend, and what a backend claims to offer."""
 
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeAlias
 
@@ -96,13 +96,15 @@ class Claim:
     """The part of TOSA that a backend implements. Cases outside it are not run.
 
     A version includes the earlier ones. Leaving `extensions` out means none if profiles are
-    named, and all of them otherwise.
+    named, and all of them otherwise. Leaving `version` out takes the cases of every version, but
+    only a claim that states a version gets that version's precision rules for older graphs.
     """
 
     profiles: Collection[str] | None = None
     extensions: Collection[str] | None = None
-    version: str = VERSIONS[-1]
+    version: str = ""
     level: str = LEVEL_NONE.name
+    states_version: bool = field(default=False, init=False, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         extensions = self.extensions
@@ -112,8 +114,18 @@ class Claim:
         settle = object.__setattr__
         settle(self, "profiles", _features("profile", profiles, PROFILES))
         settle(self, "extensions", _features("extension", extensions, EXTENSIONS))
-        settle(self, "version", version_named(self.version))
+        settle(self, "states_version", bool(self.version))
+        settle(self, "version", version_named(self.version or VERSIONS[-1]))
         settle(self, "level", level_named(self.level))
+
+    def __str__(self) -> str:
+        features = [*(self.profiles or ()), *(self.extensions or ())]
+        return f"TOSA {self.version}, level {self.level}, {' + '.join(features)}"
+
+    @property
+    def precision(self) -> str:
+        """The version whose precision rules a backend may follow for any graph."""
+        return self.version if self.states_version else VERSIONS[0]
 
     def covers(self, requirements: Requirements) -> bool:
         offered = {*(self.profiles or ()), *(self.extensions or ())}
@@ -127,7 +139,7 @@ class Claim:
         return Claim(
             set(self.profiles or ()) & set(other.profiles or ()),
             set(self.extensions or ()) & set(other.extensions or ()),
-            min(self.version, other.version),
+            min(self.version, other.version) if self.states_version or other.states_version else "",
             min(self.level, other.level, key=LEVELS.index),
         )
 

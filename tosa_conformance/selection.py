@@ -74,8 +74,8 @@ class Selection:
         named = not heads or any(op.lower().startswith(head) for head in heads)
         return named and (not self.ops or op in self.ops)
 
-    def apply(self, sources: Sequence[Source], *, stored: bool) -> list[Source]:
-        """The matching cases, in their order, with the twin of every negative one."""
+    def matcher(self, *, stored: bool) -> Callable[[CaseInfo], bool]:
+        """A test of everything but the claim."""
         matches_id = id_matcher(self.ids)
         whole_ids = set(self.ids)
         tiers = TIERS[: TIERS.index(self.tier or TIERS[-1 if stored else 1]) + 1]
@@ -93,6 +93,19 @@ class Selection:
                 and (not self.ids or matches_id(info.id))
             )
 
+        return wanted
+
+    def unused_terms(self, chosen: Sequence[CaseInfo]) -> list[str]:
+        """The globs and tags that select nothing, which a typing mistake would leave unnoticed."""
+        tags = {tag for info in chosen for tag in info.tags}
+        names = {name for info in chosen for name in id_and_parents(info.id)} if self.ids else set()
+        globs = [glob for glob in self.ids if glob not in names]
+        unused = [glob for glob in globs if not any(map(id_matcher([glob]), names))]
+        return unused + [f"--tag {tag}" for tag in self.tags if tag not in tags]
+
+    def apply(self, sources: Sequence[Source], *, stored: bool) -> list[Source]:
+        """The matching cases, in their order, with the twin of every negative one."""
+        wanted = self.matcher(stored=stored)
         chosen = within([source for source in sources if wanted(source.info)], self.claim)
         ids = {name for source in chosen for name in (source.info.id, source.info.twin)}
         return [source for source in sources if source.info.id in ids]

@@ -1,11 +1,12 @@
 """Where the front doors get their cases: a stored suite, or specs that are built on demand."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from tosa_conformance import __version__
 from tosa_conformance.case import CaseSource
-from tosa_conformance.errors import InputError
+from tosa_conformance.errors import InputError, warn
 from tosa_conformance.formats.case_files import digest
 from tosa_conformance.generators.expansion import plan_cases
 from tosa_conformance.requirements import Claim
@@ -28,11 +29,14 @@ def select_cases(
         raise InputError("a stored suite has its cases already; leave out the specs and the seed")
     else:
         stored = load_suite(suite)
+        selection = replace(selection, edition=min(selection.edition, stored.edition))
         sources = selection.apply(stored.cases, stored=True)
         identity, whole = stored.identity, stored.whole
     if not sources:
         raise InputError("no case matches the selection; `list` shows the ids")
-    return Cases(sources, identity, selection.claim, whole and selection.is_whole)
+    if unused := selection.unused_terms([source.info for source in sources]):
+        warn(f"no selected case matches {', '.join(unused)}")
+    return Cases(sources, identity, selection, whole and selection.is_whole)
 
 
 def is_whole_suite(selection: Selection, specs: Sequence[Path]) -> bool:

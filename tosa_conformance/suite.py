@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -50,7 +50,9 @@ class StoredCase:
         with self._opened() as (manifest, read):
             # Every file is checked, also those that only other tools read.
             files = {name: read(name) for name in manifest["files"]}
-            return decode_case(self.info, manifest, files.__getitem__)
+            case = decode_case(self.info, manifest, files.__getitem__)
+        # An imported negative case also needs what its twin does, which only the index says.
+        return replace(case, requirements=self.requirements)
 
     def outline(self) -> Graph | tuple[str, ...]:
         with self._opened() as (manifest, read):
@@ -94,6 +96,7 @@ class Suite:
     identity: str
     cases: list[StoredCase]
     whole: bool  # it holds all of the built-in standard tier
+    edition: int  # the last whose cases it may hold
 
 
 def folder_for(info: CaseInfo) -> str:
@@ -106,9 +109,10 @@ def suite_identity(cases: Iterable[StoredCase]) -> str:
     return digest("".join(f"{case.info.id} {case.identity}\n" for case in cases).encode())
 
 
-def index_hash(entries: Iterable[Any], *, whole: bool) -> str:
+def index_hash(entries: Iterable[Any], *, whole: bool, edition: int | None) -> str:
     """Covers what decides which cases run, however the index is laid out."""
-    sha256 = hashlib.sha256(json.dumps(whole).encode())
+    # An index of format 1 has no edition.
+    sha256 = hashlib.sha256(json.dumps(whole if edition is None else [whole, edition]).encode())
     for entry in entries:
         sha256.update(json.dumps(entry, sort_keys=True).encode())
     return sha256.hexdigest()
@@ -132,11 +136,12 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
             raise ValueError("an id is repeated, or a twin is missing")
         if suite_identity(cases) != data["identity"]:
             raise ValueError("the list of cases does not match its identity hash")
-        if index_hash(data["cases"], whole=data["whole"]) != data["sha256"]:
+        edition = checked_edition(data["edition"]) if "edition" in data else None
+        if index_hash(data["cases"], whole=data["whole"], edition=edition) != data["sha256"]:
             raise ValueError("it does not match its hash")
     except (*_MALFORMED, InputError) as error:
         raise InputError(f"{index}: the suite is damaged: {error}") from None
-    return Suite(root, data["identity"], cases, data["whole"] is True)
+    return Suite(root, data["identity"], cases, data["whole"] is True, edition or FIRST_EDITION)
 
 
 def _stored_case(root: str, entry: dict[str, Any]) -> StoredCase:

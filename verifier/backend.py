@@ -1,11 +1,13 @@
 """The interface between the verifier and an implementation of TOSA."""
 
+import traceback
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial as with_arguments
 from pathlib import Path
 from typing import Any, TypeAlias
 
 from tosa_conformance.dtypes import Array
+from tosa_conformance.errors import InputError
 from tosa_conformance.model import Model
 from tosa_conformance.requirements import Claim
 
@@ -31,6 +33,17 @@ class Crashed(Exception):
 
 class BadOutput(Exception):
     """The implementation reported success, but left no readable result."""
+
+
+class ScratchError(InputError):
+    """Our own scratch files could not be written, which is no fault of the backend."""
+
+
+def describe(error: BaseException) -> str:
+    if isinstance(error, Crashed):
+        return str(error)
+    summary = "".join(traceback.format_exception_only(error)).strip()
+    return "\n".join([summary, *map(str.rstrip, traceback.format_tb(error.__traceback__)[-3:])])
 
 
 class Backend:

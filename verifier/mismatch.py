@@ -1,6 +1,6 @@
-"""Compares a backend's outputs with a case's, and explains the first that is wrong."""
+"""Compares a backend's outputs with a case's, and explains the worst fault."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,10 +8,11 @@ import numpy as np
 
 from tosa_conformance.accuracy import Expected
 from tosa_conformance.case import Case
-from tosa_conformance.dtypes import Array
+from tosa_conformance.dtypes import Array, DType, Shape
 from tosa_conformance.graph import Tensor
 from tosa_conformance.ops import OPERATORS
-from tosa_conformance.verifier.judge import Fault, Rules, find_fault, permitted_range
+from tosa_conformance.verifier.answer import Output, Unusable
+from tosa_conformance.verifier.judge import KINDS, Fault, Rules, find_fault, permitted_range
 
 _SAMPLES = 5
 _MAP_SIZE = (24, 48)
@@ -31,38 +32,43 @@ class Mismatch:
     details: dict[str, Any] | None = None  # where in the tensor, for reports
 
 
-def in_order(outputs: Any, names: Collection[str]) -> Sequence[Any]:
-    """A backend may return a list, a mapping by name, or its only output alone."""
-    if isinstance(outputs, Mapping):
-        return [outputs[name] for name in names if name in outputs]
-    if isinstance(outputs, list | tuple):
-        return outputs
-    return [] if outputs is None else [outputs]
+def worst_mismatch(
+    case: Case, outputs: Sequence[Sequence[Output]], rules: Rules
+) -> Mismatch | None:
+    """Over all outputs of the invocations that ran; of equally bad ones, the first."""
+    found = [
+        mismatch
+        for number, each in enumerate(outputs[: len(case.invocations)])
+        for mismatch in _mismatches(case, number, each, rules)
+    ]
+    return min(found, key=lambda mismatch: KINDS.index(mismatch.kind), default=None)
 
 
-def compare(case: Case, number: int, outputs: Any, relax: Collection[str] = ()) -> Mismatch | None:
-    """Judge the outputs of one invocation."""
+def _mismatches(
+    case: Case, number: int, outputs: Sequence[Output], rules: Rules
+) -> Iterator[Mismatch]:
     declared = case.model.signature.outputs
     when = f"invocation {number + 1}: " if len(case.invocations) > 1 else ""
-    outputs = in_order(outputs, declared)
     if len(outputs) != len(declared):
-        return Mismatch("output", f"{when}{len(outputs)} outputs, not {len(declared)}")
+        yield Mismatch("output", f"{when}{len(outputs)} outputs, not {len(declared)}")
+        return
     expected = case.invocations[number].expected
-    for index, (name, tensor) in enumerate(declared.items()):
+    for index, ((name, tensor), actual) in enumerate(zip(declared.items(), outputs, strict=True)):
         subject = f"{when}output {index} ({name})"
-        try:
-            actual = np.asarray(outputs[index])
-        except Exception as error:  # the backend's own object may raise anything
-            return Mismatch("output", f"{subject} is not an array: {error}")
-        if actual.dtype != tensor.dtype.storage:
-            wanted = f"{tensor.dtype.storage} for {tensor.dtype}"
-            return Mismatch("dtype", f"{subject} has dtype {actual.dtype}, not {wanted}")
         shape = expected[index].value.shape if expected else tensor.shape
-        if not Tensor(tensor.dtype, shape).admits(actual.shape):
-            return Mismatch("shape", f"{subject} has shape {list(actual.shape)}, not {list(shape)}")
-        if expected and (fault := find_fault(expected[index], actual, Rules(relax))):
-            return _explain(subject, fault, expected[index], actual, _operands(case, number))
-    return None
+        if isinstance(actual, Unusable):
+            yield _unfit(subject, actual, tensor.dtype, shape)
+        elif actual.dtype != tensor.dtype.storage:
+            yield _unfit(subject, Unusable.of_dtype(actual), tensor.dtype, shape)
+        elif not Tensor(tensor.dtype, shape).admits(actual.shape):
+            yield _unfit(subject, Unusable.of_shape(actual), tensor.dtype, shape)
+        elif expected and (fault := find_fault(expected[index], actual, rules)):
+            yield _explain(subject, fault, expected[index], actual, _operands(case, number))
+
+
+def _unfit(subject: str, output: Unusable, dtype: DType, shape: Shape) -> Mismatch:
+    wanted = {"dtype": f", not {dtype.storage} for {dtype}", "shape": f", not {list(shape)}"}
+    return Mismatch(output.kind, f"{subject} {output.complaint}{wanted.get(output.kind, '')}")
 
 
 @np.errstate(all="ignore")

@@ -5,6 +5,16 @@ from enum import StrEnum
 from typing import Any
 
 from tosa_conformance.case import CaseInfo
+from tosa_conformance.editions import FIRST_EDITION
+from tosa_conformance.requirements import VERSIONS
+
+MESSAGE_LIMIT = 4000
+
+
+def shortened(text: str) -> str:
+    half = MESSAGE_LIMIT // 2
+    text = text.strip()
+    return text if len(text) <= MESSAGE_LIMIT else f"{text[:half]}\n[...]\n{text[-half:]}"
 
 
 class Outcome(StrEnum):
@@ -29,10 +39,12 @@ class Status(StrEnum):
     NEW = "new"
     CHANGED = "changed"  # listed, but with another outcome
     UNEXPECTED_PASS = "unexpected-pass"
+    LOST = "lost"  # it would be tolerated, but it passed when the baseline was written
+    NEWER = "newer"  # it would fail, but it belongs to a later edition than the gate
 
     @property
     def fails(self) -> bool:
-        return self in (Status.NEW, Status.CHANGED, Status.UNEXPECTED_PASS)
+        return self in (Status.NEW, Status.CHANGED, Status.UNEXPECTED_PASS, Status.LOST)
 
 
 _TWIN_ACCEPTED = (Outcome.PASS, Outcome.WRONG, Outcome.ACCEPTED, Outcome.UNJUDGED)
@@ -52,13 +64,16 @@ class Result:
     mismatch: dict[str, Any] | None = field(default=None, repr=False)
     seconds: float = 0.0
     status: Status = Status.OK
-    reason: str = ""  # from the expectation that lists the case
+    reason: str = ""  # from the expectation that lists the case, even if it passed
+    version: str = VERSIONS[0]  # of TOSA that the case needs
+    edition: int = FIRST_EDITION  # that added the case, or the correction that decided its outcome
     outputs: Any = field(default=None, repr=False, compare=False)  # only while shrinking
 
     @classmethod
     def of(cls, info: CaseInfo, outcome: Outcome, message: str = "", kind: str = "") -> "Result":
         about = info.op, info.dtypes, info.rank, info.tags, info.twin
-        return cls(info.id, outcome, *about, kind, message)
+        edition = max(info.edition, info.corrected or info.edition)
+        return cls(info.id, outcome, *about, kind, message, edition=edition)
 
     def apply_twin_rule(self, twin: Outcome | None) -> None:
         """A backend that rejects the valid twin too has not shown that it found the fault."""

@@ -1,16 +1,18 @@
 """One run of a backend over cases, from the claim to the closing line of the report."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 
 from tosa_conformance import __version__
-from tosa_conformance.case import CaseSource
+from tosa_conformance.case import TIERS, CaseSource
 from tosa_conformance.errors import InputError
 from tosa_conformance.formats.case_files import digest
-from tosa_conformance.requirements import Claim
-from tosa_conformance.selection import families, within
-from tosa_conformance.verifier.expectations import Expectations
+from tosa_conformance.selection import Selection, families, within
+from tosa_conformance.verifier.expectations import Expectations, Tested
+from tosa_conformance.verifier.fingerprint import fingerprint
+from tosa_conformance.verifier.gate import Gate
 from tosa_conformance.verifier.pool import Pool
 from tosa_conformance.verifier.reports.stream import Header, Report, ReportWriter, read_report
 from tosa_conformance.verifier.results import Result
@@ -22,8 +24,8 @@ class Cases:
 
     sources: Sequence[CaseSource]
     identity: str  # of the stored suite, or of the specs and seed
-    claim: Claim  # that the selection applied
-    whole: bool  # nothing but that claim narrows them from the standard tier
+    selection: Selection  # with the edition of a stored suite, if that is older
+    whole: bool  # nothing but a claim and an edition narrows them from the standard tier
 
 
 @dataclass(frozen=True)
@@ -35,22 +37,8 @@ class RunOptions:
     fail_fast: bool = False
     resume: bool = False
     last_failed: bool = False
+    for_baseline: bool = False  # every case counts, however old the other expectation files are
     rerun_command: str = ""  # runs one case again, when an id is added
-
-
-class Gate:
-    """Applies the twin rule and the expectations to results, which come twin first."""
-
-    def __init__(self, expectations: Expectations, *, partial: bool) -> None:
-        self.expectations, self.partial = expectations, partial
-        self.results: dict[str, Result] = {}
-
-    def admit(self, result: Result) -> Result:
-        twin = self.results.get(result.twin or "")
-        result.apply_twin_rule(twin.outcome if twin else None)
-        self.expectations.classify(result, partial=self.partial, twin=twin)
-        self.results[result.id] = result
-        return result
 
 
 def run_cases(
@@ -59,64 +47,97 @@ def run_cases(
     options: RunOptions,
     on_progress: Callable[[Result, int], object] = lambda result, total: None,
 ) -> Report:
-    backend = pool.backend
-    gate = Gate(
-        Expectations([*options.expectations, *backend.expectations]), partial=backend.partial
-    )
+    backend, edition = pool.backend, cases.selection.edition
+    expectations = Expectations(options.expectations, backend.expectations)
+    if options.for_baseline:
+        expectations.edition = edition
+    gate = Gate(expectations, partial=backend.partial, relax=pool.relax, edition=edition)
     claimed = within(cases.sources, backend.claim)
-    chosen = _failed_last_time(claimed, options.report) if options.last_failed else claimed
-    number, count = options.shard
-    shard = [source for family in families(chosen)[number - 1 :: count] for source in family]
+    dropped = gate.dropped(cases.sources, claimed)
+    chosen = [*claimed, *(source for source in cases.sources if source.info.id in dropped)]
+    outside_claim = len(cases.sources) - len(chosen)
+
+    earlier_failures, (number, count) = [], options.shard
+    if options.last_failed:
+        earlier = _last_run(options.report)
+        earlier_failures = [*(result.id for result in earlier.failures), *earlier.not_rerun]
+        chosen = _with_twins(chosen, earlier_failures)
+        if earlier.header.shard[1] > 1:
+            number = count = 1  # these are the failures of one shard already
+    shard = {s.info.id: s for family in families(chosen)[number - 1 :: count] for s in family}
     if not shard:
         raise InputError("no case is left to run, once the backend's claim and the shard apply")
+
+    identity = {"fingerprint": fingerprint(pool.spec, backend)} if options.report else {}
     header = Header(
         tool=f"tosa-conformance {__version__}",
-        backend=backend.to_json(),
-        claim=backend.claim.narrowed_to(cases.claim).to_json(),
+        backend=backend.to_json() | identity,
+        claim=pool.claim.to_json(),
         suite=cases.identity,
         selection=digest("\n".join(source.info.id for source in chosen).encode()),
         cases=len(shard),
-        outside_claim=len(cases.sources) - len(claimed),
+        outside_claim=outside_claim,
         whole=cases.whole and not options.last_failed,
-        shard=list(options.shard),
-        relax=sorted(pool.relax),
+        shard=[number, count],
+        relax=pool.relax,
         rerun=options.rerun_command,
+        edition=edition,
+        gated_edition=gate.edition,
+        precision=pool.claim.precision,
+        earlier_failures=earlier_failures,
     )
-    finished = [gate.admit(result) for result in _resumed(header, options)]
-    remaining = [source for source in shard if source.info.id not in gate.results]
+    finished = [gate.admit(each, shard[each.id]) for each in _resumed(header, options, shard)]
+    remaining = [source for case_id, source in shard.items() if case_id not in gate.results]
+    fresh = chain(
+        (dropped[source.info.id] for source in remaining if source.info.id in dropped),
+        pool.run([source for source in remaining if source.info.id not in dropped], options.jobs),
+    )
     with ReportWriter(options.report, header, finished) as writer:
         for result in finished:
             on_progress(result, len(shard))
-        for result in map(gate.admit, pool.run(remaining, options.jobs)):
-            writer.add(result)
+        for result in fresh:
+            writer.add(gate.admit(result, shard[result.id]))
             on_progress(result, len(shard))
             if options.fail_fast and result.status.fails:
                 break
-        results = [gate.results[s.info.id] for s in shard if s.info.id in gate.results]
-        unmatched = gate.expectations.unmatched
-        stale = [glob for glob, path in unmatched.items() if path in options.expectations]
-        report = Report(header, results, stale)
+        results = [gate.results[case_id] for case_id in shard if case_id in gate.results]
+        report = Report(header, results, list(expectations.unmatched))
         writer.finish(report)
     return report
 
 
-def _resumed(header: Header, options: RunOptions) -> list[Result]:
+def what_was_tested(cases: Cases, pool: Pool, options: RunOptions, report: Report) -> Tested:
+    """A selection that has the cases of a finished run, and no others."""
+    ids = {result.id for result in report.results}
+    tiers = [source.info.tier for source in cases.sources if source.info.id in ids]
+    selection = replace(cases.selection, tier=max(tiers, key=TIERS.index), claim=pool.claim)
+    if options.last_failed or options.shard[1] > 1:
+        selection = replace(selection, ids=sorted(ids))
+    return Tested(selection, pool.backend.validates_only)
+
+
+def _resumed(header: Header, options: RunOptions, ids: Collection[str]) -> list[Result]:
     if not options.resume or options.report is None or not options.report.exists():
         return []
     earlier = read_report(options.report, unfinished=True)
-    if difference := header.difference(earlier.header) or (
-        earlier.header.shard != header.shard and "shard"
-    ):
+    difference = header.difference(earlier.header)
+    if earlier.header.shard != header.shard or any(r.id not in ids for r in earlier.results):
+        difference = difference or "shard"
+    if difference:
         raise InputError(f"{options.report}: cannot resume a run with another {difference}")
     return earlier.results
 
 
-def _failed_last_time(sources: Sequence[CaseSource], report: Path | None) -> list[CaseSource]:
+def _last_run(report: Path | None) -> Report:
     if report is None:
         raise InputError("rerunning the last failures needs the report of the last run")
-    results = read_report(report, unfinished=True).results
-    failed = [result for result in results if result.status.fails]
-    if not failed:
+    earlier = read_report(report, unfinished=True)
+    if not earlier.failures and not earlier.not_rerun:
         raise InputError(f"{report}: no case failed the gate in that run")
-    ids = {case_id for result in failed for case_id in (result.id, result.twin)}
-    return [source for source in sources if source.info.id in ids]
+    return earlier
+
+
+def _with_twins(sources: Sequence[CaseSource], ids: Collection[str]) -> list[CaseSource]:
+    wanted = set(ids)
+    twins = {source.info.twin for source in sources if source.info.id in wanted}
+    return [source for source in sources if source.info.id in wanted or source.info.id in twins]

@@ -1,101 +1,172 @@
-"""The process in which a backend runs. The pool starts it, and kills it if it hangs."""
+"""A process that builds and judges cases. Its backend runs in a child, out of reach of both.
+
+The pool starts it, and replaces it if the backend dies or hangs.
+"""
 
 import os
+import select
 import shutil
 import sys
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
+from enum import Enum, auto
+from multiprocessing import Pipe
 from multiprocessing.connection import Connection
-from typing import Any
+from typing import Any, NoReturn, TypeVar
 
-import numpy as np
-
-from tosa_conformance.case import Case, CaseSource, Verdict
+from tosa_conformance.case import Case, CaseSource
 from tosa_conformance.errors import InputError
-from tosa_conformance.model import Model
-from tosa_conformance.verifier.attempt import Answer, ask, judge_answer
-from tosa_conformance.verifier.backend import Backend
-from tosa_conformance.verifier.backends import BackendInfo, create_backend
-from tosa_conformance.verifier.backends.stored_results import StoredResults
-from tosa_conformance.verifier.mismatch import in_order
-from tosa_conformance.verifier.strays import MARKER, kill_marked
+from tosa_conformance.suite import folder_for
+from tosa_conformance.verifier import host, replies, strays
+from tosa_conformance.verifier.answer import Answer
+from tosa_conformance.verifier.attempt import judge_answer
+from tosa_conformance.verifier.backends import BackendSpec
+from tosa_conformance.verifier.judge import Rules
+from tosa_conformance.verifier.processes import POLL_SECONDS, describe_exit
+
+Reply = TypeVar("Reply")
 
 
-class Worker:
-    """Tells the pool whenever the backend takes over, so only the backend's time is limited."""
+class Event(Enum):
+    """What a worker tells the pool. The pool limits the time from PREPARING or RUNNING to IDLE."""
 
-    def __init__(self, pool: Connection, backend: Backend, relax: Sequence[str]) -> None:
-        self.pool, self.backend, self.relax = pool, backend, relax
+    STARTING = auto()
+    READY = auto()  # with the BackendInfo
+    PREPARING = auto()  # with the number of cases
+    RUNNING = auto()
+    IDLE = auto()
+    RESULT = auto()  # with the Result
+    CLOSED = auto()
+    DIED = auto()  # with how
+    OVERDUE = auto()
+    FATAL = auto()  # with the message of an InputError
 
-    def work(self, sources: Sequence[CaseSource], batch_size: int, keep_outputs: bool) -> None:
-        for first in range(0, len(sources), batch_size):
-            cases = [source.load() for source in sources[first : first + batch_size]]
-            models = [case.model.copy() for case in cases]
-            if len(cases) > 1:
-                self.pool.send(("prepare", len(cases)))
-                with suppress(Exception):  # each model will meet its fault again, alone
-                    self.backend.prepare(
-                        [m for m, c in zip(models, cases, strict=True) if _is_run(c)]
-                    )
-                self.pool.send(("idle", None))
-            for case, model in zip(cases, models, strict=True):
-                answer = self.ask(case, model)
-                validates_only = self.backend.validates_only
-                result = judge_answer(case, answer, self.relax, validates_only=validates_only)
-                if keep_outputs and result.mismatch:
-                    names = case.model.signature.outputs
-                    result.outputs = [
-                        list(map(np.asarray, in_order(each, names))) for each in answer.outputs
-                    ]
-                self.pool.send(("result", result))
 
-    def ask(self, case: Case, model: Model) -> Answer:
-        load = partial(self.backend.load, model)
-        if isinstance(self.backend, StoredResults):
-            load = partial(self.backend.look_up, case.info, model)
-        self.pool.send(("run", 1))
-        answer = ask(load, case)
-        self.pool.send(("idle", None))
+@dataclass(frozen=True)
+class Job:
+    sources: Sequence[CaseSource]
+    rules: Rules
+    batch_size: int
+    keep_outputs: bool  # whether wrong results come back with the backend's arrays
+
+
+class _HostDied(Exception):
+    pass
+
+
+class _HostProcess:
+    def __init__(self, *private_descriptors: int) -> None:
+        """Forks, so it must come before any case is loaded and any thread is started."""
+        self.channel, theirs = Pipe()
+        self.pid = os.fork()
+        if self.pid == 0:
+            for descriptor in (self.channel.fileno(), *private_descriptors):
+                os.close(descriptor)
+            self._be_host(theirs)
+        theirs.close()
+
+    @staticmethod
+    def _be_host(worker: Connection) -> NoReturn:
+        code = 1
+        try:
+            os.setsid()
+            strays.die_with_parent()
+            host.serve(worker)
+        except SystemExit as request:
+            code = request.code if isinstance(request.code, int) else int(request.code is not None)
+        except BaseException:
+            sys.excepthook(*sys.exc_info())
+        finally:
+            os._exit(code)  # a thread that the backend left running must not keep it alive
+
+    def check_alive(self, options: int = os.WNOHANG) -> None:
+        """This also clears away the orphans that have ended."""
+        while (ended := os.waitpid(-1, options))[0]:
+            if ended[0] == self.pid:
+                raise _HostDied(describe_exit(os.waitstatus_to_exitcode(ended[1])))
+
+    def call(self, decode: Callable[[bytes], Reply], *request: Any) -> Reply:
+        try:
+            self.channel.send(request)
+            # A child of the backend may hold the channel open after the backend has died.
+            while not select.select([self.channel], [], [], POLL_SECONDS)[0]:
+                self.check_alive()
+            return decode(self.channel.recv_bytes())
+        except (EOFError, OSError):
+            self.check_alive(options=0)
+            raise
+        except (ValueError, LookupError, TypeError) as error:
+            raise _HostDied(f"it damaged its channel to the verifier: {error}") from None
+
+
+class _Worker:
+    def __init__(self, pool: Connection, backend: _HostProcess) -> None:
+        self.pool, self.backend = pool, backend
+
+    def serve(self) -> None:
+        spec: BackendSpec
+        spec, import_paths = self.pool.recv()
+        self.info = self.backend.call(replies.decode_info, "start", spec, import_paths)
+        self.is_recorded = spec.name == "results"
+        self.pool.send((Event.READY, self.info))
+        while job := self.pool.recv():
+            self.work(job)
+        self.backend.call(replies.decode, "close")
+        self.pool.send((Event.CLOSED, None))
+
+    def work(self, job: Job) -> None:
+        for first in range(0, len(job.sources), job.batch_size):
+            cases = [source.load() for source in job.sources[first : first + job.batch_size]]
+            if prepared := len(cases) > 1:
+                self.pool.send((Event.PREPARING, len(cases)))
+                self.backend.call(replies.decode, "prepare", [c.model for c in cases if c.is_run])
+                self.pool.send((Event.IDLE, None))
+            for case in cases:
+                if select.select([self.pool], [], [], 0)[0]:
+                    return  # the run is ending early
+                answer = self.ask(case, prepared=prepared) if case.is_run else Answer([])
+                validates_only = self.info.validates_only
+                result = judge_answer(case, answer, job.rules, validates_only=validates_only)
+                if job.keep_outputs and result.mismatch:
+                    result.outputs = answer.outputs
+                self.pool.send((Event.RESULT, result))
+
+    def ask(self, case: Case, *, prepared: bool) -> Answer:
+        self.backend.check_alive()  # a death between cases is not this one's doing
+        self.pool.send((Event.RUNNING, 1))
+        answer = self.backend.call(
+            replies.decode_answer,
+            "run",
+            None if prepared else case.model,
+            [each.inputs for each in case.invocations],
+            list(case.model.signature.outputs),
+            folder_for(case.info) if self.is_recorded else None,
+        )
+        self.pool.send((Event.IDLE, None))
         return answer
-
-
-def _is_run(case: Case) -> bool:
-    return case.verdict is not Verdict.UNPREDICTABLE
 
 
 def _die_with_pool(lifeline: int) -> None:
     """The pipe closes if the verifier is killed, which then has no chance to clear up."""
     os.read(lifeline, 1)
-    kill_marked(os.environ[MARKER])
-    shutil.rmtree(os.environ[MARKER], ignore_errors=True)
+    strays.kill_marked(os.environ[strays.MARKER])
+    shutil.rmtree(os.environ[strays.MARKER], ignore_errors=True)
     os._exit(1)
 
 
 def main(channel: int, lifeline: int) -> None:
-    for descriptor in channel, lifeline:
-        os.set_inheritable(descriptor, False)
+    strays.adopt_orphans()
+    backend = _HostProcess(channel, lifeline)
     watchdog = threading.Thread(target=_die_with_pool, args=[lifeline], daemon=True)
     watchdog.start()
     pool = Connection(channel)
-    try:
-        spec, relax, import_paths = pool.recv()
-        sys.path += [path for path in import_paths if path not in sys.path]
-        backend = create_backend(spec)
-        pool.send(("ready", BackendInfo.of(backend, spec)))
-        worker = Worker(pool, backend, relax)
-        job: Any
-        while job := pool.recv():
-            worker.work(*job)
-        backend.close()
-    except InputError as error:
-        pool.send(("fatal", str(error)))
-    except (EOFError, ConnectionError):
-        watchdog.join()
-    sys.stdout.flush()
-    os._exit(0)  # a thread that the backend left running must not keep the process alive
-
-
-if __name__ == "__main__":
-    main(*map(int, sys.argv[1:]))
+    with suppress(EOFError, ConnectionError):
+        try:
+            _Worker(pool, backend).serve()
+        except InputError as error:
+            pool.send((Event.FATAL, str(error)))
+        except _HostDied as death:
+            pool.send((Event.DIED, str(death)))
+    watchdog.join()  # the pool finds the backend's strays through this process, and then kills it

@@ -1,5 +1,6 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import logging
 import os
 import signal
 import sys
@@ -9,9 +10,16 @@ import click
 
 from tosa_conformance import __version__
 from tosa_conformance.cli import hunting, inspecting, reporting, scoring, suites, verifying
-from tosa_conformance.errors import InputError
+from tosa_conformance.errors import LOGGER, InputError
 
 NO_VERDICT = 2
+
+
+class _Warnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tosa_conformance.verifier.reports.summary import printable
+
+        click.echo(f"Warning: {printable(record.getMessage())}", err=True)
 
 
 class _Commands(click.Group):
@@ -54,4 +62,5 @@ def main() -> None:
     # Parallel work is done by processes, which BLAS threads would only compete with.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    LOGGER.addHandler(_Warnings())
     commands(prog_name="tosa-conformance")

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.cli.verifying import rerun_command
 from tosa_conformance.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,6 +21,7 @@ def _shrink_and_save(failures: Sequence["Failure"], pool: "Pool", options: dict[
     from textwrap import indent
 
     from tosa_conformance import bug_report, shrinking
+    from tosa_conformance.options import rerun_command
     from tosa_conformance.verifier.reports.summary import printable
 
     shrunk = [shrinking.shrink(failure, pool, options["shrink_seconds"]) for failure in failures]
@@ -49,6 +49,9 @@ def _saving_options(default: str, seconds: int) -> shared.Decorator:
 
 
 def _with_settings(typed: dict[str, Any]) -> dict[str, Any]:
+    from tosa_conformance.generators.writer import check_destination
+
+    check_destination(typed["output"])
     return shared.with_settings(typed) | {key: typed[key] for key in ("shrink_seconds", "output")}
 
 
@@ -99,10 +102,10 @@ def fuzz(**typed: Any) -> None:
     from tosa_conformance.requirements import Claim
     from tosa_conformance.shrinking import attempt
     from tosa_conformance.verifier.expectations import Expectations
+    from tosa_conformance.verifier.gate import Gate
     from tosa_conformance.verifier.reports import summary
     from tosa_conformance.verifier.reports.causes import likely_causes
     from tosa_conformance.verifier.results import Status
-    from tosa_conformance.verifier.run import Gate
 
     options = _with_settings(typed)
     selection, seconds = selection_from(options), options.get("seconds", math.inf)
@@ -112,16 +115,14 @@ def fuzz(**typed: Any) -> None:
     )
     with pool_from(options) as pool:
         backend, failed = pool.backend, {}
-        known = Expectations([*map(Path, options.get("expect", ())), *backend.expectations])
-        gate = Gate(known, partial=backend.partial)
-        cases = draw_cases(
-            templates, backend.claim.narrowed_to(selection.claim), options.get("seed", 0)
-        )
+        known = Expectations(list(map(Path, options.get("expect", ()))), backend.expectations)
+        gate = Gate(known, partial=backend.partial, relax=pool.relax)
+        cases = draw_cases(templates, pool.claim, options.get("seed", 0))
         with shared.progress("Fuzzing") as advance:
             for case, result in run_for(cases, pool, shared.job_count(options), count, seconds):
                 advance(1, min(count, max(options.get("count", 1000), len(gate.results) + 1)))
                 # An expectation cannot know which random cases will pass.
-                if gate.admit(result).status in (Status.NEW, Status.CHANGED):
+                if gate.admit(result, case).status in (Status.NEW, Status.CHANGED):
                     failed[result.id] = case
         results = list(gate.results.values())
         causes = likely_causes([gate.results[case_id] for case_id in failed], results)
@@ -135,6 +136,8 @@ def fuzz(**typed: Any) -> None:
     counts = Counter(result.outcome for result in results)
     tally = ", ".join(f"{number:,} {outcome}" for outcome, number in counts.most_common())
     click.echo(f"{summary.cases(len(results))}: {tally}; {len(failed):,} not expected.")
+    if backend.name == "builtin":
+        click.echo(summary.SELF_CHECK)
     raise SystemExit(2 if not results else 1 if failed or "pass" not in counts else 0)
 
 

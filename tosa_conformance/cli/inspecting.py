@@ -71,12 +71,12 @@ def backends() -> None:
 
     from tosa_conformance.errors import InputError
     from tosa_conformance.verifier.backends import BackendSpec, installed_names
-    from tosa_conformance.verifier.pool import DEFAULT_TIMEOUT, Pool
+    from tosa_conformance.verifier.pool import Pool
     from tosa_conformance.verifier.reports.summary import printable
 
     def state(name: str) -> str:
         try:
-            with Pool(BackendSpec(name), timeout=DEFAULT_TIMEOUT) as pool:
+            with Pool(BackendSpec(name)) as pool:
                 return f"ready: {pool.backend.version}"
         except InputError as error:
             return f"not ready: {str(error).removeprefix(f'backend {name} is not available: ')}"

@@ -12,6 +12,8 @@ from tosa_conformance.errors import InputError
 if TYPE_CHECKING:
     from tosa_conformance.verifier.reports.stream import Report
 
+VIEWS = ("junit", "markdown", "html")
+
 view_options = shared.combined(
     click.option("--junit", type=shared.PATH, help="Write JUnit XML here."),
     click.option("--markdown", type=shared.PATH, help="Write a Markdown summary here."),
@@ -41,6 +43,8 @@ def report(files: Sequence[Path], output: Path | None, baseline: Path | None, **
     from tosa_conformance.formats.text import write_text
     from tosa_conformance.verifier.reports import diff, stream, terminal
 
+    shared.check_outputs(views, [*files, baseline] if baseline else files)
+    shared.check_outputs({"output": output, **views})
     reports = stream.merge(files)
     if (output or baseline) and len(reports) > 1:
         raise InputError("--output and --diff take one run, or all of its shards")
@@ -50,7 +54,9 @@ def report(files: Sequence[Path], output: Path | None, baseline: Path | None, **
     if baseline:
         difference = diff.compare_runs(stream.merge([baseline])[0], reports[0])
         click.echo(diff.render(difference), nl=False)
-        raise SystemExit(1 if difference.regressions else 0)
+        if not reports[0].is_complete:
+            click.echo("The new run stopped early, so it may hide regressions.")
+        raise SystemExit(1 if difference.regressions or not reports[0].is_complete else 0)
     click.echo("\n".join(map(terminal.render, reports)), nl=False)
     raise SystemExit(max(each.exit_code for each in reports))
 

@@ -3,13 +3,15 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import click
 from click.core import ParameterSource
+
+from tosa_conformance.errors import InputError
 
 Decorator = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
@@ -38,7 +40,7 @@ selection_options = combined(
     repeatable("--rank", "N", "Cases whose first input has this rank.", click.IntRange(0)),
     repeatable("--tag", "TAG", "Cases with this tag, such as negative or constant."),
     click.option("--tier", metavar="TIER", help="smoke, standard (the default) or exhaustive."),
-    click.option("--edition", type=int, metavar="N", help="Cases up to this edition. Default: all."),
+    click.option("--edition", type=int, metavar="N", help="Cases up to this edition, not later."),
     repeatable("--profile", "NAME", "Claim PRO-INT or PRO-FP, and no extension unless named."),
     repeatable("--extension", "NAME", "Claim an extension, such as EXT-BF16; or all, or none."),
     click.option("--level", metavar="LEVEL", help="Claim level 8K or none."),
@@ -58,13 +60,17 @@ backend_options = combined(
         help="A program, with {desc}, {graph}, {mlir} or {mlir21}, and {out}.",
     ),
     click.option("--process", metavar="COMMAND", help="A long-lived program on JSON lines."),
-    click.option("--results", type=PATH, help="A folder of outputs that were made elsewhere."),
+    click.option(
+        "--results", metavar="FOLDER", help="A folder of outputs that were made elsewhere."
+    ),
+    click.option("--backend-folder", type=PATH, help="Import and run the backend in this folder."),
     repeatable("--backend-option", "KEY=VALUE", "An argument for the backend."),
     repeatable("--rejected-exit", "CODE", "The command's exit code for rejected: 2.", int),
     repeatable("--unsupported-exit", "CODE", "The command's exit code for unsupported: 3.", int),
     click.option("--partial", is_flag=True, help="Unsupported cases do not fail the gate."),
     click.option("--timeout", type=float, metavar="SECONDS", help="For each case. Default: 60."),
-    repeatable("--relax", "RULE", "Allow zero-sign, special-value or partial-flush failures."),
+    repeatable("--relax", "RULE", "Allow zero-sign, special-value, partial-flush or stricter."),
+    click.option("--no-settings", is_flag=True, help="Ignore [tool.tosa-conformance]."),
 )
 
 
@@ -74,7 +80,7 @@ def job_count(options: dict[str, Any]) -> int:
 
 
 def with_settings(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were typed, over those in the pyproject.toml of the current folder."""
+    """The options that were typed, over those of the nearest pyproject.toml that has any."""
     from tosa_conformance.settings import overlay, read_settings
 
     context = click.get_current_context()
@@ -83,7 +89,31 @@ def with_settings(options: dict[str, Any]) -> dict[str, Any]:
         for name, value in options.items()
         if context.get_parameter_source(name) is ParameterSource.COMMANDLINE and value != ()
     }
-    return overlay(read_settings(Path()), typed)
+    return typed if options["no_settings"] else overlay(read_settings(Path()), typed)
+
+
+def check_outputs(
+    outputs: Mapping[str, Any], inputs: Iterable[Any] = (), suite: Path | None = None
+) -> None:
+    """Refuse, before any work, a file that cannot be written or would replace another of ours."""
+    from tosa_conformance.formats.text import check_writable
+
+    taken = {Path(path).resolve(): "an input of this command" for path in inputs}
+    for name, path in outputs.items():
+        if not path:
+            continue
+        flag, target = f"--{name.replace('_', '-')}", Path(path).resolve()
+        check_writable(Path(path))
+        if suite and target.is_relative_to(Path(suite).resolve()) and _is_suite_file(target):
+            raise InputError(f"{flag} {path} would replace a file of the suite")
+        if target.is_file() or not target.exists():  # a device takes any number of outputs
+            if target in taken:
+                raise InputError(f"{flag} {path} would replace {taken[target]}")
+            taken[target] = f"the file of {flag}"
+
+
+def _is_suite_file(path: Path) -> bool:
+    return path.name == "suite.json" or (path.exists() and path.with_name("case.json").exists())
 
 
 @contextmanager

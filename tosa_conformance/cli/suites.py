@@ -53,7 +53,9 @@ def _write(sources: Sequence["Buildable"], options: dict[str, Any], **settings: 
             on_progress=lambda count: advance(count, len(sources)),
             **settings,
         )
-    click.echo(f"Wrote {cases(len(sources))} to {options['output']} (suite {suite.identity[:12]}).")
+    click.echo(
+        f"Wrote {cases(len(suite.cases))} to {options['output']} (suite {suite.identity[:12]})."
+    )
     if options["mlir"]:
         left_out = sum(_MLIR_FILE not in case.manifest()["files"] for case in suite.cases)
         if left_out:
@@ -73,7 +75,9 @@ def generate(**options: Any) -> None:
     from tosa_conformance.sources import is_whole_suite
 
     whole = is_whole_suite(selection_from(options), options["specs"])
-    _write(sources_from(options).sources, options, whole=whole)
+    _write(
+        sources_from(options).sources, options, whole=whole, edition=selection_from(options).edition
+    )
 
 
 @click.command("import")
@@ -92,6 +96,7 @@ def import_tests(folder: Path, *, skip_unsupported: bool, **options: Any) -> Non
 
     from tosa_conformance.errors import InputError, OutOfScopeError
     from tosa_conformance.generators.importer import find_cases
+    from tosa_conformance.generators.twins import with_twins
     from tosa_conformance.verifier.reports.summary import cases, printable
 
     found = find_cases(folder)
@@ -99,7 +104,7 @@ def import_tests(folder: Path, *, skip_unsupported: bool, **options: Any) -> Non
     if skipped := len(found) - len(kept):
         click.echo(f"Left out {cases(skipped)} with block-scaled types or unknown operators.")
     try:
-        suite = _write(kept, options)
+        suite = _write(kept, options, complete=with_twins)
     except OutOfScopeError as error:
         raise InputError(f"{error}; --skip-unsupported leaves such tests out") from None
     notes: Counter[str] = Counter()

@@ -1,30 +1,14 @@
 """Commands that run a backend."""
 
 import re
-import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.cli.reporting import view_options, write_views
+from tosa_conformance.cli.reporting import VIEWS, view_options, write_views
 from tosa_conformance.errors import InputError
-
-# The options that decide what a single case does.
-_FOR_RERUN = (
-    *("backend", "command", "process", "results", "backend_option", "rejected_exit"),
-    *("unsupported_exit", "partial", "timeout", "relax", "suite", "specs", "seed"),
-)
-
-
-def rerun_command(options: dict[str, Any]) -> str:
-    words = ["tosa-conformance", "verify"]
-    for name in _FOR_RERUN:
-        value, flag = options.get(name), f"--{name.replace('_', '-')}"
-        for each in value if isinstance(value, list | tuple) else [value] * bool(value):
-            words += [flag] if each is True else [flag, str(each)]
-    return shlex.join(words)
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -50,10 +34,11 @@ def _shard(text: str) -> tuple[int, int]:
 @click.option("--resume", is_flag=True, help="Finish the interrupted run in the --report.")
 def verify(**typed: Any) -> None:
     """Run a backend on the selected cases, and gate on the outcomes."""
-    from tosa_conformance.options import pool_from, sources_from
-    from tosa_conformance.verifier.expectations import Expectations, write_baseline
+    from tosa_conformance.options import pool_from, rerun_command, sources_from
+    from tosa_conformance.verifier.baseline import write_baseline
+    from tosa_conformance.verifier.expectations import read_expectations
     from tosa_conformance.verifier.reports import summary, terminal
-    from tosa_conformance.verifier.run import RunOptions, run_cases
+    from tosa_conformance.verifier.run import RunOptions, run_cases, what_was_tested
 
     options = shared.with_settings(typed)
     if options.get("resume") and (options.get("last_failed") or not options.get("report")):
@@ -61,8 +46,11 @@ def verify(**typed: Any) -> None:
     baseline: Path | None = options.get("write_baseline")
     expect = [Path(path) for path in options.get("expect", ())]
     if baseline:
-        Expectations([baseline] if baseline.exists() else [])  # refuse now, not after the run
         expect = [path for path in expect if path.resolve() != baseline.resolve()]
+    outputs = {name: options.get(name) for name in ("write_baseline", "report", *VIEWS)}
+    shared.check_outputs(outputs, [*expect, *options.get("specs", ())], options.get("suite"))
+    if baseline and baseline.is_file():
+        read_expectations(baseline)  # refuse now, not after the run
     run_options = RunOptions(
         jobs=shared.job_count(options),
         expectations=expect,
@@ -71,20 +59,23 @@ def verify(**typed: Any) -> None:
         fail_fast=options.get("fail_fast", False) and not baseline,
         resume=options.get("resume", False),
         last_failed=options.get("last_failed", False),
+        for_baseline=baseline is not None,
         rerun_command=rerun_command(options),
     )
     with pool_from(options) as pool, shared.progress("Verifying") as advance:
         pool.start()
         cases = sources_from(options)
         report = run_cases(cases, pool, run_options, lambda _, total: advance(1, total))
-    write_views([report], options)
+    # The verdict and the baseline come first, so that a disk that has filled up loses neither.
+    click.echo(terminal.render(report, verdict=not baseline), nl=False)
     if baseline:
-        count = write_baseline(baseline, report.results)
-        click.echo(terminal.render(report, verdict=False), nl=False)
+        tested = what_was_tested(cases, pool, run_options, report)
+        count = write_baseline(baseline, report.results, tested, pool.backend.claim)
         click.echo(f"Listed {summary.cases(count)} in {baseline}. Gate on it with --expect.")
-        raise SystemExit(0 if "pass" in report.counts else report.exit_code)
-    click.echo(terminal.render(report), nl=False)
-    raise SystemExit(report.exit_code)
+        if report.header.is_self_check:
+            click.echo(summary.SELF_CHECK)
+    write_views([report], options)
+    raise SystemExit(0 if baseline and "pass" in report.counts else report.exit_code)
 
 
 @click.command("check-adapter")

@@ -2,11 +2,14 @@
 
 import json
 import os
+import tempfile
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache, reduce
 from itertools import pairwise
+from operator import getitem
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from tosa_conformance import limits
 from tosa_conformance.errors import InputError, unknown
@@ -65,11 +68,17 @@ def check_version(data: Any, newest: int, source: object) -> None:
 
 
 def check_schema(data: Any, schema: Mapping[str, Any], source: object) -> None:
-    """Raise InputError with the place of the most telling departure from a JSON schema."""
+    """Raise InputError with the place of the most telling departure from a JSON schema.
+
+    Where the schema wants an integer, one written as 2.0 is replaced in `data` by 2.
+    """
     import jsonschema  # slow to import, and most runs read no file of the user's
 
+    validator = _validator_class()(schema)
     try:
-        errors = list(jsonschema.Draft202012Validator(schema).iter_errors(data))
+        errors = list(validator.iter_errors(data))
+        if _make_whole(data, errors):
+            errors = list(validator.iter_errors(data))
     except RecursionError:
         raise InputError(f"{source}: nested too deeply") from None
     # A mistyped key also leaves the right one missing, and is the better thing to report.
@@ -86,10 +95,48 @@ def check_schema(data: Any, schema: Mapping[str, Any], source: object) -> None:
     raise InputError(f"{source}: at {place(error.absolute_path)}: {message}")
 
 
+@cache
+def _validator_class() -> Any:
+    """JSON Schema takes 2.0 as an integer, and Python's indexing does not."""
+    import jsonschema
+
+    usual = jsonschema.Draft202012Validator
+    checker = usual.TYPE_CHECKER.redefine("integer", lambda _, value: type(value) is int)
+    return cast(Any, jsonschema.validators).extend(usual, type_checker=checker)
+
+
+def _make_whole(data: Any, errors: Iterable[Any]) -> bool:
+    changed = False
+    for error in errors:
+        value = error.instance
+        wants_integer = error.validator == "type" and "integer" in error.validator_value
+        if wants_integer and isinstance(value, float) and value.is_integer():
+            *parents, key = error.absolute_path
+            reduce(getitem, parents, data)[key] = int(value)
+            changed = True
+        changed |= _make_whole(data, error.context)
+    return changed
+
+
 def place(path: Iterable[str | int]) -> str:
     """Spell a path into a document, as in groups[2].dtype."""
     steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return steps.removeprefix(".") or "the top level"
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what `write_text` would raise later. It changes nothing."""
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
+    try:
+        if path.exists() and not path.is_file():
+            if not os.access(path, os.W_OK):
+                raise InputError(f"cannot write {path}: permission denied")
+            return
+        folder = next(parent for parent in path.resolve().parents if parent.exists())
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
 
 
 def write_text(path: Path, text: str) -> None:
@@ -100,7 +147,7 @@ def write_text(path: Path, text: str) -> None:
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name}.{os.getpid()}")
+        draft = target.with_name(f".{target.name[:100]}.{os.getpid()}")
         try:
             draft.write_text(text, encoding="utf-8", errors="backslashreplace")
             draft.replace(target)

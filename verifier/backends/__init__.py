@@ -14,8 +14,7 @@ from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.model import Model
 from tosa_conformance.requirements import Claim
-from tosa_conformance.verifier.attempt import describe
-from tosa_conformance.verifier.backend import Backend, Unavailable
+from tosa_conformance.verifier.backend import Backend, Unavailable, describe
 
 ENTRY_POINT_GROUP = "tosa_conformance.backends"
 
@@ -47,6 +46,7 @@ class BackendSpec:
     name: str = "builtin"
     options: Mapping[str, Any] = field(default_factory=dict)
     partial: bool = False  # declared on behalf of a backend that cannot do so itself
+    folder: Path | None = None  # where it runs and is imported from, if not the current one
 
 
 @dataclass(frozen=True)
@@ -60,9 +60,10 @@ class BackendInfo:
     batch_size: int
     max_jobs: int | None
     expectations: Sequence[Path]
+    modules: Sequence[Path]  # the Python files that it was loaded from
 
     @classmethod
-    def of(cls, backend: Backend, spec: BackendSpec) -> "BackendInfo":
+    def of(cls, backend: Backend, spec: BackendSpec, modules: Sequence[Path]) -> "BackendInfo":
         if not isinstance(backend.claim, Claim):
             raise InputError(f"{spec.name}: `claim` must be a tosa_conformance.Claim")
         return cls(
@@ -74,7 +75,8 @@ class BackendInfo:
             bool(backend.validates_only),
             max(1, backend.batch_size),
             backend.max_jobs,
-            [Path(backend.expectations)] if backend.expectations else [],
+            [Path(backend.expectations).absolute()] if backend.expectations else [],
+            modules,
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -93,6 +95,8 @@ def create_backend(spec: BackendSpec) -> Backend:
         found = _find(spec.name)
         if not inspect.isclass(found):
             if isinstance(found, Backend):
+                if spec.options:
+                    raise InputError(f"{spec.name} is made already, so it takes no options")
                 return found
             return FunctionBackend(found, spec.options)
         if not issubclass(found, Backend):
@@ -111,6 +115,8 @@ def create_backend(spec: BackendSpec) -> Backend:
 
 
 def _find(name: str) -> Any:
+    if not name.strip():
+        raise InputError("the backend's name is empty")
     shipped = {name: target for name, (target, _) in SHIPPED.items()} | _BY_FLAG
     if name.lower() in shipped:
         return _import(f"{__name__}.{shipped[name.lower()]}")

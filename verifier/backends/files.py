@@ -14,8 +14,7 @@ from tosa_conformance.formats import desc, npy
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.graph import DYNAMIC, Tensor
 from tosa_conformance.model import Model
-from tosa_conformance.verifier.attempt import ScratchError
-from tosa_conformance.verifier.backend import Backend, BadOutput, Session
+from tosa_conformance.verifier.backend import Backend, BadOutput, ScratchError, Session
 
 
 class Scratch:

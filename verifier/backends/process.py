@@ -59,6 +59,13 @@ class _Program:
                     return reply
             self._read()
 
+    def wait_for_exit(self) -> None:
+        """The verifier's time-out covers this, and tells the user if it is not enough."""
+        with suppress(Crashed):
+            while True:
+                self.lines.clear()
+                self._read()
+
     def _read(self) -> None:
         ended = self.process.poll() is not None
         pipes = [pipe for pipe in (self.stdout, self.stderr) if not pipe.ended]
@@ -121,8 +128,8 @@ class Process(FileBackend):
 
     def close(self) -> None:
         if self.program and self.program.process.stdin:
-            with suppress(OSError, subprocess.TimeoutExpired):
+            with suppress(OSError):
                 self.program.process.stdin.close()
-                self.program.process.wait(1)
+            self.program.wait_for_exit()
         self._stop()
         super().close()

@@ -4,12 +4,9 @@ from collections.abc import Sequence
 from itertools import count
 from pathlib import Path
 
-from tosa_conformance.case import CaseInfo
 from tosa_conformance.dtypes import Array
 from tosa_conformance.formats import desc
 from tosa_conformance.model import Model
-from tosa_conformance.suite import folder_for
-from tosa_conformance.verifier.attempt import MESSAGE_LIMIT
 from tosa_conformance.verifier.backend import (
     Backend,
     Crashed,
@@ -19,6 +16,7 @@ from tosa_conformance.verifier.backend import (
     Unsupported,
 )
 from tosa_conformance.verifier.backends.files import read_result
+from tosa_conformance.verifier.results import MESSAGE_LIMIT
 
 _MARKERS = {"crash.txt": Crashed, "rejected.txt": Rejected, "unsupported.txt": Unsupported}
 
@@ -31,8 +29,8 @@ class StoredResults(Backend):
         if not self.root.is_dir():
             raise Unavailable(f"{folder} is not a folder")
 
-    def look_up(self, info: CaseInfo, model: Model) -> Session:
-        folder = self.root / folder_for(info)
+    def look_up(self, case_folder: str, model: Model) -> Session:
+        folder = self.root / case_folder
         found = {path.name.lower(): path for path in folder.glob("*") if path.is_file()}
         markers = [name for name in _MARKERS if name in found]
         has_outputs = any(name.startswith("result_") for name in found)

@@ -13,9 +13,10 @@ from tosa_conformance.case import Case, Verdict
 from tosa_conformance.graph import Graph
 from tosa_conformance.model import Model
 from tosa_conformance.oracle.interpreter import Interpreter
-from tosa_conformance.verifier.attempt import ask, judge_answer
+from tosa_conformance.verifier.attempt import ask_here, judge_answer
 from tosa_conformance.verifier.backend import Crashed
 from tosa_conformance.verifier.backends.builtin import Builtin
+from tosa_conformance.verifier.judge import Rules
 from tosa_conformance.verifier.mutants.interpreters import Varied, interpreter_for
 from tosa_conformance.verifier.mutants.variation import Variation
 from tosa_conformance.verifier.results import Outcome, Result
@@ -51,8 +52,8 @@ def worth_trying(variations: Iterable[Variation], case: Case) -> list[Variation]
 
 def try_on(variation: Variation, case: Case) -> tuple[Finding, Result]:
     with _bounded_time():
-        answer = ask(partial(_OnCase(variation, case).load, case.model), case)
-    result = judge_answer(case, answer)
+        answer = ask_here(partial(_OnCase(variation, case).load, case.model), case)
+    result = judge_answer(case, answer, Rules())
     if result.outcome in (Outcome.PASS, Outcome.UNJUDGED):
         return Finding.NOTHING, result
     if result.outcome is Outcome.CRASH and not isinstance(answer.error, Crashed):

@@ -7,7 +7,11 @@ from dataclasses import dataclass
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 _MANY_OPERATORS = 8  # from here on, one shared cause is likelier than one for each
-_PREFIXES = {Status.CHANGED: "changed to ", Status.UNEXPECTED_PASS: "unexpected "}
+_PREFIXES = {
+    Status.CHANGED: "changed to ",
+    Status.UNEXPECTED_PASS: "unexpected ",
+    Status.LOST: "passed before, and now ",
+}
 _PLAIN_TAGS = {"runtime-input", "negative", "twin", "imported"}
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from tosa_conformance.requirements import Claim
+from tosa_conformance.verifier.judge import RELAXABLE
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.causes import likely_causes
 from tosa_conformance.verifier.reports.stream import Report
@@ -35,8 +37,23 @@ def compare_runs(old: Report, new: Report) -> Difference:
                 found.fixes.append(earlier)
             else:
                 (found.regressions if earlier.outcome in _GOOD else found.changes).append(result)
-    found.removed.extend(before.values())
+        elif _is_worse_kind(earlier, result):
+            found.regressions.append(result)
+    # A pass is lost too if the backend has since dropped its case from its claim.
+    claim = Claim(**old.header.claim)
+    has_shrunk = new.header.outside_claim and claim.narrowed_to(Claim(**new.header.claim)) != claim
+    for earlier in before.values():
+        if earlier.outcome in _GOOD and has_shrunk:
+            found.regressions.append(replace(earlier, outcome=Outcome.UNSUPPORTED, kind=""))
+        else:
+            found.removed.append(earlier)
     return found
+
+
+def _is_worse_kind(earlier: Result, result: Result) -> bool:
+    """A result that was within its bound, and broke only a lesser rule, no longer is."""
+    is_wrong = result.outcome is Outcome.WRONG
+    return is_wrong and earlier.kind in RELAXABLE and result.kind not in RELAXABLE
 
 
 def render(found: Difference) -> str:

@@ -47,6 +47,8 @@ def _run(report: Report, position: dict[str, int]) -> dict[str, Any]:
     for result in known:
         by_reason.setdefault(result.reason, []).append(result)
     groups = [(cause.title, True, cause.results) for cause in causes]
+    for cause in likely_causes(summary.newer_failures(report), report.results):
+        groups.append((f"New, and not yet in the gate: {cause.title}", False, cause.results))
     groups += [(f"Known: {reason}", False, found) for reason, found in by_reason.items()]
     return {
         "name": summary.printable(report.header.backend_name),
@@ -68,6 +70,7 @@ def _run(report: Report, position: dict[str, int]) -> dict[str, Any]:
 
 
 def _result(result: Result) -> dict[str, Any]:
-    state = "fail" if result.status.fails else str(result.status)
+    status = Status.KNOWN if result.status is Status.NEWER else result.status
+    state = "fail" if status.fails else str(status)
     text = summary.printable(summary.explanation(result))
     return {"outcome": result.outcome, "state": state, "text": text, "mismatch": result.mismatch}

@@ -41,6 +41,12 @@ def _paragraphs(report: Report) -> Iterator[str]:
         yield block(f"{example.id}\n{explanation}\n\n{summary.rerun_command(report, example)}")
     if len(causes) > _LISTED:
         yield f"{len(causes) - _LISTED} more groups of failures are in the full report."
+    if newer := likely_causes(summary.newer_failures(report), report.results):
+        yield f"### New since edition {report.header.gated_edition}, and not yet in the gate"
+        yield "\n".join(
+            f"- {summary.cases(len(cause.results))}: {code(cause.title)}"
+            for cause in newer[:_LISTED]
+        )
     if known := summary.known_failures(report):
         yield f"### Known failures ({summary.cases(sum(count for _, count in known))})"
         yield "\n".join(f"- {summary.cases(n)}: {code(reason)}" for reason, n in known[:_LISTED])

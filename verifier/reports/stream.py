@@ -9,11 +9,14 @@ from pathlib import Path
 from typing import IO, Any, Self, get_origin
 
 from tosa_conformance import limits
+from tosa_conformance.case import STRICTER, UNSETTLED
+from tosa_conformance.editions import FIRST_EDITION
 from tosa_conformance.errors import InputError
 from tosa_conformance.formats.text import check_version, write_text
+from tosa_conformance.requirements import VERSIONS, Claim
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -29,16 +32,31 @@ class Header:
     shard: list[int]
     relax: list[str]
     rerun: str
+    # Reports of format 1 lack the rest.
+    edition: int = FIRST_EDITION  # the last whose cases were taken
+    gated_edition: int = FIRST_EDITION  # the last whose cases can fail the gate
+    precision: str = VERSIONS[0]  # the version of TOSA whose bounds older graphs could meet
+    earlier_failures: list[str] = field(default_factory=list)  # that --last-failed set out to rerun
 
     @property
     def backend_name(self) -> str:
         return f"{self.backend.get('name', '')} {self.backend.get('version', '')}".strip()
 
+    @property
+    def is_self_check(self) -> bool:
+        """Whether the backend was our own oracle."""
+        return self.backend.get("name") == "builtin"
+
     def difference(self, other: "Header") -> str | None:
         """What makes two reports parts of different runs."""
         if self.backend_name != other.backend_name:
             return "backend"
-        keys = ("suite", "claim", "selection", "relax")
+        for key in "settings", "partial", "validates_only":
+            if self.backend.get(key) != other.backend.get(key):
+                return "backend settings"
+        if len({each.backend.get("fingerprint") for each in (self, other)} - {None}) > 1:
+            return "build of the backend (its code, program or results have changed)"
+        keys = ("suite", "claim", "precision", "selection", "relax")
         return next((key for key in keys if getattr(self, key) != getattr(other, key)), None)
 
 
@@ -59,17 +77,33 @@ class Report:
         return [result for result in self.results if result.status.fails]
 
     @property
+    def not_rerun(self) -> list[str]:
+        """The ids of an earlier run's failures that are still open, because they were not run."""
+        run = {result.id for result in self.results} if self.header.earlier_failures else set()
+        return [case_id for case_id in self.header.earlier_failures if case_id not in run]
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.results) == self.header.cases and not self.not_rerun
+
+    @property
     def passed(self) -> bool:
         """Whether the gate passed. A run without a single pass never does."""
-        complete = len(self.results) == self.header.cases
-        return complete and not self.failures and Outcome.PASS in self.counts
+        return self.is_complete and not self.failures and Outcome.PASS in self.counts
 
     @property
     def conforms(self) -> bool:
-        """Whether every case of the standard tier, inside the claim, passed unrelaxed."""
+        """Whether every case that the specification demands, inside the claim, passed unrelaxed."""
         header = self.header
-        everything = header.whole and header.shard[1] == 1 and not header.relax
-        return self.passed and everything and list(self.counts) == [Outcome.PASS]
+        everything = header.whole and header.shard[1] == 1 and self.is_complete
+        is_tested = bool(header.claim.get("profiles")) and not header.is_self_check
+        if not (everything and is_tested and set(header.relax) <= {STRICTER}):
+            return False
+        demanded = [r for r in self.results if STRICTER not in r.tags]
+        return any(result.outcome is Outcome.PASS for result in demanded) and all(
+            not result.status.fails and (result.outcome is Outcome.PASS or UNSETTLED in result.tags)
+            for result in demanded
+        )
 
     @property
     def exit_code(self) -> int:
@@ -191,17 +225,28 @@ def _typed(data: dict[str, Any], types: dict[str, Any]) -> dict[str, Any]:
     return {key: data[key] for key in types}
 
 
+_ADDED_IN_FORMAT_2 = ("edition", "gated_edition", "precision", "earlier_failures")
+
+
 def _header(data: dict[str, Any]) -> Header:
     types = {each.name: get_origin(each.type) or each.type for each in fields(Header)}
+    if data.get("format_version") == 1:
+        types = {name: kind for name, kind in types.items() if name not in _ADDED_IN_FORMAT_2}
     header = Header(**_typed(data, types))
+    try:
+        Claim(**header.claim)
+    except InputError as error:
+        raise ValueError(error) from None
     number, count = header.shard
     if type(number) is not int or type(count) is not int or not 1 <= number <= count:
         raise ValueError("the shard is not I of N")
-    return replace(header, relax=list(map(str, header.relax)))
+    texts = {name: list(map(str, getattr(header, name))) for name in ("relax", "earlier_failures")}
+    return replace(header, **texts)  # type: ignore[arg-type]
 
 
 _RESULT_TYPES = {
-    **dict.fromkeys(("id", "op", "twin", "kind", "message", "reason"), str),
+    **dict.fromkeys(("id", "op", "twin", "kind", "message", "reason", "version"), str),
+    "edition": int,
     **{"dtypes": list, "tags": list, "rank": int, "seconds": (int, float), "mismatch": dict},
 }
 
@@ -222,7 +267,17 @@ def merge(paths: Sequence[Path]) -> list[Report]:
         report = read_report(path)
         key = report.header.backend_name if report.header.shard[1] > 1 else str(path)
         runs.setdefault(key, []).append((path, report))
-    return [_joined(shards) for shards in runs.values()]
+    return [_joined(shards) for named in runs.values() for shards in _by_settings(named)]
+
+
+def _by_settings(shards: list[tuple[Path, Report]]) -> list[list[tuple[Path, Report]]]:
+    """One backend may have been run in full under each of several settings."""
+    parts: dict[str, list[tuple[Path, Report]]] = {}
+    for path, report in shards:
+        key = json.dumps(report.header.backend, sort_keys=True)
+        parts.setdefault(key, []).append((path, report))
+    are_whole = all(len(part) == part[0][1].header.shard[1] for part in parts.values())
+    return list(parts.values()) if are_whole else [shards]
 
 
 def _joined(shards: Sequence[tuple[Path, Report]]) -> Report:
@@ -239,6 +294,14 @@ def _joined(shards: Sequence[tuple[Path, Report]]) -> Report:
         missing = next(number for number in range(1, count + 1) if number not in by_number)
         raise InputError(f"shard {missing}/{count} of the run in {first_path} is missing")
     reports = [by_number[number] for number in sorted(by_number)]
-    header = replace(first.header, shard=[1, 1], cases=sum(r.header.cases for r in reports))
+    ids = Counter(result.id for report in reports for result in report.results)
+    if repeated := next((case_id for case_id, count in ids.items() if count > 1), None):
+        raise InputError(f"{repeated} is in several shards of the run in {first_path}")
+    header = replace(
+        first.header,
+        shard=[1, 1],
+        cases=sum(report.header.cases for report in reports),
+        gated_edition=min(report.header.gated_edition for report in reports),
+    )
     unmatched = set.intersection(*(set(report.unmatched) for report in reports))
     return Report(header, [result for r in reports for result in r.results], sorted(unmatched))

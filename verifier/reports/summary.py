@@ -3,9 +3,17 @@
 import re
 import shlex
 from collections import Counter
+from collections.abc import Iterator
 
+from tosa_conformance.case import STRICTER
+from tosa_conformance.requirements import VERSIONS, Claim
 from tosa_conformance.verifier.reports.stream import Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
+
+SELF_CHECK = (
+    "This was a self-check: `builtin` is our own oracle, and no implementation was tested. "
+    "Name yours with --backend."
+)
 
 # Control characters, bidirectional overrides, and what XML cannot hold.
 _UNPRINTABLE = re.compile(
@@ -19,7 +27,7 @@ def printable(text: str) -> str:
 
 
 def cases(count: int) -> str:
-    return f"{count:,} case{'s' * (count != 1)}"
+    return "1 case" if count == 1 else f"{count:,} cases"
 
 
 def totals(report: Report) -> str:
@@ -36,16 +44,50 @@ def known_failures(report: Report) -> list[tuple[str, int]]:
 
 
 def verdict(report: Report) -> str:
-    if report.conforms:
-        return "Gate passed. The backend conforms on every case inside its claim."
+    return " ".join([_gate(report), *_remarks(report)])
+
+
+def _gate(report: Report) -> str:
     if report.passed:
         short = len(report.results) - report.counts[Outcome.PASS]
-        return "Gate passed" + (f", with {cases(short)} short of a pass." if short else ".")
-    unrun = report.header.cases - len(report.results)
-    stopped = f" The run stopped early, with {cases(unrun)} to go." if unrun else ""
+        return f"Gate passed, with {cases(short)} short of a pass." if short else "Gate passed."
     if report.failures:
-        return f"Gate failed on {cases(len(report.failures))}.{stopped}"
-    return f"Gate failed.{stopped or ' No case passed.'}"
+        return f"Gate failed on {cases(len(report.failures))}."
+    return "Gate failed." if not report.is_complete else "Gate failed. No case passed."
+
+
+def _remarks(report: Report) -> Iterator[str]:
+    """Whatever makes the verdict say more, or less, than it seems to."""
+    header, results, failures = report.header, report.results, report.failures
+    if unrun := header.cases - len(report.results):
+        yield f"The run stopped early, with {cases(unrun)} to go."
+    elif report.not_rerun:
+        yield f"Of the last run's failures, {cases(len(report.not_rerun))} did not run again."
+    elif header.earlier_failures:
+        yield "Only the last run's failures ran."
+    if header.is_self_check:
+        yield SELF_CHECK
+    if report.conforms:
+        claim = Claim(**header.claim)
+        yield f"The backend conforms, by edition {header.edition}, to its claim: {claim}."
+    if header.relax:
+        yield f"Relaxed: {printable(', '.join(header.relax))}."
+    if unguarded := sum(result.status is Status.OK and bool(result.reason) for result in results):
+        yield f"Entries with strict = false would hide a failure of {cases(unguarded)} that passed."
+    if failures and all(STRICTER in result.tags for result in failures):
+        yield "These cases are stricter than the specification; `--relax stricter` lifts them."
+    elif failures and all(result.version != VERSIONS[0] for result in failures):
+        yield "Every failure is in a case of the 1.1 draft; `--tosa-version 1.0` leaves those out."
+    if newer := sum(result.edition > header.gated_edition for result in report.results):
+        yield (
+            f"New since edition {header.gated_edition}: {cases(newer)}, "
+            f"{len(newer_failures(report)):,} failing. They join the gate when it moves to "
+            f"edition {max(result.edition for result in report.results)}, as by --write-baseline."
+        )
+
+
+def newer_failures(report: Report) -> list[Result]:
+    return [result for result in report.results if result.status is Status.NEWER]
 
 
 def explanation(result: Result) -> str:
@@ -53,4 +95,9 @@ def explanation(result: Result) -> str:
 
 
 def rerun_command(report: Report, result: Result) -> str:
-    return f"{report.header.rerun or 'tosa-conformance verify'} {shlex.quote(result.id)}"
+    # Reports that the API of release 0.1 wrote have no command, and the default tests the oracle.
+    backend = shlex.quote(str(report.header.backend.get("name")))
+    command = report.header.rerun or f"tosa-conformance verify --backend {backend}"
+    if "--no-settings" not in command:
+        command += " --no-settings"
+    return f"{command} {shlex.quote(result.id)}"

@@ -11,7 +11,9 @@ _IN_FULL, _LISTED, _MESSAGE_LINES = 5, 30, 12
 
 
 def render(report: Report, *, verdict: bool = True) -> str:
-    lines = [*_lines(report), *[summary.verdict(report)] * verdict]
+    lines = list(_lines(report))
+    if verdict:
+        lines.append(summary.verdict(report))
     return summary.printable("\n".join(lines)).strip() + "\n"
 
 
@@ -27,6 +29,13 @@ def _lines(report: Report) -> Iterator[str]:
             yield from (indent(line, "  | ") for line in lines)
             yield f"  rerun: {summary.rerun_command(report, example)}\n"
     yield from _more(len(causes), "groups of failures")
+
+    newer = likely_causes(summary.newer_failures(report), report.results)
+    if newer:
+        yield f"\nNew since edition {report.header.gated_edition}, and not yet in the gate:"
+    for cause in newer[:_LISTED]:
+        yield f"  {cause.title} ({summary.cases(len(cause.results))})\n    {cause.example.id}"
+    yield from _more(len(newer), "groups of new cases")
 
     known = summary.known_failures(report)
     if known:
