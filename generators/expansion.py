@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from tosa_conformance import limits
+from tosa_conformance.arithmetic import standard_arithmetic
 from tosa_conformance.case import TIERS, CaseInfo
 from tosa_conformance.editions import FIRST_EDITION
 from tosa_conformance.errors import InputError, unknown
@@ -29,6 +30,7 @@ _MAX_PERMUTED_RANK = 8
 _MANY_DRAFT_ROWS = 20  # the mixed-type products of the draft, which would swamp the tier
 
 
+@standard_arithmetic()
 def plan_cases(
     selection: Selection, specs: Sequence[Path] = (), seed: int = 0
 ) -> list[PlannedCase]:

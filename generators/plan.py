@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_conformance.arithmetic import standard_arithmetic
 from tosa_conformance.case import Case, CaseInfo, Verdict
 from tosa_conformance.dtypes import DType
 from tosa_conformance.errors import InputError, unknown
@@ -74,6 +75,7 @@ class PlannedCase:
         with self._blaming_the_spec():
             return (self.negative.rule,) if self.negative else self.build(with_data=False)[0].graph
 
+    @standard_arithmetic()
     def load(self) -> Case:
         with self._blaming_the_spec():
             return self._load()

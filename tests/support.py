@@ -8,9 +8,11 @@ import signal
 import subprocess
 import sys
 import textwrap
+import time
 from pathlib import Path
 
 import numpy as np
+import psutil
 import pytest
 
 import tosa_conformance as tosa
@@ -100,3 +102,21 @@ def result_of(op, types, *operands, **attributes):
     assert case.verdict == "valid", case.reason
     expected = case.invocations[0].expected[0]
     return expected.dtype.widen(expected.value)
+
+
+def is_gone(pid):
+    for _ in range(100):
+        try:
+            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
+                return True
+        except psutil.NoSuchProcess:
+            return True
+        time.sleep(0.1)
+    return False
+
+
+def run_pytest(folder, *words, code):
+    command = [sys.executable, "-m", "pytest", "--junitxml=result.xml", *words]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert done.returncode == code, done.stdout + done.stderr
+    return done.stdout + done.stderr

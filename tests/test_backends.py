@@ -7,9 +7,8 @@ import sys
 import time
 
 import jsonschema
-import psutil
 import pytest
-from support import CLI, ROOT, cli, one_case, outcomes, python_command, report_lines, write
+from support import CLI, ROOT, cli, is_gone, one_case, outcomes, python_command, report_lines, write
 
 import tosa_conformance as tosa
 from tosa_conformance import limits
@@ -23,17 +22,6 @@ ABS = ("abs/basic", "--tosa-version", "1.0")  # i32, f16, bf16 and f32, in that 
 def verify(tmp_path, *words, code):
     cli("verify", *words, "-j1", "--report", tmp_path / "r.jsonl", code=code, cwd=tmp_path)
     return list(outcomes(tmp_path / "r.jsonl").values())
-
-
-def is_gone(pid):
-    for _ in range(100):
-        try:
-            if psutil.Process(pid).status() == psutil.STATUS_ZOMBIE:
-                return True
-        except psutil.NoSuchProcess:
-            return True
-        time.sleep(0.1)
-    return False
 
 
 def test_a_command_that_applies_the_inverse_permutation(tmp_path):

@@ -3,11 +3,14 @@
 import signal
 import subprocess
 import time
+from dataclasses import replace
 
 import pytest
 from support import CLI, ROOT, cli, outcomes, start_cli, write
 
 import tosa_conformance as tosa
+from tosa_conformance.verifier.reports.summary import verdict
+from tosa_conformance.verifier.results import Outcome, Status
 
 FAULTY = ROOT / "tests/faulty.py"
 SLICE = ("--op", "slice", "--tier", "smoke", "--backend", f"{FAULTY}:rank_5_slice")
@@ -99,10 +102,30 @@ def test_a_new_baseline_keeps_reasons_and_other_cases_and_drops_fixes(tmp_path):
 
 def test_only_a_whole_and_clean_run_conforms(tmp_path):
     claim = tosa.Claim(profiles=["PRO-INT"], version="1.0")
-    assert tosa.verify("builtin", tosa.Selection(claim=claim), jobs=2).conforms
-    assert not tosa.verify("builtin", tosa.Selection(ops="dim")).conforms
+    report = tosa.verify(tosa.evaluate, tosa.Selection(claim=claim, edition=1), jobs=2)
+    assert "conforms, by edition 1, to its claim: TOSA 1.0, level none, PRO-INT." in verdict(report)
+    assert report.conforms
+    assert not tosa.verify(tosa.evaluate, tosa.Selection(ops="dim")).conforms
     tosa.generate(tmp_path, tosa.Selection("abs/basic"))
-    assert not tosa.verify(suite=tmp_path).conforms
+    assert not tosa.verify(tosa.evaluate, suite=tmp_path).conforms
+
+    def conforms(**header):
+        return replace(report, header=replace(report.header, **header)).conforms
+
+    assert not conforms(backend={"name": "builtin"})
+    assert not conforms(relax=["zero-sign"])
+    assert not conforms(claim=tosa.Claim(profiles=[], extensions=["EXT-SHAPE"]).to_json())
+    assert conforms(relax=["stricter"])
+
+    def conforms_with(outcome, status, *tags):
+        result = replace(report.results[0], outcome=Outcome(outcome), status=status, tags=tags)
+        return replace(report, results=[result, *report.results[1:]]).conforms
+
+    assert not conforms_with("unsupported", Status.TOLERATED)
+    assert not conforms_with("wrong", Status.NEWER)
+    assert not conforms_with("wrong", Status.NEW, "unsettled")
+    assert conforms_with("rejected-valid", Status.TOLERATED, "unsettled")
+    assert conforms_with("accepted-invalid", Status.NEW, "stricter")
 
 
 def test_shards_merge_into_the_whole_run(tmp_path):

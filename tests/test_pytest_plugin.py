@@ -7,7 +7,7 @@ import time
 from xml.etree import ElementTree
 
 import pytest
-from support import cli, outcomes, write
+from support import cli, outcomes, run_pytest, write
 
 BACKEND = """
     import tosa_conformance as tosa
@@ -23,15 +23,6 @@ BACKEND = """
 """
 GLOBS = ("reverse/basic", "reverse/axis_range")
 SELECTION = [word for glob in GLOBS for word in ("--tosa-cases", glob)]
-
-
-def run_pytest(folder, *words, code):
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "--junitxml=result.xml", *words],
-        **{"cwd": folder, "capture_output": True, "text": True},
-    )
-    assert done.returncode == code, done.stdout + done.stderr
-    return done.stdout + done.stderr
 
 
 def pytest_outcomes(folder):
@@ -116,3 +107,25 @@ def test_it_is_inert_until_used(tmp_path):
     """,
     )
     assert "1 passed" in run_pytest(tmp_path, code=0)
+
+
+@pytest.mark.parametrize(
+    ("words", "code"),
+    [
+        (["--tosa-backend", "builtin", "-k", "test_unit"], 1),
+        (["--tosa-backend", "builtin", "-k", "test_unit", "-n", "1"], 1),
+        ([], 1),
+        (["--tosa-backend", ""], 4),
+        (["--tosa-backend", "narrow:Narrow"], 4),
+        (["--tosa-backend", "builtin", "--collect-only"], 0),
+    ],
+)
+def test_asking_for_cases_and_running_none_fails(tmp_path, words, code):
+    write(tmp_path / "test_unit.py", "def test_unit():\n    assert __name__")
+    narrow = """
+        import tosa_conformance as tosa
+        class Narrow(tosa.Backend):
+            claim = tosa.Claim(profiles=[])
+    """
+    write(tmp_path / "narrow.py", narrow)
+    run_pytest(tmp_path, "--tosa-cases", "abs/basic", *words, code=code)

@@ -1,6 +1,7 @@
 """Writing, reading and importing suites."""
 
 import json
+import re
 import resource
 import shutil
 import signal
@@ -13,6 +14,7 @@ from support import CLI, cli, files_of, one_case, outcomes, start_cli
 
 import tosa_conformance as tosa
 from tosa_conformance.formats import desc, npy, schema
+from tosa_conformance.generators.importer import find_cases
 from tosa_conformance.suite import load_suite
 
 SOME = ("--tier", "smoke", "--op", "transpose,exp,matmul,variable,while_loop,rescale,const,dim")
@@ -137,7 +139,8 @@ def test_a_changed_index_is_refused(suite):
         ({"cases": escape}, "not a folder inside"),
         ({"cases": [each | {"tags": []} for each in index["cases"]]}, "match its hash"),
         ({"whole": True}, "match its hash"),
-        ({"format_version": 2}, "upgrade"),
+        ({"edition": 1}, "match its hash"),
+        ({"format_version": 3}, "upgrade"),
     ]:
         (suite / "suite.json").write_text(json.dumps(index | change))
         with pytest.raises(tosa.InputError, match=message):
@@ -203,3 +206,43 @@ def test_show_prints_the_graph_and_the_rule():
     output = cli("show", "dim/bad_axis/dtype=f32,form=input,edit=rank")
     assert "DIM(t0, axis=2)" in output
     assert "must be rejected: dim.axis_range" in output
+
+
+@pytest.mark.parametrize(
+    ("glob", "change", "message"),
+    [
+        ("abs/basic/dtype=i32*", np.transpose, "it has shape [7, 5, 3]"),
+        ("abs/basic/dtype=i32*", np.ravel, "it has shape [105]"),
+        ("abs/basic/dtype=f32*", np.float64, "it holds float64"),
+        ("abs/basic/dtype=i32*", lambda x: np.full(x.shape, 2**31), "outside -2147483648 to"),
+        ("reverse/basic/dtype=i8*", lambda x: np.full(x.shape, 200, "u1"), "outside -128 to 127"),
+        ("identity/basic/dtype=i4,*", lambda x: np.full(x.shape, 9, "i1"), "outside -8 to 7"),
+        ("identity/basic/dtype=i48*", lambda x: np.full(x.shape, 2**47), "which is outside"),
+    ],
+)
+def test_import_makes_no_input_fit(tmp_path, glob, change, message):
+    case = one_case(glob)
+    foreign(tmp_path / "in", case)
+    np.save(tmp_path / "in/input_0.npy", change(case.invocations[0].inputs[0]))
+    with pytest.raises(tosa.InputError, match=re.escape(message)):
+        find_cases(tmp_path / "in")[0].load()
+
+
+def test_import_takes_unsigned_values_where_the_graph_reads_them_so(tmp_path):
+    case = one_case("cast/unsigned_basic/dtype=i8_i32*")
+    foreign(tmp_path / "in", case)
+    np.save(tmp_path / "in/input_0.npy", np.full(case.invocations[0].inputs[0].shape, 200, "u1"))
+    (expected,) = find_cases(tmp_path / "in")[0].load().invocations[0].expected
+    assert (expected.value == 200).all()
+
+
+@pytest.mark.parametrize("with_valid_test", [False, True])
+def test_rejecting_everything_passes_no_imported_test(tmp_path, with_valid_test):
+    valid, negative = tosa.cases(tosa.Selection("reverse/bad_axis"))
+    foreign(tmp_path / "in/bad", negative)
+    if with_valid_test:
+        foreign(tmp_path / "in/good", valid)
+    assert "Wrote 2 cases" in cli("import", tmp_path / "in", "-o", tmp_path / "out")
+    words = ["verify", "--suite", tmp_path / "out", "reverse/imported/bad"]
+    assert "1 inconclusive" in cli(*words, "--command", "sh -c 'exit 2'", code=1)
+    assert "2 pass" in cli(*words)

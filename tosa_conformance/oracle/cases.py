@@ -1,10 +1,14 @@
 """Turns a graph and its inputs into a case, by asking what the specification says of them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from tosa_conformance.accuracy import Expected
 from tosa_conformance.case import Case, CaseInfo, Invocation, Verdict
 from tosa_conformance.dtypes import Array
-from tosa_conformance.model import Model
+from tosa_conformance.model import Model, Signature
 from tosa_conformance.oracle.analysis import Analysis, Invalid, Violation
 from tosa_conformance.oracle.bounds import Unbounded, expected_results
 
@@ -29,5 +33,20 @@ def assess(
         return Case(info, model, analysis.requirements, unanswered, verdict, rules, reason)
     except Unbounded as why:
         return Case(info, model, analysis.requirements, unanswered, Verdict.UNBOUNDED, (), str(why))
-    invocations = [Invocation(*pair) for pair in zip(inputs, results, strict=True)]
+    invocations = [
+        Invocation(given, [_detached(output) for output in outputs])
+        for given, outputs in zip(inputs, results, strict=True)
+    ]
+    model.signature = Signature.of(model.graph)  # later edits of the graph must not change it
     return Case(info, model, analysis.requirements, invocations)
+
+
+def _detached(expected: Expected) -> Expected:
+    """A layout operator's result is a view of its input, which the caller may write to."""
+    value = np.array(expected.value, order="C")
+    value.flags.writeable = False
+    bands = (
+        replace(band, reference=value) if band.reference is expected.value else band
+        for band in expected.bands
+    )
+    return replace(expected, value=value, bands=tuple(bands))

@@ -1,0 +1,163 @@
+"""A baseline notices lost ground, and keeps its verdict when an upgrade adds cases."""
+
+import json
+
+import pytest
+from support import cli, run_pytest, write
+
+import tosa_conformance as tosa
+
+BACKEND = """
+    import numpy as np, tosa_conformance as tosa
+
+    class Device(tosa.Backend):
+        partial = True
+
+        def __init__(self, lacks="", wrong="", profile="all", validates=""):
+            self.lacks, self.wrong = lacks.split(), wrong.split()
+            self.claim = tosa.Claim(profiles=[profile], extensions=["all"])
+            self.validates_only = bool(validates)
+
+        def run(self, model, inputs):
+            if inputs[0].dtype.name in self.lacks:
+                raise tosa.Unsupported("no such type")
+            outputs = tosa.evaluate(model, inputs)
+            return [np.zeros_like(x) if x.dtype.name in self.wrong else x for x in outputs]
+"""
+CASES = ("reverse/basic", "reverse/axis_range")
+WRITE, EXPECT = ("--write-baseline", "known.toml"), ("--expect", "known.toml")
+
+
+@pytest.fixture(autouse=True)
+def known(tmp_path, monkeypatch):
+    write(tmp_path / "mine.py", BACKEND)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path / "known.toml"
+
+
+def verify(*words, code=0, **options):
+    pairs = [f"--backend-option={key}={value}" for key, value in options.items()]
+    return cli("verify", "-j1", "--backend", "mine:Device", *pairs, *words, code=code)
+
+
+@pytest.mark.parametrize(
+    ("loss", "outcome"),
+    [
+        ({"lacks": "int8 float16"}, "unsupported"),
+        ({"lacks": "int8", "profile": "pro-int"}, "unsupported"),
+        ({"lacks": "int8", "validates": "yes"}, "accepted"),
+    ],
+)
+def test_a_pass_that_is_lost_fails_the_gate_until_the_baseline_accepts_it(tmp_path, loss, outcome):
+    verify(*CASES, *WRITE, lacks="int8")
+    assert f"passed before, and now {outcome}" in verify(*CASES, *EXPECT, code=1, **loss)
+    words = [f"--tosa-backend-option={key}={value}" for key, value in loss.items()]
+    words += ["--tosa-backend=mine:Device", "--tosa-expect=known.toml"]
+    output = run_pytest(tmp_path, *words, *(f"--tosa-cases={glob}" for glob in CASES), code=1)
+    assert "it passed when the baseline was written" in output
+    verify(*CASES, *WRITE, **loss)
+    verify(*CASES, *EXPECT, **loss)
+
+
+def test_gains_and_cases_that_the_baseline_never_ran_are_no_loss():
+    verify(*CASES, *WRITE, lacks="int8")
+    verify(*CASES, "reverse/ranks/*form=input*", *EXPECT, lacks="int8")
+    verify(*CASES, *EXPECT)
+    verify(*CASES, *WRITE)
+    verify(*CASES, *EXPECT, lacks="int8", code=1)
+
+
+def test_a_baseline_of_one_shard_knows_only_that_shard():
+    verify("abs/basic", "--shard", "1/2", *WRITE)
+    verify("abs/basic", *EXPECT, lacks="float16")
+    verify("abs/basic", *EXPECT, lacks="int32", code=1)
+
+
+def test_a_diff_notices_a_claim_that_shrank():
+    verify("abs/basic", "--report", "old")
+    verify("abs/basic", "--report", "new", profile="pro-int")
+    assert "Regressions: 3 cases" in cli("report", "--diff", "old", "new", code=1)
+
+
+def test_entries_that_are_not_strict_are_pointed_out(known):
+    write(known, '[[expect]]\ncases = "*"\noutcome = "wrong"\nreason = ""\nstrict = false')
+    assert "would hide a failure of 4 cases" in verify("abs/basic", *EXPECT, wrong="int32")
+
+
+def test_rewriting_keeps_comments(known):
+    text = """\
+        # Ask before you edit this.
+        format_version = 1
+
+        # Fixed soon.
+        [[expect]]
+        reason = "Bug 1"
+        outcome = "wrong"
+        cases = "abs/basic/dtype=f16*"
+
+        # The integer unit.
+        [[expect]]
+        reason = "Bug 2"  # since March
+        outcome = "wrong"
+        cases = [
+          "abs/basic/dtype=i32*",  # the common one
+          "neg/other",  # not run
+        ]
+    """
+    write(known, text)
+    verify("abs/basic", *WRITE, wrong="int32 float32")
+    written = known.read_text()
+    assert "Bug 1" not in written
+    for line in text.splitlines():
+        assert "#" not in line or line.strip() in written
+    assert "# The integer unit.\n[[expect]]" in written
+    verify("abs/basic", *WRITE, wrong="int32 float32")
+    assert known.read_text() == written
+    verify("abs/basic", *EXPECT, wrong="int32 float32")
+
+
+@pytest.fixture
+def two_editions(tmp_path):
+    old = {"name": "old", "dtype": ["i32", "f16"]}
+    new = {"name": "new", "edition": 2, "dtype": ["f32", "bf16"]}
+    spec = {"format_version": 2, "op": "ABS", "groups": [old, new]}
+    return "--specs", write(tmp_path / "abs.json", json.dumps(spec))
+
+
+@pytest.mark.parametrize(
+    ("head", "code"),
+    [
+        ("format_version = 1", 0),
+        ("format_version = 2\nedition = 1", 0),
+        ("format_version = 2\nedition = 2", 1),
+        ('format_version = 2\nedition = "Latest"', 1),
+        ("format_version = 2", 2),
+        ("format_version = 2\nedition = 3", 2),
+    ],
+)
+def test_cases_newer_than_the_file_are_reported_and_do_not_gate(two_editions, known, head, code):
+    write(known, head)
+    output = verify(*two_editions, *EXPECT, wrong="float32", code=code)
+    assert ("New since edition 1: 2 cases, 1 failing" in output) == (code == 0)
+
+
+def test_an_old_glob_does_not_demand_that_new_cases_fail(two_editions, known):
+    write(known, '[[expect]]\ncases = "abs/*/dtype=f*"\noutcome = "wrong"\nreason = "Bug 3"')
+    verify(*two_editions, *EXPECT, wrong="float16")
+    verify(*two_editions, *EXPECT, wrong="float16 int32", code=1)
+
+
+def test_rewriting_the_file_brings_the_new_cases_into_the_gate(two_editions, known):
+    verify(*two_editions, wrong="float32", code=1)
+    assert "2 cases: 2 pass" in verify(*two_editions, "--edition", "1", *WRITE, wrong="float32")
+    verify(*two_editions, *EXPECT, wrong="float32 bfloat16")
+    verify(*two_editions, *WRITE, wrong="float32")
+    assert "edition = 2" in known.read_text().splitlines()[:3]
+    verify(*two_editions, *EXPECT, wrong="float32")
+    verify(*two_editions, *EXPECT, wrong="float32 bfloat16", code=1)
+
+
+def test_an_edition_that_does_not_exist_is_refused():
+    for edition in 0, 99, "1":
+        with pytest.raises(tosa.InputError, match="edition"):
+            tosa.Selection(edition=edition)
