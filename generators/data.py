@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.dtypes import Array, DType, Shape
+from tosa_conformance.errors import InputError
 from tosa_conformance.generators.randomness import Random
 from tosa_conformance.generators.values import special_values
 from tosa_conformance.ops import Operator
@@ -275,3 +276,31 @@ def nans(request: Request) -> Any:
     bits = f"u{dtype.bits // 8}"
     payloads = (1 << (index // 2 % dtype.normal_frac)) | ((index % 2) << (dtype.bits - 1))
     return (dtype.narrow([math.inf]).view(bits) | payloads.astype(bits)).view(dtype.storage)
+
+
+@recipe
+def overflow_edges(request: Request) -> Any:
+    """Values at and beside the result type's largest, the tie above it, and the step after it."""
+    source, target = request.dtype, request.op.outputs[0].dtype
+    if not (source.is_float and target.is_float):
+        raise InputError("overflow_edges is for casts between floating-point types")
+    step = float(target.spacing(np.asarray(target.maximum)))
+    edges = target.maximum + step * np.array([-3, -1, -0.5, 0, 0.5, 1, 2])
+    edges = source.widen(source.narrow(np.minimum(edges, source.maximum)))
+    below, above = edges - source.spacing(np.nextafter(edges, 0)), edges + source.spacing(edges)
+    sizes = np.concatenate([below, edges, above, [source.maximum]])
+    return np.resize(np.stack([sizes, -sizes], axis=1), request.size)
+
+
+@recipe
+def signed_zeros(request: Request) -> Any:
+    """Zeros of both signs, among a few values that are less."""
+    return request.random.choices(np.array([0.0, -0.0, 0.0, -0.0, -1.0]), request.size)
+
+
+@recipe
+def some_infinite(request: Request) -> Any:
+    """Ordinary values, but the first is the largest that the type has: infinity, if it can be."""
+    values = np.array(random(request))
+    values[0] = math.inf if request.dtype.has_infinity else request.dtype.maximum
+    return values

@@ -11,7 +11,7 @@ from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.generators.arguments import Known, attribute_value, resolve
 from tosa_conformance.generators.builder import GraphBuilder
 from tosa_conformance.generators.values import element
-from tosa_conformance.graph import Node, Tensor
+from tosa_conformance.graph import Block, Node, Tensor
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.arguments import Kind, Operand, TypeRow, Value
 
@@ -114,21 +114,23 @@ class Editor:
         self._drop_unreachable_blocks()
 
     def nest(self, depth: int) -> None:
-        """Wrap the operator's last sub-graph in more of its kind, until it is `depth` deep."""
-        builder = self.builder
-        other, last = (attribute.name for attribute in self.record.attributes)
+        """Wrap the operator's last sub-graph in more of its kind, until it runs `depth` deep."""
+        builder, attributes = self.builder, self.node.attributes
+        first, last = (attribute.name for attribute in self.record.attributes)
+        like = builder.graph.blocks[attributes[first]]
+        is_branch = self.node.op == "COND_IF"
+        if is_branch:
+            self.set({"condition": False})
         for _ in range(depth - 1):
-            inner, like = (
-                self.node.attributes[last],
-                builder.graph.blocks[self.node.attributes[other]],
+            # Loops share one condition, so the innermost does the work and then all of them end.
+            other = (
+                self._stub(like.input_types, like.output_types) if is_branch else self._copy(like)
             )
-            graphs = {other: self._stub(like.input_types, like.output_types), last: inner}
+            graphs = {first: other, last: attributes[last]}
             with builder.sub_graph(like.input_types) as (name, block):
-                condition = (
-                    [builder.constant(DType.BOOL, False)] if self.node.op == "COND_IF" else []
-                )
+                condition = [builder.constant(DType.BOOL, False)] if is_branch else []
                 block.outputs = builder.add(self.node.op, condition + block.inputs, graphs).outputs
-            self.node.attributes[last] = name
+            attributes[last] = name
 
     def isolate(self, wanted: bool) -> None:
         """Remove the operators after this one, which its fault would make invalid too."""
@@ -143,6 +145,11 @@ class Editor:
     def _stub(self, inputs: list[Tensor], outputs: list[Tensor]) -> str:
         with self.builder.sub_graph(inputs) as (name, block):
             block.outputs = [self.builder.constant(t.dtype, np.zeros(t.shape)) for t in outputs]
+        return name
+
+    def _copy(self, block: Block) -> str:
+        with self.builder.sub_graph([]) as (name, _):
+            self.builder.graph.blocks[name] = block.copy()
         return name
 
     def _drop_unreachable_blocks(self) -> None:

@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from tosa_conformance import limits
-from tosa_conformance.case import TIERS, CaseInfo
+from tosa_conformance.case import STRICTER, TIERS, UNSETTLED, CaseInfo
+from tosa_conformance.coverage import WEAK
 from tosa_conformance.editions import FIRST_EDITION
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.generators.arguments import list_length
@@ -19,12 +20,14 @@ from tosa_conformance.generators.plan import Negative, PlannedCase, built_in_def
 from tosa_conformance.generators.shapes import broadcast_choices
 from tosa_conformance.generators.signature_edits import SIGNATURE_EDITS
 from tosa_conformance.generators.spec import Place, Spec, load_specs
+from tosa_conformance.generators.status import with_status
 from tosa_conformance.generators.telling import telling_values
 from tosa_conformance.ops import OPERATORS, Operator, operator_named
 from tosa_conformance.requirements import VERSIONS
 from tosa_conformance.selection import Selection
 
 Choice = dict[tuple[int, str], Any]  # a value for each axis, by step and key
+_PLAIN_SETTINGS = ("as", "from", "later_shapes", "tosa_version")  # those that are no axes
 _MAX_PERMUTED_RANK = 8
 _MANY_DRAFT_ROWS = 20  # the mixed-type products of the draft, which would swamp the tier
 
@@ -82,7 +85,7 @@ class _Group:
         seed: int,
     ) -> None:
         self.record, self.defaults, self.place, self.seed = spec.record, defaults, place, seed
-        self.group = group
+        self.group, self.marks = group, spec.marks
         self.subject = len(group.get("before", ()))
         self.steps = [
             *((place / "before" / n, step) for n, step in enumerate(group.get("before", ()))),
@@ -247,19 +250,24 @@ class _Group:
             values = {key.rpartition(".")[2].lower(): value for (_, key), value in faults.items()}
             named = {self._id(choice): {"set": values}}
         if named or not self.rule:
-            yield twin
+            yield replace(twin, info=self._marked(twin.info, WEAK))
         also = [self.record.label(name) for name in self.group.get("also", ())]
+        inherited = [tag for tag in twin.info.tags if tag == UNSETTLED]
+        tags = ("negative", *self.group.get("tags", ()), *inherited)
+        corrected = self.group.get("corrected")
         for case_id, edit in named.items():
-            tags = ("negative", *self.group.get("tags", ()))
-            info = replace(twin.info, id=case_id, tags=tags, twin=twin.info.id)
-            yield replace(
-                twin, info=info, negative=Negative(edit, self.record.label(self.rule), also)
-            )
+            info = replace(twin.info, id=case_id, tags=tags, twin=twin.info.id, corrected=corrected)
+            negative = Negative(edit, self.record.label(self.rule), also)
+            yield replace(twin, info=self._marked(info, STRICTER), negative=negative)
+
+    def _marked(self, info: CaseInfo, tag: str) -> CaseInfo:
+        if tag in self.marks and self.marks[tag].match(info.id.partition("/")[2]):
+            return replace(info, tags=(*info.tags, tag))
+        return info
 
     def _valid(self, records: Sequence[type[Operator]], choice: Choice) -> PlannedCase:
         steps: list[dict[str, Any]] = [
-            {"op": record.name}
-            | {key: step[key] for key in ("as", "from", "later_shapes") if key in step}
+            {"op": record.name} | {key: step[key] for key in _PLAIN_SETTINGS if key in step}
             for record, (_, step) in zip(records, self.steps, strict=True)
         ]
         steps[self.subject] |= self.defaults
@@ -278,7 +286,8 @@ class _Group:
             self.group.get("tier", "standard"),
             opt_in=opt_in,
             edition=self.group.get("edition", FIRST_EDITION),
-            corrected=self.group.get("corrected"),
+            corrected=None if self.rule else self.group.get("corrected"),
         )
+        info = with_status(info, steps)
         outputs = self.group.get("outputs", ["previous"])
         return PlannedCase(info, self.place, steps, self.subject, outputs, self.seed)

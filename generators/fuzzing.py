@@ -9,6 +9,7 @@ from tosa_conformance.errors import InputError
 from tosa_conformance.generators.forms import form_choices, form_tags
 from tosa_conformance.generators.plan import PlannedCase
 from tosa_conformance.generators.randomness import Random
+from tosa_conformance.generators.status import with_status
 from tosa_conformance.graph import Graph
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.fft import Transform
@@ -58,7 +59,7 @@ class FuzzedCase:
                 continue
             if self.claim.covers(case.requirements):
                 return case
-        return replace(self.template, info=self.info).load()
+        return replace(self.template, info=with_status(self.info, self.template.steps)).load()
 
     def _varied(self, random: Random) -> PlannedCase:
         template = self.template
@@ -70,7 +71,8 @@ class FuzzedCase:
                 steps.append(_varied_step({"op": random.pick(_FOLLOWERS)}, random, is_first=False))
         tags = ("fuzz", *form_tags(steps[0].get("form", "input")), *["chain"] * (len(steps) > 1))
         rank = len(steps[0]["shape"]) if "shape" in steps[0] else template.info.rank
-        return replace(template, info=replace(self.info, tags=tags, rank=rank), steps=steps)
+        info = with_status(replace(self.info, tags=tags, rank=rank), steps)
+        return replace(template, info=info, steps=steps)
 
 
 def _varied_step(step: Mapping[str, Any], random: Random, *, is_first: bool) -> dict[str, Any]:

@@ -130,6 +130,7 @@ class PlannedCase:
         builder = GraphBuilder()
         seed = f"{self.seed}/{self.info.twin or self.info.id}"
         subject = self.steps[self.subject]
+        builder.graph.version = subject.get("tosa_version", builder.graph.version)
         if "program" in subject:
             program = Program(builder, subject["row"].first, subject, Seeds(seed, invocation))
             builder.block.outputs = PROGRAMS[subject["program"]](program)

@@ -1,13 +1,17 @@
 """Reads spec files. docs/spec-format.md describes them for users."""
 
 import json
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from fnmatch import translate
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+from tosa_conformance.case import STRICTER
+from tosa_conformance.coverage import WEAK
 from tosa_conformance.editions import FIRST_EDITION
 from tosa_conformance.errors import InputError, unknown
 from tosa_conformance.formats.text import check_schema, check_version, read_json
@@ -40,6 +44,7 @@ class Spec:
     defaults: Mapping[str, Any]
     groups: Sequence[tuple[Place, Mapping[str, Any]]]
     smoke: Sequence[str]  # ids, less the operator, of cases that join the smoke tier
+    marks: Mapping[str, re.Pattern[str]]  # for a tag, the ids that get it, less the operator
 
 
 @cache
@@ -125,7 +130,12 @@ def _spec(path: Path, data: Mapping[str, Any]) -> Spec:
         data.get("defaults", {}),
         groups + _groups(place, data),
         data.get("smoke", ()),
+        {tag: _pattern(data[tag]) for tag in (WEAK, STRICTER) if data.get(tag)},
     )
+
+
+def _pattern(entries: Sequence[Mapping[str, Any]]) -> re.Pattern[str]:
+    return re.compile("|".join(translate(glob) for entry in entries for glob in entry["cases"]))
 
 
 def _groups(place: Place, data: Mapping[str, Any]) -> list[tuple[Place, Mapping[str, Any]]]:

@@ -6,10 +6,11 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from support import ARM_BIN, WITH_SCRIPTS, cli, needs_arm, outcomes
+from support import ARM_BIN, WITH_SCRIPTS, cli, needs_arm, one_case, outcomes
 
 import tosa_conformance as tosa
 from tosa_conformance.formats import npy
+from tosa_conformance.formats.flatbuffer_reader import read_graph
 from tosa_conformance.suite import load_suite
 from tosa_conformance.verifier.judge import RELAXABLE, permitted_range
 
@@ -154,7 +155,7 @@ def test_verdicts_equal_arms_at_the_bias_and_variance_limits(scale, signs, tmp_p
         check=True,
         capture_output=True,
     )
-    (band,) = case.invocations[0].expected[0].bands
+    band = case.invocations[0].expected[0].bands[0]
     limits, count = band.tolerance.dot_product, band.reference.size
     units = limits.error_sum / count if signs == 1 else (limits.error_sum_of_squares / count) ** 0.5
     pattern = signs ** np.arange(count).reshape(band.reference.shape)
@@ -194,3 +195,27 @@ def test_appendix_a_data_equals_arms(tmp_path):
             np.testing.assert_allclose(case.invocations[0].inputs[0], theirs * scale, rtol=1e-6)
             compared.add(number)
     assert len(compared) == 6
+
+
+def test_the_compatibility_table_equals_that_of_arms_writer(tmp_path):
+    from tosa_tools import tosa_serializer as arm
+
+    def table_of(flatbuffer):
+        (tmp_path / "graph.tosa").write_bytes(flatbuffer)
+        words = [ARM_BIN / "flatc", "--json", "--strict-json", ARM_BIN / "tosa.fbs", "--"]
+        subprocess.run([*words, "graph.tosa"], cwd=tmp_path, check=True, capture_output=True)
+        return json.loads((tmp_path / "graph.json").read_text()).get("compatibility")
+
+    serializer, attribute = arm.TosaSerializer(""), arm.TosaSerializerAttribute()
+    block = serializer.currRegion.currBasicBlock
+    block.addTensor("a", [2], arm.DType.INT8)
+    block.addTensor("b", [2], arm.DType.INT32)
+    block.addInput("a")
+    block.addOutput("b")
+    attribute.CastAttribute(input_unsigned=True)
+    block.addOperator(arm.Op.CAST, ["a"], ["b"], attribute)
+    theirs = bytes(serializer.serialize())
+    assert table_of(one_case("cast/unsigned_basic").model.flatbuffer) == table_of(theirs)
+    assert table_of(theirs)["features"] == 4
+    assert table_of(one_case("cast/basic").model.flatbuffer) is None
+    assert read_graph(theirs).main.nodes[0].attributes["input_unsigned"]

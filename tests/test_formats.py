@@ -259,3 +259,11 @@ def test_files_of_format_1_still_open(tmp_path):
     assert "1 wrong" in cli("report", V1 / "report.jsonl", code=1)
     zeros = ["--backend", f"{ROOT}/tests/faulty.py:zeros", "--expect", V1 / "known.toml"]
     assert "listed as wrong" not in cli("verify", "--suite", V1 / "suite", *zeros, code=1)
+
+
+def test_a_file_with_an_unknown_compatibility_feature_is_refused():
+    data = one_case("cast/unsigned_basic").model.flatbuffer
+    features = (1 << 2).to_bytes(8, "little")
+    assert read_graph(data).main.nodes[0].attributes["input_unsigned"]
+    with pytest.raises(tosa.InputError, match="needs compatibility feature 40"):
+        read_graph(data.replace(features, (1 << 40).to_bytes(8, "little"), 1))

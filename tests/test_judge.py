@@ -104,7 +104,7 @@ def test_type_shape_and_count_must_match(outputs, verdict):
 )
 def test_dot_product_bias_and_variance(units, signs, verdict):
     case = one_case("matmul/data_set")
-    (band,) = case.invocations[0].expected[0].bands
+    band = case.invocations[0].expected[0].bands[0]
     unit = band.tolerance.above / band.tolerance.dot_product.abs_bound
     pattern = signs ** np.arange(unit.size).reshape(unit.shape)
     assert kind(case, band.reference + units * unit * pattern) == verdict
@@ -140,7 +140,7 @@ def test_bias_and_variance_are_limited_only_on_the_appendix_data(
     group = {"name": "g", "dtype": "f32", "shape": [1000, 3], "data": "set5", **settings}
     spec = {"op": "REDUCE_SUM", "groups": [group | {"attributes": {"axis": 1}}]}
     (tmp_path / "spec.json").write_text(json.dumps(spec))
-    (band,) = one_case("*", specs=[tmp_path / "spec.json"]).invocations[0].expected[0].bands
+    band = one_case("*", specs=[tmp_path / "spec.json"]).invocations[0].expected[0].bands[0]
     assert (band.tolerance.dot_product.error_sum is not None) == has_statistics
 
 

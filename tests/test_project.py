@@ -20,6 +20,7 @@ FRONT_DOORS = (
     "adapter_check",
     "shrinking",
     "fuzz",
+    "degeneracy",
     "bug_report",
 )
 FRONT_DOORS += ("pytest_plugin", "pytest_cases", "__init__", "__main__")

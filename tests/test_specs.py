@@ -1,5 +1,6 @@
 """The built-in specs, users' own, and the messages for mistakes in them."""
 
+import fnmatch
 import json
 import re
 import shlex
@@ -8,14 +9,18 @@ from itertools import combinations, permutations
 import jsonschema
 import numpy as np
 import pytest
+from past_the_error import breaks_a_require
 from support import ROOT, cli
 
 import tosa_conformance as tosa
+from tosa_conformance.degeneracy import why_degenerate
 from tosa_conformance.generators import spec as specs
 from tosa_conformance.generators.covers import pairwise
 from tosa_conformance.generators.expansion import plan_cases
+from tosa_conformance.generators.status import is_unsettled
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.oracle.analysis import Analysis, Invalid
+from tosa_conformance.oracle.interpreter import Interpreter
 
 DIM_SPEC = {
     "op": "DIM",
@@ -47,12 +52,16 @@ def test_every_operator_has_a_spec_that_fits_the_schema():
 
 
 @pytest.mark.parametrize("op", OPERATORS)
-def test_every_standard_case_builds_and_its_own_answer_passes(op):
+def test_every_standard_case_builds_can_fail_and_passes_its_own_answer(op):
     for planned in plan_cases(tosa.Selection(ops=op)):
         case = planned.load()
         assert shlex.quote(case.id) == case.id == case.id.lower()
         assert case.id.startswith(f"{op.lower()}/")
         assert case.requirements.level == "8K"
+        tags = case.info.tags
+        assert ("weak" in tags) == bool(why_degenerate(case)), (case.id, why_degenerate(case))
+        if not planned.negative:
+            assert ("unsettled" in tags) == is_unsettled(case.model.graph), case.id
         if case.verdict == "valid":
             answers = [[each.value for each in run.expected] for run in case.invocations]
             assert tosa.judge(case, *answers).outcome == "pass", case.id
@@ -60,7 +69,19 @@ def test_every_standard_case_builds_and_its_own_answer_passes(op):
             # A backend that implements the draft must be able to reject it too.
             case.model.graph.version = "1.1"
             with pytest.raises(Invalid):
-                Analysis(case.model.graph).check()
+                Interpreter(case.model.graph).check().run(case.invocations[0].inputs)
+            assert ("stricter" in tags) == breaks_a_require(case), case.id
+
+
+def test_every_pattern_of_weak_or_stricter_cases_names_some():
+    selection = tosa.Selection(tier="exhaustive", tags=["weak", "stricter"])
+    marked = [planned.info for planned in plan_cases(selection)]
+    for op, path in specs.built_in_files().items():
+        spec = json.loads(path.read_text())
+        for tag in "weak", "stricter":
+            ids = [info.id for info in marked if info.op == op and tag in info.tags]
+            for glob in (glob for entry in spec.get(tag, ()) for glob in entry["cases"]):
+                assert fnmatch.filter(ids, f"{op.lower()}/{glob}"), (op, glob)
 
 
 def test_transpose_has_every_permutation():

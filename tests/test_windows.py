@@ -130,7 +130,7 @@ def test_fft_and_its_bound(height, width, inverse):
     for expected, (a, b) in zip(
         case.invocations[0].expected, [(cos, sin), (-sin, cos)], strict=True
     ):
-        (band,) = expected.bands
+        band = expected.bands[0]
         np.testing.assert_allclose(
             band.reference, np.tensordot(real, a) + np.tensordot(imag, b), atol=1e-9
         )

@@ -18,9 +18,12 @@ TABULATED = 1  # a special-value table gives the exact result
 SIGNED_ZERO = 2  # a result of zero has the sign of the reference
 SIGNED_FLUSH = 4  # so has a zero that stands for a subnormal value
 ALL_OR_NONE = 8  # and then every such element of the tensor is flushed
+FINITE = 16  # the result may not overflow, though its bound passes the largest value
+OVERFLOWS = 32  # it must overflow, though its bound reaches back to the largest value
 
 CORRECTLY_ROUNDED = SIGNED_FLUSH | ALL_OR_NONE
 BIT_FOR_BIT = CORRECTLY_ROUNDED | SIGNED_ZERO
+OVERFLOW_RULE = FINITE | OVERFLOWS
 
 MIN_DOT_PRODUCTS = 1000
 
@@ -68,7 +71,7 @@ class Expected:
     """One output. A result is right if it lies in any one of the bands.
 
     `value` is a correct result. The first band supports subnormal values; the others flush
-    those of some types.
+    those of some types, or use a freedom that the draft gives.
     """
 
     dtype: DType
@@ -139,9 +142,10 @@ def dot_product(
 
     The pseudocode raises a missing bias to the smallest normal value like any other, so it
     counts as a term unless an operator passes an empty one. The draft's limits depend on the
-    input type too: `draft_in_t` is that type in a 1.1 graph.
+    input type too: `draft_in_t` is that type where they apply.
     """
-    ksb = math.ceil(kernel_size / 2 ** ((acc_t.normal_frac - out_t.normal_frac) // 2)) + has_bias
+    spare_bits = math.trunc((acc_t.normal_frac - out_t.normal_frac) / 2)  # as C divides
+    ksb = math.ceil(kernel_size / 2**spare_bits) + has_bias
     abs_bound, variance_bound = 2 * ksb, 4 * 0.4 * ksb
     if draft_in_t is DType.F32:
         abs_bound *= 3

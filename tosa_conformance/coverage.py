@@ -8,6 +8,9 @@ from tosa_conformance.graph import Graph
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.oracle.analysis import Analysis
 
+WEAK = "weak"  # the tag of a degenerate case, which shows little more than that its graph runs
+_ONLY_WEAK = "Its only cases are tagged weak, and do not count."
+
 OUT_OF_SCOPE = (
     "block-scaled and MX types: the rows of any operator that use them, and the operators "
     "CAST_FROM_BLOCK_SCALED, CAST_TO_BLOCK_SCALED, CONV2D_BLOCK_SCALED, MATMUL_T_BLOCK_SCALED, "
@@ -18,7 +21,7 @@ OUT_OF_SCOPE = (
 @dataclass
 class Tally:
     covered: list[str] = field(default_factory=list)
-    explained: dict[str, str] = field(default_factory=dict)  # why no case can exist
+    explained: dict[str, str] = field(default_factory=dict)  # why no case counts
     missing: list[str] = field(default_factory=list)
 
     def count(self, name: str, *, seen: bool, excuse: str | None) -> None:
@@ -42,14 +45,16 @@ class Coverage:
 
 
 def measure(sources: Iterable[CaseSource], ops: Iterable[str], version: str) -> Coverage:
-    """A row counts if a valid graph uses it, and a rule if a negative case breaks it."""
+    """A row counts if a valid case that is not weak uses it, and a rule if a case breaks it."""
     rows: set[tuple[str, str]] = set()
+    weak_rows: set[tuple[str, str]] = set()
     rules: set[str] = set()
     for source in sources:
         outline = source.outline()
         if isinstance(outline, Graph):
             uses = [] if outline.is_dynamic else Analysis(outline).check().uses
-            rows.update((op.name, row.name) for op in uses for row in op.matching_rows)
+            found = weak_rows if WEAK in source.info.tags else rows
+            found.update((op.name, row.name) for op in uses for row in op.matching_rows)
         else:
             rules.update(outline)
     coverage = Coverage(Tally(), Tally())
@@ -57,7 +62,8 @@ def measure(sources: Iterable[CaseSource], ops: Iterable[str], version: str) -> 
         names = dict.fromkeys(row.name for row in record.types if row.since <= version)
         for name in names:
             seen = (record.name, name) in rows
-            coverage.rows.count(f"{record.name} {name}", seen=seen, excuse=record.untestable)
+            excuse = _ONLY_WEAK if (record.name, name) in weak_rows else record.untestable
+            coverage.rows.count(f"{record.name} {name}", seen=seen, excuse=excuse)
         for rule in _rules_in(record, version) if names else ():
             excuse = record.unbreakable.get(rule)
             coverage.rules.count(

@@ -1,7 +1,7 @@
 """Decides whether a result is one that the specification accepts."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -40,10 +40,23 @@ class Rules:
     def permit(self, band: Band) -> bool:
         return band.version <= self.version and band.edition <= self.edition
 
+    def bands_of(self, expected: Expected) -> list[Band]:
+        bands = list(filter(self.permit, expected.bands))
+        return bands if self.edition > FIRST_EDITION else list(map(_without_overflow_rule, bands))
+
+
+def _without_overflow_rule(band: Band) -> Band:
+    """The first edition left CAST's overflow to the error bound."""
+    flags = band.tolerance.flags ^ (band.tolerance.flags & accuracy.OVERFLOW_RULE)
+    return replace(band, tolerance=replace(band.tolerance, flags=flags))
+
 
 def was_corrected(expected: Expected) -> bool:
     """Whether the first edition's rules could judge some result differently."""
-    return any(band.edition > FIRST_EDITION for band in expected.bands)
+    return any(
+        band.edition > FIRST_EDITION or np.any(band.tolerance.flags & accuracy.OVERFLOW_RULE)
+        for band in expected.bands
+    )
 
 
 @dataclass(frozen=True)
@@ -63,7 +76,7 @@ def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
     if expected.bands[0].reference is expected.value and _same_bytes(actual, expected.value):
         return None
     faults = []
-    for band in filter(rules.permit, expected.bands):
+    for band in rules.bands_of(expected):
         check = _check_floats if expected.dtype.is_float else _check_integers
         fault = check(expected.dtype, band, expected.dtype.widen(actual), rules.relax)
         if fault is None:
@@ -91,11 +104,19 @@ def permitted_range(dtype: DType, band: Band) -> tuple[Array, Array]:
     low, high = reference - band.tolerance.below, reference + band.tolerance.above
     if not dtype.is_float:
         return low, high
+    if np.any(band.tolerance.flags & accuracy.OVERFLOW_RULE):
+        low, high = (_settle_overflow(dtype, band, end) for end in (low, high))
     unbounded = np.isinf(band.tolerance.above)
     return (
         np.where(unbounded, -np.inf, np.where(np.abs(low) > dtype.maximum, low * np.inf, low)),
         np.where(unbounded, np.inf, np.where(np.abs(high) > dtype.maximum, high * np.inf, high)),
     )
+
+
+def _settle_overflow(dtype: DType, band: Band, end: Array) -> Array:
+    flags = band.tolerance.flags
+    end = np.where(flags & accuracy.FINITE, np.clip(end, dtype.minimum, dtype.maximum), end)
+    return np.where(flags & accuracy.OVERFLOWS, np.copysign(np.inf, end), end)
 
 
 def _check_floats(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import click
 
@@ -11,6 +11,7 @@ from tosa_conformance.cli import shared
 
 if TYPE_CHECKING:
     from tosa_conformance.case import Case
+    from tosa_conformance.generators.plan import PlannedCase
     from tosa_conformance.generators.writer import Buildable
     from tosa_conformance.suite import Suite
 
@@ -69,11 +70,15 @@ def _write(sources: Sequence["Buildable"], options: dict[str, Any], **settings: 
 @_mlir_option
 def generate(**options: Any) -> None:
     """Write the selected cases as a suite, with their expected outputs."""
+    from tosa_conformance.degeneracy import warn_of_degenerate
     from tosa_conformance.options import selection_from, sources_from
     from tosa_conformance.sources import is_whole_suite
 
     whole = is_whole_suite(selection_from(options), options["specs"])
-    _write(sources_from(options).sources, options, whole=whole)
+    planned = cast("Sequence[PlannedCase]", sources_from(options).sources)
+    suite = _write(planned, options, whole=whole)
+    if options["specs"]:
+        warn_of_degenerate(planned, suite.cases)
 
 
 @click.command("import")

@@ -11,9 +11,10 @@ import numpy as np
 from tosa_conformance.accuracy import Band, DotProductLimits, Expected, Tolerance
 from tosa_conformance.case import Case, CaseInfo, Invocation, Verdict
 from tosa_conformance.dtypes import Array, DType
+from tosa_conformance.editions import FIRST_EDITION, checked_edition
 from tosa_conformance.formats import desc, npy
 from tosa_conformance.model import Model, Signature
-from tosa_conformance.requirements import Requirements
+from tosa_conformance.requirements import VERSIONS, Requirements, version_named
 
 MANIFEST = "case.json"
 FORMAT_VERSION = 2
@@ -96,6 +97,7 @@ def _encode_bands(expected: Expected) -> tuple[list[dict[str, Any]], Array | Non
         entry = {"rule": tolerance.rule} | {
             name: store(f"{name}_{number}", part) for name, part in parts.items()
         }
+        entry |= {"version": band.version, "edition": band.edition}
         if tolerance.dot_product:
             entry["dot_product"] = asdict(tolerance.dot_product)
         bands.append(entry)
@@ -149,5 +151,7 @@ def _decode_bands(dtype: DType, value: Array, entries: list[Any], table: Any) ->
         parts = (fetch(entry[name]) for name in ("below", "above", "flags"))
         below, above, flags = parts
         tolerance = Tolerance(entry["rule"], below, above, flags, limits)
-        bands.append(Band(fetch(entry["reference"]), tolerance))
+        version = version_named(entry.get("version", VERSIONS[0]))
+        edition = checked_edition(entry.get("edition", FIRST_EDITION))
+        bands.append(Band(fetch(entry["reference"]), tolerance, version, edition))
     return Expected(dtype, value, tuple(bands))

@@ -17,6 +17,8 @@ from tosa_conformance.errors import InputError, OutOfScopeError
 from tosa_conformance.formats import schema
 from tosa_conformance.formats.schema import (
     BlockField,
+    CompatibilityField,
+    Feature,
     GraphField,
     OperatorField,
     RegionField,
@@ -116,6 +118,7 @@ def _graph(root: _Table) -> Graph:
     version = ".".join(str(stamp.number(slot, default=-1)) for slot in (0, 1)) if stamp else "none"
     if version not in schema.STAMPS:
         raise ValueError(f"the graph's TOSA version is {version}; 1.0 and 1.1 are supported")
+    _check_features(root.child(GraphField.COMPATIBILITY))
     blocks = {}
     for region in root.children(GraphField.REGIONS):
         for table in region.children(RegionField.BLOCKS):
@@ -125,6 +128,17 @@ def _graph(root: _Table) -> Graph:
     if "main" not in blocks:
         raise ValueError("the graph has no block named 'main'")
     return Graph(blocks, version)
+
+
+def _check_features(compatibility: _Table | None) -> None:
+    """The features that we know also show in the tensors or operators that use them."""
+    if compatibility:
+        features = compatibility.number(CompatibilityField.FEATURES, number_types.Uint64Flags)
+        if features >> len(Feature):
+            newest = features.bit_length() - 1
+            raise OutOfScopeError(
+                f"the file needs compatibility feature {newest}, which is unknown"
+            )
 
 
 def _block(table: _Table) -> Block:

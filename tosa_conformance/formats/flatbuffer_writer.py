@@ -10,6 +10,8 @@ from tosa_conformance.dtypes import DType
 from tosa_conformance.formats import schema
 from tosa_conformance.formats.schema import (
     BlockField,
+    CompatibilityField,
+    Feature,
     GraphField,
     OperatorField,
     RegionField,
@@ -30,6 +32,10 @@ class _Byte(int):
     """A number stored in one byte. Other numbers take four."""
 
 
+class _Long(int):
+    """A number stored in eight bytes."""
+
+
 def write_graph(graph: Graph) -> bytes:
     writer = _Writer()
     # Arm's model looks for a called block in the region of the same name.
@@ -44,8 +50,11 @@ def write_graph(graph: Graph) -> bytes:
     ]
     *numbers, draft = schema.STAMPS[graph.version]
     version = writer.table(dict(enumerate([*numbers, _Byte(draft)])))
-    root = writer.table({GraphField.VERSION: version, GraphField.REGIONS: writer.vector(regions)})
-    writer.builder.Finish(root, schema.IDENTIFIER)
+    root = {GraphField.VERSION: version, GraphField.REGIONS: writer.vector(regions)}
+    # Without this table, a reader from before the attribute would take the cast as signed.
+    if any(node.op == "CAST" and node.attributes.get("input_unsigned") for node in graph.nodes()):
+        root[GraphField.COMPATIBILITY] = writer.unsigned_cast_compatibility()
+    writer.builder.Finish(writer.table(root), schema.IDENTIFIER)
     return bytes(writer.builder.Output())
 
 
@@ -63,10 +72,19 @@ class _Writer:
                 builder.PrependUOffsetTRelative(value)
             elif isinstance(value, _Byte):
                 builder.PrependUint8(value)
+            elif isinstance(value, _Long):
+                builder.PrependUint64(value)
             else:
                 builder.PrependInt32(value)
             builder.Slot(slot)
         return _Offset(builder.EndObject())
+
+    def unsigned_cast_compatibility(self) -> _Offset:
+        reader = self.table(dict(enumerate([*schema.UNSIGNED_CAST_READER, self.string("")])))
+        features = _Long(1 << Feature.CAST_INPUT_UNSIGNED)
+        return self.table(
+            {CompatibilityField.FEATURES: features, CompatibilityField.MIN_READER_VERSION: reader}
+        )
 
     def string(self, text: str) -> _Offset:
         return _Offset(self.builder.CreateSharedString(text))

@@ -22,10 +22,22 @@ DTYPES = {code: dtype for dtype, code in DTYPE_CODES.items()}
 
 # The stamp of each version: major, minor, patch, draft.
 STAMPS = {"1.0": (1, 0, 2, False), "1.1": (1, 1, 0, True)}
+# The release of Arm's library that its writer asks for when a file has CAST_INPUT_UNSIGNED.
+UNSIGNED_CAST_READER = (2026, 11, 0)
 
 
 class GraphField(IntEnum):
-    VERSION, REGIONS = range(2)
+    VERSION, REGIONS, SOFTWARE_VERSION, COMPATIBILITY = range(4)
+
+
+class CompatibilityField(IntEnum):
+    MIN_READER_VERSION, FEATURES = range(2)
+
+
+class Feature(IntEnum):
+    """The bits of `features`. A reader must refuse a file that sets one it does not know."""
+
+    NONE, MXFP, CAST_INPUT_UNSIGNED = range(3)
 
 
 class RegionField(IntEnum):

@@ -181,6 +181,8 @@ class TypeRow:
     types: Mapping[str, DType]
     needs: Needs
     since: str
+    unsettled: bool = False  # one published draft has the row, and another does not
+    corrected: int | None = None  # the edition that made the row's bound tighter
 
     @property
     def first(self) -> DType:

@@ -41,6 +41,10 @@ _I32 = "i32: PRO-INT | PRO-FP"
 class Arithmetic(Binary):
     types = rows("in_out_t", _I32, *FLOATS) + draft_rows("in_out_t", INT64)
 
+    @property
+    def draft_is_looser(self) -> bool:
+        return self.dtype is DType.BF16
+
     def accuracy(self) -> Tolerance:
         ulps = 1 if self.is_draft and self.dtype is DType.BF16 else 0.5
         return accuracy.within_ulp(self.dtype, self.reference, ulps, accuracy.CORRECTLY_ROUNDED)

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_conformance.dtypes import Array
 from tosa_conformance.ops.arguments import (
     BOOL,
     FLOATS,
@@ -15,7 +16,7 @@ from tosa_conformance.ops.arguments import (
     rows,
     tensor,
 )
-from tosa_conformance.ops.elementwise import Binary, Broadcasting
+from tosa_conformance.ops.elementwise import Binary, Broadcasting, as_compared, has_both_zeros
 
 
 class Comparison(Binary):
@@ -29,6 +30,17 @@ class Comparison(Binary):
         "bf16 bool: EXT-BF16",
         "f32 bool: PRO-FP",
     ) + draft_rows("in_t out_t", "i64 bool: EXT-INT64")
+
+    def compares_zeros(self) -> bool:
+        return has_both_zeros(self.input1, self.input2)
+
+    @property
+    def a(self) -> Array:
+        return as_compared(self.input1, self.context.orders_zeros)
+
+    @property
+    def b(self) -> Array:
+        return as_compared(self.input2, self.context.orders_zeros)
 
 
 class Equal(Comparison, name="EQUAL", opcode=46):

@@ -21,14 +21,16 @@ from tosa_conformance.requirements import LEVEL_NONE, Level
 
 class ControlFlow(Operator):
     types = rows("", ": EXT-CONTROLFLOW")
+    checks_depth = True
 
     @error_if
     def nesting(self) -> bool:
         """Control flow is nested more deeply than any level allows."""
-        return not self.fits(LEVEL_NONE)
+        return self.context.depth >= LEVEL_NONE.max_nesting
 
     def fits(self, level: Level) -> bool:
-        return self.context.nesting <= level.max_nesting
+        """A path that is too deep for every level is an error only if it runs."""
+        return level is LEVEL_NONE or self.context.nesting <= level.max_nesting
 
     def block(self, name: str) -> Block:
         return self.context.graph.blocks[name]

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from tosa_conformance.dtypes import Array, DType, Shape
 from tosa_conformance.ops.arguments import (
     NARROW_FLOATS,
     Kind,
+    TypeRow,
     Value,
     attribute,
     deduced,
@@ -28,10 +30,25 @@ from tosa_conformance.requirements import Level
 
 _CHUNK = 1 << 17  # elements gathered at a time: few enough to stay in the processor's cache
 _VARIABLES = "in_t weight_t out_t acc_t"
-_MIXED_ROWS = draft_rows(
-    _VARIABLES,
-    *deduced(NARROW_FLOATS, NARROW_FLOATS, ["f16"], ["bf16", "f32"]),
-    *deduced((*NARROW_FLOATS, "f32"), (*NARROW_FLOATS, "f32"), ["f32"], ["f32"]),
+
+
+def _with_status(row: TypeRow) -> TypeRow:
+    """Arm's later draft has no bf16 beside an fp16 output.
+
+    The first edition's ksb was too large where the accumulator is coarser than the output.
+    """
+    unsettled = row.types["out_t"] is DType.F16 and DType.BF16 in row.types.values()
+    corrected = 2 if row.types["acc_t"] is DType.BF16 else None
+    return replace(row, unsettled=unsettled, corrected=corrected)
+
+
+_MIXED_ROWS = tuple(
+    _with_status(row)
+    for row in draft_rows(
+        _VARIABLES,
+        *deduced(NARROW_FLOATS, NARROW_FLOATS, ["f16"], ["bf16", "f32"]),
+        *deduced((*NARROW_FLOATS, "f32"), (*NARROW_FLOATS, "f32"), ["f32"], ["f32"]),
+    )
 )
 
 

@@ -16,6 +16,7 @@ class DotProduct(Operator):
 
     output: Value
     local_bound: bool
+    sums_products = True
 
     @property
     def accumulator(self) -> DType:

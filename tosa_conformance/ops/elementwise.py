@@ -113,3 +113,19 @@ def apply_min(nan_mode: str) -> np.ufunc:
 def either_zero(values: Any) -> Any:
     """Settle a zero that may have either sign on +0, since NumPy's choice varies by processor."""
     return values + 0
+
+
+def has_both_zeros(*operands: Value) -> bool:
+    """Whether +0 and -0 are both among the elements."""
+    if not operands[0].dtype.is_float:
+        return False
+    signs = np.concatenate([np.signbit(each.values[each.values == 0]) for each in operands])
+    return bool(signs.any() and not signs.all())
+
+
+def as_compared(operand: Value, orders_zeros: bool) -> Array:
+    """The values. To order the zeros, -0 becomes a negative number that no TOSA type holds."""
+    values = operand.values
+    if not (orders_zeros and operand.dtype.is_float):
+        return values
+    return np.where((values == 0) & np.signbit(values), -np.finfo(np.float64).tiny, values)

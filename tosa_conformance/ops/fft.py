@@ -17,6 +17,7 @@ class Transform(Operator):
     types = rows("in_out_t", "f32: EXT-FFT")
     local_bound: bool
     inverse: bool
+    sums_products = True
 
     @error_if
     def height(self) -> bool:

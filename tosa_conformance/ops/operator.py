@@ -32,6 +32,9 @@ class Context(Protocol):
     graph: Graph
     variables: dict[str, Value]
     data_set: int | None  # of Appendix A, if the inputs are one
+    depth: int  # tosa_nesting_depth: how many COND_IF and WHILE_LOOP operators are running
+    precision: str  # the version whose precision rules apply
+    orders_zeros: bool  # comparisons take -0 to be less than +0, as the draft lets them
 
     @property
     def nesting(self) -> int: ...
@@ -56,6 +59,10 @@ class Operator:
     keeps_error: ClassVar[bool] = False
     # The sign of a zero input changes more than the sign of a zero result.
     reads_zero_sign: ClassVar[bool] = False
+    # Its floating-point results are judged by `dot_product_rule`.
+    sums_products: ClassVar[bool] = False
+    # One of its ERROR_IFs reads the depth of nesting, which is known only at run time.
+    checks_depth: ClassVar[bool] = False
 
     input_operands: ClassVar[tuple[Operand, ...]] = ()
     output_operands: ClassVar[tuple[Operand, ...]] = ()
@@ -137,7 +144,29 @@ class Operator:
 
     @property
     def is_draft(self) -> bool:
-        return self.context.graph.version != "1.0"
+        """Whether the draft's precision rules apply."""
+        return self.context.precision != "1.0"
+
+    @property
+    def draft_is_looser(self) -> bool:
+        """Whether the draft's bound on this use can be wider than that of version 1.0."""
+        return self.sums_products and self.inputs[0].dtype is DType.F32
+
+    def compares_zeros(self) -> bool:
+        """Whether the result could change if -0 were taken to be less than +0."""
+        return False
+
+    @property
+    def passes_values_on(self) -> bool:
+        """Control flow, variable and shape operators do no arithmetic on their tensors."""
+        return any(each.kind in (Kind.GRAPH, Kind.STRING) for each in self.attributes) or all(
+            output.dtype is DType.SHAPE for output in self.outputs
+        )
+
+    @property
+    def has_run_time_errors(self) -> bool:
+        """With EXT-DYNAMIC, even an operand that is otherwise constant arrives at run time."""
+        return self.checks_depth or any(operand.constant for operand in self.input_operands)
 
     def dot_product_rule(
         self, bound: Array, kernel_size: int, acc_t: DType, *, has_bias: bool = True

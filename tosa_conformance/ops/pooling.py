@@ -113,6 +113,7 @@ class Average(Pooling):
         "bf16 f32: EXT-BF16",
         "f32 f32: PRO-FP",
     )
+    sums_products = True
 
     @error_if
     def input_zero_point(self) -> Any:

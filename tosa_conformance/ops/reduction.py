@@ -25,7 +25,14 @@ from tosa_conformance.ops.arguments import (
     rows,
     tensor,
 )
-from tosa_conformance.ops.elementwise import apply_max, apply_min, either_zero, sum_fits
+from tosa_conformance.ops.elementwise import (
+    apply_max,
+    apply_min,
+    as_compared,
+    either_zero,
+    has_both_zeros,
+    sum_fits,
+)
 from tosa_conformance.ops.operator import Operator
 
 
@@ -77,8 +84,11 @@ class ArgMax(AlongAxis, name="ARGMAX", opcode=1):
     def output_shape(self) -> Shape:
         return self.replace_axis()
 
+    def compares_zeros(self) -> bool:
+        return has_both_zeros(self.input)
+
     def compute(self) -> Any:
-        values = self.input.values
+        values = as_compared(self.input, self.context.orders_zeros)
         if self.nan_mode == "PROPAGATE":
             return values.argmax(self.axis)  # NumPy, too, takes the first NaN
         return (values == np.fmax.reduce(values, self.axis, keepdims=True)).argmax(self.axis)
@@ -163,6 +173,7 @@ class ReduceSum(Reduction, name="REDUCE_SUM", opcode=54):
     types = rows(
         "in_out_t acc_t", "i32: PRO-INT", "f16: PRO-FP", "bf16 f32: EXT-BF16", "f32: PRO-FP"
     ) + draft_rows("in_out_t acc_t", INT64)
+    sums_products = True
 
     @require
     def no_overflow(self) -> Any:

@@ -93,7 +93,20 @@ class Cast(Unary, name="CAST", opcode=65):
         below, above = np.where(exact > 0, ulp, ulp / 2), np.where(exact > 0, ulp / 2, ulp)
         compliance = {"mode": "ULP", "ulp_info": {"ulp": 0.5, "ulp_lower": 1}}
         rule = "1 ulp toward zero, 0.5 ulp away from it"
-        return Tolerance(rule, below, above, accuracy.BIT_FOR_BIT, compliance=compliance)
+        flags = accuracy.BIT_FOR_BIT | self.overflow_flags(ulp)
+        return Tolerance(rule, below, above, flags, compliance=compliance)
+
+    def overflow_flags(self, ulp: Array) -> Array | int:
+        """Where the rounded mantissa decides about overflow, and the error bound would not.
+
+        Between the largest value and the step after it, that depends on the rounding mode.
+        """
+        target, size = self.output.dtype, np.abs(self.reference)
+        next_step = target.maximum + target.spacing(np.asarray(target.maximum))
+        finite = (size <= target.maximum) & (size + ulp / 2 > target.maximum)
+        overflows = (size >= next_step) & (size - ulp <= target.maximum)
+        flags = np.select([finite, overflows], [accuracy.FINITE, accuracy.OVERFLOWS])
+        return flags.astype(np.uint8) if flags.any() else 0
 
 
 class Rescale(Unary, name="RESCALE", opcode=66):

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import cached_property, reduce
+from typing import Self
 
 import numpy as np
 
@@ -48,6 +49,8 @@ class Analysis:
         self.graph, self.operators = graph, operators
         self.variables: dict[str, Value] = {}
         self.data_set: int | None = None
+        self.depth = 0
+        self.precision, self.orders_zeros = graph.version, False
         self.uses: list[Operator] = []
         self.specialised = False
 
@@ -94,7 +97,7 @@ class Analysis:
                     yield node.attributes[attribute.name]
 
     @np.errstate(all="ignore")
-    def check(self) -> "Analysis":
+    def check(self) -> Self:
         """Raise Invalid or Unpredictable if the graph is either whatever its inputs."""
         self.uses = []
         for name in self._depths:

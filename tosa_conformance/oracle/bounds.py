@@ -4,8 +4,9 @@ Accuracy is specified for single operators. It carries over to a graph only wher
 result is then merely moved or clamped; anything else raises Unbounded.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from itertools import combinations
 from typing import Any
 
@@ -16,8 +17,12 @@ from tosa_conformance.accuracy import EXACT, Band, DotProductLimits, Expected, T
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.graph import Graph
 from tosa_conformance.ops import Operator
-from tosa_conformance.ops.arguments import Kind, Value
+from tosa_conformance.ops.arguments import Value
+from tosa_conformance.oracle.analysis import Violation
 from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.requirements import VERSIONS
+
+_DRAFT = VERSIONS[-1]
 
 
 class Unbounded(Exception):
@@ -32,34 +37,69 @@ class Bounded(Value):
         self.band = band
 
 
+@dataclass(frozen=True)
+class _Reading:
+    """One set of the choices that the specification leaves to a backend."""
+
+    precision: str  # the version whose rules it meets
+    flushed: Sequence[DType] = ()
+    orders_zeros: bool = False
+
+
 def expected_results(
     graph: Graph, invocations: Sequence[Sequence[Array]], data_set: int | None = None
 ) -> list[list[Expected]]:
     """What each output of each invocation may be. The graph has passed `Analysis.check`."""
-    supporting = _BoundTracker(graph, (), data_set)
-    readings = [[supporting.invoke(inputs) for inputs in invocations]]
+
+    def follow(reading: _Reading) -> _BoundTracker:
+        tracker = _BoundTracker(graph, reading, data_set)
+        tracker.results = [tracker.invoke(inputs) for inputs in invocations]
+        return tracker
+
+    usual = [follow(_Reading(graph.version))]
     # A backend flushes the subnormal values of each type entirely or not at all.
-    types = sorted(supporting.subnormal_types, key=str)
+    types = sorted(usual[0].subnormal_types, key=str)
     for count in range(len(types)):
-        for flushed in combinations(types, count + 1):
-            flushing = _BoundTracker(graph, flushed, data_set)
-            readings.append([flushing.invoke(inputs) for inputs in invocations])
-    return [
-        [_expected(values) for values in zip(*outputs, strict=True)]
-        for outputs in zip(*readings, strict=True)
-    ]
+        usual += [follow(_Reading(graph.version, each)) for each in combinations(types, count + 1)]
+    later = []
+    for reading in (each for tracker in usual for each in tracker.draft_readings()):
+        # Ordered zeros can steer a graph out of its domain. They then add no alternative.
+        with suppress(Violation, Unbounded):
+            later.append(follow(reading))
+
+    def expected(invocation: int, output: int) -> Expected:
+        values = [tracker.results[invocation][output] for tracker in usual]
+        bands: list[Band] = []
+        for band in map(_band, values):
+            if not any(_same(band.reference, other.reference) for other in bands):
+                bands.append(band)
+        for tracker in later:
+            bands += _draft_band(_band(tracker.results[invocation][output]), bands, graph)
+        return Expected(values[0].dtype, values[0].data, tuple(bands))
+
+    outputs = range(len(graph.main.outputs))
+    return [[expected(number, output) for output in outputs] for number in range(len(invocations))]
 
 
-def _expected(readings: Sequence[Value]) -> Expected:
-    bands: list[Band] = []
-    for band in map(_band, readings):
-        if not any(_same(band.reference, other.reference) for other in bands):
-            bands.append(band)
-    return Expected(readings[0].dtype, readings[0].data, tuple(bands))
+def _draft_band(band: Band, earlier: Sequence[Band], graph: Graph) -> list[Band]:
+    """The band as the second edition adds it, unless an earlier one permits as much."""
+    alike = [other for other in earlier if _same(band.reference, other.reference)]
+    if not all(_is_wider(band.tolerance, other.tolerance) for other in alike):
+        return []
+    # A graph that is stamped with the draft gets its freedoms whatever the backend claims.
+    version = VERSIONS[0] if graph.version == _DRAFT else _DRAFT
+    reference = alike[0].reference if alike else band.reference  # a suite stores it once
+    return [Band(reference, band.tolerance, version, edition=2)]
+
+
+def _is_wider(tolerance: Tolerance, other: Tolerance) -> bool:
+    return bool(np.any(tolerance.below > other.below) or np.any(tolerance.above > other.above))
 
 
 def _same(a: Array, b: Array) -> bool:
     """Equal bit for bit, but for NaNs, whose sign depends on the processor."""
+    if a.dtype == b.dtype and a.tobytes() == b.tobytes():
+        return True
     a_nan, b_nan = np.isnan(a), np.isnan(b)
     return np.array_equal(a_nan, b_nan) and a[~a_nan].tobytes() == b[~b_nan].tobytes()
 
@@ -69,10 +109,21 @@ def _band(value: Value) -> Band:
 
 
 class _BoundTracker(Interpreter):
-    def __init__(self, graph: Graph, flushed: Sequence[DType], data_set: int | None) -> None:
+    def __init__(self, graph: Graph, reading: _Reading, data_set: int | None) -> None:
         super().__init__(graph)
-        self.flushed, self.data_set = flushed, data_set
+        self.flushed, self.data_set = reading.flushed, data_set
+        self.precision, self.orders_zeros = reading.precision, reading.orders_zeros
+        self.results: list[list[Value]] = []
+        # What it met, which tells the other readings that are worth following.
         self.subnormal_types: set[DType] = set()
+        self.met_looser_rule = self.met_both_zeros = False
+
+    def draft_readings(self) -> Iterator[_Reading]:
+        """This reading with the draft's freedoms, where they could change a result."""
+        if self.met_looser_rule and self.precision != _DRAFT:
+            yield _Reading(_DRAFT, self.flushed)
+        if self.met_both_zeros:
+            yield _Reading(_DRAFT, self.flushed, orders_zeros=True)
 
     def guard(self, op: Operator) -> None:
         # Where flushing takes a float operator out of its domain, its bound becomes infinite.
@@ -82,17 +133,20 @@ class _BoundTracker(Interpreter):
     def apply(self, op: Operator) -> list[Value]:
         if op.moves_data:
             return self._move(op)
-        if _passes_values_on(op):
+        if op.passes_values_on:
             return super().apply(op)
         loose = [value for value in op.inputs if isinstance(value, Bounded)]
         if not all(value.band.tolerance.is_exact for value in loose):
             return self._keep_error(op)
         op = self._flush_inputs(op)
+        self.met_looser_rule |= op.draft_is_looser
+        self.met_both_zeros |= op.compares_zeros()
         values, tolerances = super().apply(op), op.tolerances()
         if any(map(_has_zero_of_either_sign, loose)):
             if op.reads_zero_sign:
                 raise Unbounded(f"{op.name} reads a zero that may have either sign")
-            tolerances = [replace(t, flags=t.flags & accuracy.TABULATED) for t in tolerances]
+            kept = accuracy.TABULATED | accuracy.OVERFLOW_RULE
+            tolerances = [replace(t, flags=t.flags & kept) for t in tolerances]
         return list(map(_with_tolerance, values, op.results(), tolerances))
 
     def _flush_inputs(self, op: Operator) -> Operator:
@@ -154,13 +208,6 @@ class _BoundTracker(Interpreter):
             dot_product=None,
         )
         return [_with_tolerance(super().apply(op)[0], reference, tolerance)]
-
-
-def _passes_values_on(op: Operator) -> bool:
-    """Control flow, variable and shape operators do no arithmetic on their tensors."""
-    return any(each.kind in (Kind.GRAPH, Kind.STRING) for each in op.attributes) or all(
-        output.dtype is DType.SHAPE for output in op.outputs
-    )
 
 
 def _with_tolerance(value: Value, reference: Any, tolerance: Tolerance) -> Value:

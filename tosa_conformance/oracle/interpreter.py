@@ -1,6 +1,7 @@
 """Runs a graph one operator at a time, rounding each result to its type."""
 
 import math
+import sys
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -12,6 +13,10 @@ from tosa_conformance.graph import Block, Graph
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.arguments import Value
 from tosa_conformance.oracle.analysis import Analysis, Invalid, check_errors, check_requirements
+from tosa_conformance.requirements import LEVEL_8K, LEVEL_NONE
+
+# Each level of control flow takes about ten of Python's calls.
+_RECURSION_LIMIT = 1000 + 16 * LEVEL_NONE.max_nesting
 
 
 class Interpreter(Analysis):
@@ -19,7 +24,7 @@ class Interpreter(Analysis):
 
     def __init__(self, graph: Graph, operators: Mapping[str, type[Operator]] = OPERATORS) -> None:
         super().__init__(graph, operators)
-        self._depth = self._block_runs = self._elements = 0
+        self._block_runs = self._elements = 0
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         return [value.data for value in self.invoke(inputs)]
@@ -29,18 +34,24 @@ class Interpreter(Analysis):
         types = self.graph.main.input_types
         if [(x.shape, x.dtype) for x in inputs] != [(t.shape, t.dtype.storage) for t in types]:
             raise Invalid({"graph.inputs": "The inputs do not have the types the graph declares."})
-        self._depth = self._block_runs = self._elements = 0
-        return self.call("main", [Value(*pair) for pair in zip(types, inputs, strict=True)])
+        self.depth = self._block_runs = self._elements = 0
+        return self._run_block("main", [Value(*pair) for pair in zip(types, inputs, strict=True)])
 
     def call(self, block: str, inputs: Sequence[Value]) -> list[Value]:
+        if self.depth == LEVEL_8K.max_nesting:
+            sys.setrecursionlimit(max(sys.getrecursionlimit(), _RECURSION_LIMIT))
+        self.depth += 1
+        outputs = self._run_block(block, inputs)
+        self.depth -= 1
+        return outputs
+
+    def _run_block(self, block: str, inputs: Sequence[Value]) -> list[Value]:
         body = self.graph.blocks[block]
         self._check_limits(body)
-        self._depth += 1
         values = dict(zip(body.inputs, inputs, strict=True))
         for node in body.nodes:
             op = self.bind(node, body, values)
             values.update(zip(node.outputs, self.apply(op), strict=True))
-        self._depth -= 1
         return [values[name] for name in body.outputs]
 
     def _check_limits(self, body: Block) -> None:
@@ -48,8 +59,6 @@ class Interpreter(Analysis):
         self._block_runs += 1
         if self._block_runs > limits.MAX_BLOCK_RUNS:
             raise InputError(f"the graph runs more than {limits.MAX_BLOCK_RUNS:,} blocks")
-        if self._depth > limits.MAX_NESTING:
-            raise InputError(f"control flow is nested more than {limits.MAX_NESTING} deep")
         for tensor in (body.tensors[name] for node in body.nodes for name in node.outputs):
             size = math.prod(tensor.shape)
             if size > limits.MAX_ELEMENTS:
@@ -66,6 +75,6 @@ class Interpreter(Analysis):
         ]
 
     def guard(self, op: Operator) -> None:
-        if any(operand.constant for operand in op.input_operands):
-            check_errors(op)  # with EXT-DYNAMIC, these operands were not known before
+        if op.has_run_time_errors:
+            check_errors(op)
         check_requirements(op)

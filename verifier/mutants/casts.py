@@ -167,3 +167,38 @@ def cast_rounds_away_from_zero(op: Cast) -> Any:
     """Any discarded bit rounds the magnitude up."""
     step = op.output.dtype.spacing(op.x)
     return np.copysign(np.ceil(abs(op.x) / step) * step, op.x)
+
+
+_narrow_floats = writes("f8e4m3 f8e5m2 f16 bf16")
+
+
+@fault("a value in range stays finite", "overflow", floats, _narrow_floats)
+def cast_largest_value_overflows(op: Cast) -> Any:
+    """The test for overflow includes the largest value itself."""
+    return np.where(abs(op.x) == op.output.dtype.maximum, op.x * np.inf, op.x)
+
+
+@fault("a value in range stays finite", "overflow", floats, _narrow_floats)
+def cast_rounds_up_into_overflow(op: Cast) -> Any:
+    """Values just below the largest one overflow."""
+    target = op.output.dtype
+    gap = target.maximum - abs(op.x)
+    return np.where((gap > 0) & (gap < target.spacing(op.x) / 2), op.x * np.inf, op.x)
+
+
+@fault("a value out of range overflows", "overflow", floats, _narrow_floats)
+def cast_overflows_one_step_late(op: Cast) -> Any:
+    """The first value that no rounding brings into range gives the largest one."""
+    return np.where(abs(op.x) == _step_after_largest(op), saturated(op.output.dtype, op.x), op.x)
+
+
+@fault("a value out of range overflows", "overflow", floats, writes("f8e5m2 f16"))
+def cast_overflow_borrows_from_mantissa(op: Cast) -> Any:
+    """The first value out of range is lowered by its own ulp, which is two steps of the type."""
+    lowered = op.x - np.copysign(op.output.dtype.spacing(op.x), op.x)
+    return np.where(abs(op.x) == _step_after_largest(op), lowered, op.x)
+
+
+def _step_after_largest(op: Cast) -> Any:
+    target = op.output.dtype
+    return target.maximum + target.spacing(np.asarray(target.maximum))

@@ -6,6 +6,7 @@ import numpy as np
 
 from tosa_conformance.ops.binary import Add, IntDiv, LogicalLeftShift, Mul
 from tosa_conformance.ops.comparison import Greater
+from tosa_conformance.ops.image import Resize
 from tosa_conformance.ops.matmul import MatMulTransposed
 from tosa_conformance.ops.pooling import AvgPool2dAdaptive, MaxPool2dAdaptive
 from tosa_conformance.ops.scatter_gather import RowGather
@@ -28,7 +29,7 @@ from tosa_conformance.ops.shape import (
 )
 from tosa_conformance.ops.type_conversion import Cast
 from tosa_conformance.ops.unary import Clz
-from tosa_conformance.verifier.mutants.kit import reads
+from tosa_conformance.verifier.mutants.kit import coarse, draft, given, reads
 from tosa_conformance.verifier.mutants.variation import fault
 
 
@@ -163,3 +164,16 @@ def greater_compares_int64_as_fp64(op: Greater) -> Any:
 def clz_of_int64_counts_from_32(op: Clz) -> Any:
     """Only the low word is looked at."""
     return np.maximum(op.compute(), 32) - 32
+
+
+@fault("NEAREST_NEIGHBOR is exact", "", draft, reads("f32"), given(mode="NEAREST_NEIGHBOR"))
+def resize_nearest_loses_bits(op: Resize) -> Any:
+    """Pixels pass through a sampler with 11 significant bits, which version 1.0 allows."""
+    return coarse(op.compute().astype(np.float64), 11)
+
+
+@fault("1 ulp for bf16", "rounding-tie", draft, reads("bf16"))
+def draft_bf16_sum_truncates_operands(op: Add) -> Any:
+    """Each operand is cut to the sum's precision before they are added."""
+    step = op.dtype.spacing(op.compute())
+    return (np.trunc(op.a / step) + np.trunc(op.b / step)) * step

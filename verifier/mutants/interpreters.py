@@ -48,7 +48,7 @@ class Varied(Interpreter):
         return [Traced(value, op) for value in super().apply(op)]
 
     def guard(self, op: Operator) -> None:
-        if any(operand.constant for operand in op.input_operands):
+        if op.has_run_time_errors:
             check_errors(op)
 
 

@@ -45,6 +45,11 @@ def floats(op: Operator) -> bool:
     return op.inputs[0].dtype.is_float
 
 
+def draft(op: Operator) -> bool:
+    """The graph is stamped 1.1."""
+    return op.is_draft
+
+
 def integers(op: Operator) -> bool:
     return op.inputs[0].dtype.is_integer
 

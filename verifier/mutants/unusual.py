@@ -8,21 +8,24 @@ from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.activation import Clamp
 from tosa_conformance.ops.arguments import Value
-from tosa_conformance.ops.binary import Add, Extremum
+from tosa_conformance.ops.binary import Add, Arithmetic, Extremum
+from tosa_conformance.ops.comparison import Comparison
 from tosa_conformance.ops.control_flow import ControlFlow
 from tosa_conformance.ops.convolution import Convolution
 from tosa_conformance.ops.dot_product import DotProduct
 from tosa_conformance.ops.pooling import Average, MaxPool2d
-from tosa_conformance.ops.reduction import ReduceExtremum, ReduceProduct, ReduceSum
+from tosa_conformance.ops.reduction import ArgMax, ReduceExtremum, ReduceProduct, ReduceSum
 from tosa_conformance.ops.type_conversion import Cast, Rescale
 from tosa_conformance.ops.unary import Exp, Log
 from tosa_conformance.ops.variable import Named
 from tosa_conformance.verifier.mutants.kit import (
     LLVM,
     after,
+    draft,
     floats,
     given,
     producer,
+    reads,
     single,
     splat_value,
     spread,
@@ -148,6 +151,27 @@ def other_zero(op: Extremum | ReduceExtremum | MaxPool2d | Clamp) -> Any:
 def add_zero_dropped(op: Add) -> Any:
     """x + 0 becomes x, which keeps -0."""
     return spread(op, op.a) if splat_value(op.input2) == 0 else None
+
+
+@unusual("the draft allows bf16 1 ulp", draft, reads("bf16"))
+def bf16_truncates(op: Arithmetic) -> Any:
+    """In a 1.1 graph, a bf16 result in range is the top half of the fp32 one."""
+    exact = op.reference
+    return np.where(abs(exact) <= op.dtype.maximum, toward_zero(op.dtype, exact), exact)
+
+
+@unusual("the draft lets a comparison use the sign of zero", draft, floats)
+def negative_zero_is_less(op: Comparison | ArgMax) -> Any:
+    """In a 1.1 graph, -0 is less than +0, as when values are compared by their bits."""
+    operands = [each.values for each in op.inputs]
+    lowered = [np.where((each == 0) & np.signbit(each), -1e-300, each) for each in operands]
+    return with_data(op, *lowered).compute()
+
+
+@unusual("overflow follows the rounded mantissa", floats, writes("f8e4m3 f8e5m2 f16 bf16"))
+def cast_truncates_before_overflow(op: Cast) -> Any:
+    """Every mantissa is truncated, so values just past the largest one stay finite."""
+    return toward_zero(op.output.dtype, op.x)
 
 
 def _computes_floats(op: Operator) -> bool:
