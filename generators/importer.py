@@ -8,12 +8,13 @@ from typing import Any
 
 from tosa_conformance import limits
 from tosa_conformance.arithmetic import standard_arithmetic
-from tosa_conformance.case import Case, CaseInfo, Verdict
+from tosa_conformance.case import UNSETTLED, Case, CaseInfo, Verdict
 from tosa_conformance.dtypes import Array, DType
 from tosa_conformance.errors import InputError, OutOfScopeError
 from tosa_conformance.formats import desc, npy
 from tosa_conformance.formats.flatbuffer_reader import read_graph
 from tosa_conformance.formats.text import check_schema, read_bytes, read_json
+from tosa_conformance.generators.status import is_unsettled
 from tosa_conformance.graph import Graph, Node
 from tosa_conformance.model import Model
 from tosa_conformance.ops import OPERATORS
@@ -49,6 +50,8 @@ class ForeignCase:
             tags.append("unjudged")
         if fields.get("expected_failure", False) != (case.verdict is Verdict.ERROR):
             tags.append("disputed")
+        if is_unsettled(graph):
+            tags.append(UNSETTLED)
         return replace(case, info=replace(case.info, tags=tuple(tags)))
 
     def _read(self) -> tuple[dict[str, Any], Path, Model]:

@@ -24,6 +24,12 @@ def rank_5_slice(model, inputs):
     return outputs
 
 
+def no_bf16_accumulator(model, inputs):
+    if any(node.attributes.get("acc_type") is tosa.DType.BF16 for node in model.graph.nodes()):
+        raise tosa.Rejected("no such row")
+    return tosa.evaluate(model, inputs)
+
+
 def nasty(model, inputs):
     raise RuntimeError(NASTY)
 

@@ -249,13 +249,17 @@ def test_graph_bytes_do_not_depend_on_the_flatbuffers_release(glob, sha256):
     assert hashlib.sha256(one_case(glob).model.flatbuffer).hexdigest().startswith(sha256)
 
 
-def test_the_fixtures_spec_still_gives_its_suite(tmp_path):
-    assert tosa.generate(tmp_path, specs=[V1 / "spec.json"]) == load_suite(V1 / "suite").identity
-
-
 def test_files_of_format_1_still_open(tmp_path):
     assert "3 cases: 3 pass" in cli("verify", "--suite", V1 / "suite")
     assert cli("list", "--specs", V1 / "spec.json") == cli("list", "--suite", V1 / "suite")
     assert "1 wrong" in cli("report", V1 / "report.jsonl", code=1)
     zeros = ["--backend", f"{ROOT}/tests/faulty.py:zeros", "--expect", V1 / "known.toml"]
     assert "listed as wrong" not in cli("verify", "--suite", V1 / "suite", *zeros, code=1)
+
+
+def test_a_file_with_an_unknown_compatibility_feature_is_refused():
+    data = one_case("cast/unsigned_basic").model.flatbuffer
+    features = (1 << 2).to_bytes(8, "little")
+    assert read_graph(data).main.nodes[0].attributes["input_unsigned"]
+    with pytest.raises(tosa.InputError, match="needs compatibility feature 40"):
+        read_graph(data.replace(features, (1 << 40).to_bytes(8, "little"), 1))

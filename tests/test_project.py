@@ -20,6 +20,8 @@ FRONT_DOORS = (
     "adapter_check",
     "shrinking",
     "fuzz",
+    "degeneracy",
+    "generating",
     "bug_report",
 )
 FRONT_DOORS += ("pytest_plugin", "pytest_cases", "__init__", "__main__")

@@ -11,13 +11,13 @@ from tosa_conformance.arithmetic import standard_arithmetic
 from tosa_conformance.case import Case
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError
-from tosa_conformance.generators.expansion import plan_cases
+from tosa_conformance.generating import generate_suite
 from tosa_conformance.generators.writer import write_suite
 from tosa_conformance.model import Model
 from tosa_conformance.options import rerun_command
 from tosa_conformance.requirements import Claim
 from tosa_conformance.selection import Selection
-from tosa_conformance.sources import is_whole_suite, select_cases
+from tosa_conformance.sources import select_cases
 from tosa_conformance.verifier.answer import Answer, take_outputs
 from tosa_conformance.verifier.attempt import ask_here, judge_answer
 from tosa_conformance.verifier.backend import Backend
@@ -42,10 +42,8 @@ def generate(
     jobs: int = 1,
 ) -> str:
     """Write a suite, and return its identity hash."""
-    selection, paths = selection or Selection(), _paths(specs)
-    planned = plan_cases(selection, paths, seed)
-    whole, edition = is_whole_suite(selection, paths), selection.edition
-    return write_suite(planned, Path(folder), jobs=jobs, whole=whole, edition=edition).identity
+    write = partial(write_suite, destination=Path(folder), jobs=jobs)
+    return generate_suite(selection or Selection(), _paths(specs), seed, write).identity
 
 
 def cases(

@@ -14,6 +14,7 @@ from tosa_conformance.requirements import Requirements
 
 TIERS = ("smoke", "standard", "exhaustive")
 
+WEAK = "weak"  # the tag of a degenerate case, which shows little more than that its graph runs
 # Tags of cases that have no part in "conforms".
 STRICTER = "stricter"  # it asks for more than the specification does
 UNSETTLED = "unsettled"  # valid on one reading of the specification, and invalid on another

@@ -4,7 +4,6 @@ MAX_ELEMENTS = 1 << 28  # in one tensor
 MAX_COMPUTED_ELEMENTS = 1 << 30  # by all the operators of one invocation
 MAX_RANK = 32
 MAX_CASES = 2_000_000
-MAX_NESTING = 64  # of control flow that the oracle executes
 MAX_BLOCK_RUNS = 100_000  # loop iterations and branches in one invocation
 MAX_GRAPH_BYTES = 1 << 31
 MAX_TEXT_BYTES = 16 << 20  # a spec, desc.json, an expectation file, a report line

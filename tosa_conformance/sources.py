@@ -9,7 +9,7 @@ from tosa_conformance.case import CaseSource
 from tosa_conformance.errors import InputError, warn
 from tosa_conformance.formats.case_files import digest
 from tosa_conformance.generators.expansion import plan_cases
-from tosa_conformance.requirements import Claim
+from tosa_conformance.generators.plan import PlannedCase
 from tosa_conformance.selection import Selection
 from tosa_conformance.suite import load_suite
 from tosa_conformance.verifier.run import Cases
@@ -21,7 +21,7 @@ def select_cases(
     """Raises InputError if nothing is selected: an empty run is never a success."""
     sources: Sequence[CaseSource]
     if suite is None:
-        sources = planned = plan_cases(selection, specs, seed)
+        sources = planned = planned_cases(selection, specs, seed)
         files = {case.place.file for case in planned}
         contents = sorted(digest(path.read_bytes()) for path in files)
         identity, whole = digest(repr((__version__, seed, contents)).encode()), not specs
@@ -32,13 +32,18 @@ def select_cases(
         selection = replace(selection, edition=min(selection.edition, stored.edition))
         sources = selection.apply(stored.cases, stored=True)
         identity, whole = stored.identity, stored.whole
+        _check_selected(selection, sources)
+    return Cases(sources, identity, selection, whole and selection.is_whole)
+
+
+def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> list[PlannedCase]:
+    planned = plan_cases(selection, specs, seed)
+    _check_selected(selection, planned)
+    return planned
+
+
+def _check_selected(selection: Selection, sources: Sequence[CaseSource]) -> None:
     if not sources:
         raise InputError("no case matches the selection; `list` shows the ids")
     if unused := selection.unused_terms([source.info for source in sources]):
         warn(f"no selected case matches {', '.join(unused)}")
-    return Cases(sources, identity, selection, whole and selection.is_whole)
-
-
-def is_whole_suite(selection: Selection, specs: Sequence[Path]) -> bool:
-    """Whether a suite generated this way can show that a backend conforms, whatever its claim."""
-    return selection.is_whole and not specs and selection.claim == Claim()

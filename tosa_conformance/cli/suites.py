@@ -71,13 +71,11 @@ def _write(sources: Sequence["Buildable"], options: dict[str, Any], **settings: 
 @_mlir_option
 def generate(**options: Any) -> None:
     """Write the selected cases as a suite, with their expected outputs."""
-    from tosa_conformance.options import selection_from, sources_from
-    from tosa_conformance.sources import is_whole_suite
+    from tosa_conformance.generating import generate_suite
+    from tosa_conformance.options import selection_from
 
-    whole = is_whole_suite(selection_from(options), options["specs"])
-    _write(
-        sources_from(options).sources, options, whole=whole, edition=selection_from(options).edition
-    )
+    write = partial(_write, options=options)
+    generate_suite(selection_from(options), options["specs"], options["seed"] or 0, write)
 
 
 @click.command("import")
