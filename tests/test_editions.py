@@ -59,7 +59,7 @@ def test_an_outcome_that_a_correction_changes_does_not_fail_an_older_gate(tmp_pa
         import numpy as np, tosa_conformance as tosa
         def saturating(model, inputs):
             (output,) = tosa.evaluate(model, inputs)
-            return [np.where(np.abs(inputs[0]) == 65536, np.sign(inputs[0]) * 65504, output).astype("f2")]
+            return [np.where(inputs[0] == 65536, np.float16(65504), output)]
     """
     write(tmp_path / "mine.py", script)
     spec = """{"op": "CAST", "groups": [
