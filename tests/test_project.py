@@ -22,6 +22,9 @@ FRONT_DOORS = (
     "fuzz",
     "degeneracy",
     "generating",
+    "run_setup",
+    "outputs",
+    "settings",
     "bug_report",
 )
 FRONT_DOORS += ("pytest_plugin", "pytest_cases", "__init__", "__main__")

@@ -1,5 +1,6 @@
 """The views of a report."""
 
+import json
 import os
 import re
 import shutil
@@ -7,12 +8,14 @@ import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
+import jsonschema
 import pytest
 from markdown_it import MarkdownIt
 from support import ROOT, cli
 
 from tosa_conformance.verifier.reports import html
-from tosa_conformance.verifier.reports.stream import read_report
+from tosa_conformance.verifier.reports.stream import SCHEMA_FILE, Header, read_report
+from tosa_conformance.verifier.results import Outcome, Result, Status
 
 FAULTY = ROOT / "tests/faulty.py"
 CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
@@ -113,3 +116,15 @@ def test_a_large_report_draws_only_a_page_of_cases(reports, tmp_path):
     dom = browse(tmp_path, html.render([replace(small, results=results)]))
     assert "40000 of 40000 cases" in dom
     assert dom.count("<details") == 100
+
+
+def test_reports_of_every_format_fit_the_published_schema(reports):
+    schema = json.loads(SCHEMA_FILE.read_text())
+    validator = jsonschema.Draft202012Validator(schema)
+    for path in [*reports.iterdir(), *ROOT.glob("tests/data/format-*/report.jsonl")]:
+        for line in path.read_text().splitlines():
+            validator.validate(json.loads(line))
+    header, result = (schema["$defs"][name]["properties"] for name in ("header", "result"))
+    assert header.keys() == {"type", "format_version", *Header.__annotations__}
+    assert result.keys() == Result.__annotations__.keys() - {"outputs"}
+    assert (result["outcome"]["enum"], result["status"]["enum"]) == (list(Outcome), list(Status))

@@ -14,7 +14,8 @@ from tosa_conformance.errors import InputError
 from tosa_conformance.generating import generate_suite
 from tosa_conformance.generators.writer import write_suite
 from tosa_conformance.model import Model
-from tosa_conformance.options import rerun_command
+from tosa_conformance.options import Options
+from tosa_conformance.outputs import check_outputs
 from tosa_conformance.requirements import Claim
 from tosa_conformance.selection import Selection
 from tosa_conformance.sources import select_cases
@@ -119,20 +120,17 @@ def verify(
         backend if isinstance(backend, str) else _import_path(backend), options or {}
     )
     selection, paths = selection or Selection(), _paths(specs)
-    if report and Path(report).resolve() in map(Path.resolve, [*_paths(expect), *paths]):
-        raise InputError(f"the report {report} would replace an input of this run")
-    rerun = rerun_command(
-        {
-            "backend": spec.name,
-            "backend_option": [f"{key}={value}" for key, value in spec.options.items()],
-            "timeout": timeout if timeout != DEFAULT_TIMEOUT else None,
-            "relax": relaxations(relax),
-            "tosa_version": selection.claim.states_version and selection.claim.version,
-            "suite": suite,
-            "specs": paths,
-            "seed": seed,
-        }
-    )
+    check_outputs({"report": _path(report)}, [*_paths(expect), *paths])
+    rerun = Options(
+        backend=spec.name,
+        backend_option=[f"{key}={value}" for key, value in spec.options.items()],
+        timeout=None if timeout == DEFAULT_TIMEOUT else timeout,
+        relax=relaxations(relax),
+        tosa_version=selection.claim.version if selection.claim.states_version else None,
+        suite=_path(suite),
+        specs=paths,
+        seed=seed,
+    ).rerun_command()
     with Pool(spec, timeout=timeout, relax=relax, claim=selection.claim) as pool:
         pool.start()
         found = select_cases(selection, _path(suite), paths, seed)

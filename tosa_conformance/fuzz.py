@@ -2,22 +2,59 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import count as numbers
 from itertools import islice
 
 from tosa_conformance.errors import InputError
+from tosa_conformance.generators.expansion import plan_cases
 from tosa_conformance.generators.fuzzing import FuzzedCase
 from tosa_conformance.generators.plan import PlannedCase
 from tosa_conformance.generators.randomness import Random
+from tosa_conformance.options import Options
 from tosa_conformance.requirements import Claim
+from tosa_conformance.run_setup import jobs_from, selection_from
+from tosa_conformance.verifier.expectations import Expectations
+from tosa_conformance.verifier.gate import Gate
 from tosa_conformance.verifier.pool import Pool
-from tosa_conformance.verifier.results import Result
+from tosa_conformance.verifier.reports.causes import Cause, likely_causes
+from tosa_conformance.verifier.results import Result, Status
 
 _ROUND_SECONDS = 2
 
 
-def draw_cases(templates: Sequence[PlannedCase], claim: Claim, seed: int) -> Iterator[FuzzedCase]:
+@dataclass
+class Findings:
+    results: list[Result] = field(default_factory=list)
+    failed: dict[str, FuzzedCase] = field(default_factory=dict)  # and not expected to, by id
+
+    def causes(self) -> list[Cause]:
+        failures = [result for result in self.results if result.id in self.failed]
+        return likely_causes(failures, self.results)
+
+
+def fuzz_backend(
+    options: Options,
+    pool: Pool,
+    count: int,
+    seconds: float,
+    on_progress: Callable[[Findings], None],
+) -> Findings:
+    templates = plan_cases(replace(selection_from(options), claim=Claim()), options.specs)
+    known = Expectations(options.expect, pool.backend.expectations)
+    gate = Gate(known, partial=pool.backend.partial, relax=pool.relax)
+    cases, findings = _draw_cases(templates, pool.claim, options.seed or 0), Findings()
+    for case, result in _run_for(cases, pool, jobs_from(options), count, seconds):
+        findings.results.append(gate.admit(result, case))
+        # An expectation cannot know which random cases will pass.
+        if result.status in (Status.NEW, Status.CHANGED):
+            findings.failed[result.id] = case
+        on_progress(findings)
+    return findings
+
+
+def _draw_cases(templates: Sequence[PlannedCase], claim: Claim, seed: int) -> Iterator[FuzzedCase]:
     """An endless stream in which each operator is as likely as another."""
     by_op = defaultdict(list)
     for template in templates:
@@ -36,7 +73,7 @@ def draw_cases(templates: Sequence[PlannedCase], claim: Claim, seed: int) -> Ite
     raise InputError("the selection has no valid case inside the backend's claim to start from")
 
 
-def run_for(
+def _run_for(
     cases: Iterator[FuzzedCase], pool: Pool, jobs: int, count: int, seconds: float
 ) -> Iterator[tuple[FuzzedCase, Result]]:
     """Rounds grow while they are quick, so that a slow backend overshoots the time by little."""

@@ -1,93 +1,169 @@
-"""Turns the options that the command line and the pytest plugin share into objects."""
+"""The one table of options, for the command line, settings and the pytest plugin.
+
+It imports nothing heavy, so that `--help` and an unrelated pytest run start quickly.
+"""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from enum import Flag, auto
 from pathlib import Path
 from typing import Any
 
-from tosa_conformance.editions import LATEST_EDITION
-from tosa_conformance.errors import InputError
-from tosa_conformance.requirements import Claim
-from tosa_conformance.selection import Selection
-from tosa_conformance.settings import BACKEND_KEYS
-from tosa_conformance.sources import select_cases
-from tosa_conformance.verifier.backends import BackendSpec
-from tosa_conformance.verifier.pool import DEFAULT_TIMEOUT, Pool
-from tosa_conformance.verifier.run import Cases
 
-# The options that decide what a single case does.
-_FOR_RERUN = (
-    "backend", "command", "process", "results", "backend_folder", "backend_option", "rejected_exit",
-    "unsupported_exit", "partial", "timeout", "relax", "tosa_version", "suite", "specs", "seed",
-)  # fmt: skip
+class Group(Flag):
+    """A command takes whole groups of options."""
+
+    SELECTION = auto()
+    SUITE = auto()
+    SEED = auto()
+    BACKEND = auto()  # which one, and how to talk to it
+    JUDGING = auto()
+    JOBS = auto()
+    EXPECT = auto()
+    RUN = auto()
+    VIEWS = auto()
+    ONE_OFF = auto()  # would make no sense in a settings file
 
 
-def selection_from(options: Mapping[str, Any]) -> Selection:
-    def listed(key: str) -> list[str]:
-        return [part.strip() for value in options.get(key) or () for part in value.split(",")]
+CASES = Group.SELECTION | Group.SUITE | Group.SEED
+TESTING = Group.BACKEND | Group.JUDGING
+IN_PYTEST = CASES | TESTING | Group.EXPECT
+IN_SETTINGS = ~Group.ONE_OFF
 
-    limits = {"version": options.get("tosa_version"), "level": options.get("level")}
-    claim = Claim(
-        listed("profile") or None,
-        listed("extension") or None,
-        **{key: value for key, value in limits.items() if value},
+# Each names the backend in its own way.
+BACKEND_KEYS = ("backend", "command", "process", "results")
+
+
+@dataclass(frozen=True)
+class Option:
+    group: Group
+    type: type  # of one value
+    metavar: str
+    help: str
+    is_repeatable: bool = False
+    name: str = ""  # with underscores
+
+    @property
+    def key(self) -> str:
+        """As it is typed."""
+        return self.name.replace("_", "-")
+
+
+def _one(group: Group, kind: type, metavar: str, about: str) -> Any:
+    return field(default=None, metadata={"option": Option(group, kind, metavar, about)})
+
+
+def _many(group: Group, kind: type, metavar: str, about: str) -> Any:
+    option = Option(group, kind, metavar, f"{about} Repeatable.", is_repeatable=True)
+    return field(default=(), metadata={"option": option})
+
+
+def _flag(group: Group, about: str) -> Any:
+    return field(default=False, metadata={"option": Option(group, bool, "", about)})
+
+
+@dataclass(frozen=True)
+class Options:
+    cases: Sequence[str] = _many(Group.SELECTION, str, "ID_GLOB", "Cases with such an id.")
+    op: Sequence[str] = _many(Group.SELECTION, str, "NAME", "Cases of this operator.")
+    dtype: Sequence[str] = _many(Group.SELECTION, str, "TYPE", "Cases with this type, such as i8.")
+    rank: Sequence[int] = _many(Group.SELECTION, int, "N", "Cases whose first input has this rank.")
+    tag: Sequence[str] = _many(
+        Group.SELECTION, str, "TAG", "Cases with this tag, such as negative."
     )
-    ids, ranks = options.get("cases") or (), options.get("rank") or ()
-    edition = LATEST_EDITION if options.get("edition") is None else options["edition"]
-    tags, tier = listed("tag"), options.get("tier")
-    return Selection(ids, listed("op"), listed("dtype"), ranks, tags, tier, claim, edition)
+    tier: str | None = _one(
+        Group.SELECTION, str, "TIER", "smoke, standard (the default) or exhaustive."
+    )
+    edition: int | None = _one(
+        Group.SELECTION, int, "N", "Cases up to this edition. Default: the latest."
+    )
+    profile: Sequence[str] = _many(
+        Group.SELECTION, str, "NAME", "Claim PRO-INT or PRO-FP, and no extension unless named."
+    )
+    extension: Sequence[str] = _many(
+        Group.SELECTION, str, "NAME", "Claim an extension, such as EXT-BF16; or all, or none."
+    )
+    level: str | None = _one(Group.SELECTION, str, "LEVEL", "Claim level 8K or none.")
+    tosa_version: str | None = _one(
+        Group.SELECTION, str, "VERSION", "Claim TOSA 1.0, or 1.1 with 1.0."
+    )
+    specs: Sequence[Path] = _many(
+        Group.SELECTION, Path, "PATH", "A spec file or folder to use instead of the built-in."
+    )
+    suite: Path | None = _one(Group.SUITE, Path, "PATH", "Use the cases of this stored suite.")
+    seed: int | None = _one(Group.SEED, int, "N", "Draw other data for the same cases.")
 
-
-def backend_from(options: Mapping[str, Any]) -> BackendSpec:
-    named = [key for key in BACKEND_KEYS if options.get(key) is not None]
-    if len(named) > 1:
-        raise InputError(f"give only one of --{' and --'.join(named)}")
-    kind = named[0] if named else "backend"
-    if named and not str(options[kind]).strip():
-        raise InputError(f"--{kind} is empty")
-    arguments: dict[str, Any] = {}
-    for pair in options.get("backend_option") or ():
-        key, equals, value = pair.partition("=")
-        if not equals:
-            raise InputError(f"a backend option is KEY=VALUE, not {pair!r}")
-        arguments[key.strip().replace("-", "_")] = value
-    for meaning in "rejected", "unsupported":
-        if codes := options.get(f"{meaning}_exit"):
-            if kind != "command" or not all(0 < code < 256 for code in codes):
-                raise InputError(f"--{meaning}-exit takes codes from 1 to 255, and needs --command")
-            arguments[meaning] = list(codes)
-    if kind != "backend":
-        arguments["folder" if kind == "results" else "command"] = str(options[kind])
-    name = options.get("backend", "builtin") if kind == "backend" else kind
-    folder = Path(options["backend_folder"]) if options.get("backend_folder") else None
-    return BackendSpec(name, arguments, bool(options.get("partial")), folder)
-
-
-def sources_from(options: Mapping[str, Any]) -> Cases:
-    if options.get("suite") == "":
-        raise InputError("--suite is empty")
-    suite = Path(options["suite"]) if options.get("suite") else None
-    specs = list(map(Path, options.get("specs") or ()))
-    return select_cases(selection_from(options), suite, specs, options.get("seed") or 0)
-
-
-def pool_from(options: Mapping[str, Any]) -> Pool:
-    return Pool(
-        backend_from(options),
-        timeout=options.get("timeout", DEFAULT_TIMEOUT),
-        relax=options.get("relax") or (),
-        claim=selection_from(options).claim,
+    backend: str | None = _one(Group.BACKEND, str, "NAME", "See `backends`; or module:attribute.")
+    command: str | None = _one(
+        Group.BACKEND,
+        str,
+        "TEMPLATE",
+        "A program, with {desc}, {graph}, {mlir} or {mlir21}, and {out}.",
+    )
+    process: str | None = _one(Group.BACKEND, str, "COMMAND", "A long-lived program on JSON lines.")
+    results: str | None = _one(Group.BACKEND, str, "FOLDER", "Outputs that were made elsewhere.")
+    backend_folder: Path | None = _one(
+        Group.BACKEND, Path, "FOLDER", "Import and run the backend in this folder."
+    )
+    backend_option: Sequence[str] = _many(
+        Group.BACKEND, str, "KEY=VALUE", "An argument for the backend."
+    )
+    rejected_exit: Sequence[int] = _many(
+        Group.BACKEND, int, "CODE", "The command's exit code for rejected: 2."
+    )
+    unsupported_exit: Sequence[int] = _many(
+        Group.BACKEND, int, "CODE", "The command's exit code for unsupported: 3."
+    )
+    partial: bool = _flag(Group.BACKEND, "Unsupported cases do not fail the gate.")
+    timeout: float | None = _one(Group.JUDGING, float, "SECONDS", "For each case. Default: 60.")
+    relax: Sequence[str] = _many(
+        Group.JUDGING, str, "RULE", "Allow zero-sign, special-value, partial-flush or stricter."
     )
 
+    jobs: int | None = _one(Group.JOBS, int, "N", "Worker processes. Default: one a core.")
+    expect: Sequence[Path] = _many(Group.EXPECT, Path, "FILE", "A TOML file of known failures.")
+    report: Path | None = _one(Group.RUN, Path, "FILE", "Write each result here, as JSON Lines.")
+    fail_fast: bool = _flag(Group.RUN, "Stop at the first case that fails the gate.")
+    junit: Path | None = _one(Group.VIEWS, Path, "FILE", "Write JUnit XML here.")
+    markdown: Path | None = _one(Group.VIEWS, Path, "FILE", "Write a Markdown summary here.")
+    html: Path | None = _one(Group.VIEWS, Path, "FILE", "Write one self-contained HTML page here.")
 
-def rerun_command(options: Mapping[str, Any]) -> str:
-    """With an id added, it runs that case alike from this folder, and writes no file."""
-    words = ["tosa-conformance", "verify", "--no-settings"]
-    for name in _FOR_RERUN:
-        value, flag = options.get(name), f"--{name.replace('_', '-')}"
-        if value is True:
-            words.append(flag)
-        elif value:
+    write_baseline: Path | None = _one(
+        Group.ONE_OFF, Path, "FILE", "List this run's failures in a file."
+    )
+    shard: str | None = _one(Group.ONE_OFF, str, "I/N", "Run the Ith of N parts, counted from 1.")
+    last_failed: bool = _flag(Group.ONE_OFF, "Run the cases that failed in the --report.")
+    resume: bool = _flag(Group.ONE_OFF, "Finish the interrupted run in the --report.")
+
+    @classmethod
+    def of(cls, *, settings: Mapping[str, Any], given: Mapping[str, Any]) -> "Options":
+        """Given options win. Naming another backend replaces that of the settings entirely."""
+        dropped: set[str] = set()
+        names_another = any(settings.get(key) != given.get(key) for key in BACKEND_KEYS)
+        if given.keys() & BACKEND_KEYS and names_another:
+            dropped |= {option.name for option in options_in(Group.BACKEND)}
+        if given.keys() & {"suite", "specs"}:
+            dropped |= {"suite", "specs", "seed"}
+        kept = {name: value for name, value in settings.items() if name not in dropped}
+        return cls(**(kept | dict(given)))
+
+    def values_of(self, groups: Group) -> dict[str, Any]:
+        """The options of these groups that are set, by the keys that users type."""
+        values = {option.key: getattr(self, option.name) for option in options_in(groups)}
+        return {key: value for key, value in values.items() if value}
+
+    def rerun_command(self) -> str:
+        """With an id added, it runs that case alike from this folder, and writes no file."""
+        values = self.values_of(TESTING | Group.SUITE | Group.SEED)
+        values |= {"tosa-version": self.tosa_version or (), "specs": self.specs}
+        words = ["tosa-conformance", "verify", "--no-settings"]
+        for key, value in values.items():
             for each in value if isinstance(value, list | tuple) else [value]:
-                words += [flag, str(each)]
-    return shlex.join(words)
+                words += [f"--{key}"] if each is True else [f"--{key}", str(each)]
+        return shlex.join(words)
+
+
+def options_in(groups: Group) -> list[Option]:
+    table = (replace(each.metadata["option"], name=each.name) for each in fields(Options))
+    return [option for option in table if option.group in groups]

@@ -13,9 +13,10 @@ from tosa_conformance.case import Case, CaseSource
 from tosa_conformance.dtypes import Array
 from tosa_conformance.errors import InputError
 from tosa_conformance.model import Model
-from tosa_conformance.options import pool_from, selection_from, sources_from
+from tosa_conformance.options import BACKEND_KEYS, Options
+from tosa_conformance.run_setup import cases_from, pool_from, selection_from
 from tosa_conformance.selection import within
-from tosa_conformance.settings import BACKEND_KEYS, overlay, read_settings
+from tosa_conformance.settings import read_settings
 from tosa_conformance.verifier.backend import Backend
 from tosa_conformance.verifier.backends import BackendInfo
 from tosa_conformance.verifier.expectations import Expectations
@@ -40,13 +41,13 @@ class TosaSession:
         self.dropped: dict[str, Result] = {}
         self._expectations: dict[tuple[Path, ...], Expectations] = {}
         with _as_usage_error():
-            self.options = overlay(read_settings(config.rootpath), given)
+            self.options = Options.of(settings=read_settings(config.rootpath), given=given)
             self.selection = selection_from(self.options)
-            self.relax = relaxations(self.options.get("relax", ()))
+            self.relax = relaxations(self.options.relax)
 
     def check_usage(self) -> None:
         """Under xdist, this makes the controller report what would crash every worker."""
-        if not self.options.keys() & BACKEND_KEYS:
+        if all(getattr(self.options, key) is None for key in BACKEND_KEYS):
             raise pytest.UsageError("--tosa needs a backend in [tool.tosa-conformance]")
         if getattr(self.config.option, "numprocesses", None):
             with _as_usage_error(), pool_from(self.options) as pool:
@@ -55,7 +56,7 @@ class TosaSession:
     @cached_property
     def sources(self) -> dict[str, CaseSource]:
         with _as_usage_error():
-            return {source.info.id: source for source in sources_from(self.options).sources}
+            return {source.info.id: source for source in cases_from(self.options).sources}
 
     @cached_property
     def pool(self) -> Pool:
@@ -69,8 +70,7 @@ class TosaSession:
         key = tuple(expectations)
         if key not in self._expectations:
             with _as_usage_error():
-                users = list(map(Path, self.options.get("expect", ())))
-                self._expectations[key] = Expectations(users, expectations)
+                self._expectations[key] = Expectations(self.options.expect, expectations)
         edition = self.selection.edition
         return Gate(self._expectations[key], partial=partial, relax=self.relax, edition=edition)
 
@@ -151,7 +151,7 @@ class TosaCase:
         __tracebackhide__ = True
         session, declared = self._session, backend if isinstance(backend, Backend) else Backend()
         known = [Path(declared.expectations)] if declared.expectations else []
-        partial = declared.partial or bool(session.options.get("partial"))
+        partial = declared.partial or session.options.partial
         gate, source = session.new_gate(known, partial=partial), self._source
         if not declared.claim.covers(source.requirements):
             for result in gate.dropped([source], claimed=[]).values():

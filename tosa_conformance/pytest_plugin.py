@@ -4,25 +4,13 @@ from typing import TYPE_CHECKING, Any
 
 import pytest
 
+from tosa_conformance.options import BACKEND_KEYS, IN_PYTEST, options_in
+
 if TYPE_CHECKING:
     from tosa_conformance.pytest_cases import TosaCase, TosaSession
 
 _SESSION = pytest.StashKey["TosaSession"]()
 
-# Each is an option of `tosa-conformance verify`, with --tosa- in front.
-_RUNNERS = {
-    "backend": "Run the cases on this backend, with no test code: a name or module:attribute.",
-    "command": "The same for a command template.",
-    "process": "The same for a long-lived process.",
-    "results": "The same for a folder of results.",
-}
-_SINGLE: dict[str, type] = {"suite": str, "tier": str, "level": str, "seed": int, "timeout": float}
-_SINGLE |= {"edition": int, "backend-folder": str}
-_REPEATED: dict[str, type] = {
-    **dict.fromkeys(("cases", "op", "dtype", "tag", "profile", "extension", "specs"), str),
-    **dict.fromkeys(("expect", "relax", "backend-option"), str),
-    **dict.fromkeys(("rank", "rejected-exit", "unsupported-exit"), int),
-}
 _LISTING_OPTIONS = (
     "collectonly",
     "setuponly",
@@ -36,22 +24,18 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("tosa-conformance", "TOSA conformance")
     about = "Run the cases on the backend that [tool.tosa-conformance] names."
     group.addoption("--tosa", action="store_true", help=about)
-    for name, about in _RUNNERS.items():
-        group.addoption(f"--tosa-{name}", help=about)
-    for name, kind in (_SINGLE | _REPEATED).items():
-        action = "append" if name in _REPEATED else "store"
-        about = "A glob of case ids." if name == "cases" else f"As `verify --{name}`."
-        group.addoption(f"--tosa-{name}", type=kind, action=action, help=about)
-    group.addoption("--tosa-version", dest="tosa_tosa_version", help="As `verify --tosa-version`.")
-    group.addoption("--tosa-partial", action="store_true", default=None, help="As `--partial`.")
+    for option in options_in(IN_PYTEST):
+        how: dict[str, Any] = {"action": "store_true", "default": None}
+        if option.type is not bool:
+            action = "append" if option.is_repeatable else "store"
+            how = {"action": action, "type": option.type, "metavar": option.metavar}
+        flag = f"--tosa-{option.key.removeprefix('tosa-')}"
+        group.addoption(flag, dest=f"tosa_{option.name}", help=option.help, **how)
 
 
 def _given(config: pytest.Config) -> dict[str, Any]:
-    """Our options on pytest's command line. Another plugin's may start with --tosa- too."""
-    names = [*_RUNNERS, *_SINGLE, *_REPEATED, "tosa-version", "partial"]
-    keys = [name.replace("-", "_") for name in names]
-    values = {key: config.getoption(f"tosa_{key}") for key in keys}
-    return {key: value for key, value in values.items() if value is not None}
+    values = {each.name: config.getoption(f"tosa_{each.name}") for each in options_in(IN_PYTEST)}
+    return {name: value for name, value in values.items() if value is not None}
 
 
 def _session(config: pytest.Config) -> "TosaSession":
@@ -63,7 +47,7 @@ def _session(config: pytest.Config) -> "TosaSession":
 
 
 def _runs_suite(config: pytest.Config) -> bool:
-    return bool(config.getoption("tosa") or _given(config).keys() & _RUNNERS)
+    return bool(config.getoption("tosa") or _given(config).keys() & BACKEND_KEYS)
 
 
 def pytest_sessionstart(session: pytest.Session) -> None:

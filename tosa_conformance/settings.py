@@ -2,41 +2,16 @@
 
 import difflib
 import os
-from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from tosa_conformance.errors import InputError
 from tosa_conformance.formats.text import check_schema, read_toml
-
-BACKEND_KEYS = ("backend", "command", "process", "results")
-
-
-def _one_or_many(kind: str) -> dict[str, Any]:
-    return {"type": [kind, "array"], "items": {"type": kind}}
-
-
-_LISTS = {
-    **dict.fromkeys(("cases", "op", "dtype", "tag", "profile", "extension"), "string"),
-    **dict.fromkeys(("specs", "expect", "relax", "backend-option"), "string"),
-    **dict.fromkeys(("rank", "rejected-exit", "unsupported-exit"), "integer"),
-}
-_SINGLES = {
-    **dict.fromkeys((*BACKEND_KEYS, "suite", "tier", "level", "tosa-version"), "string"),
-    **dict.fromkeys(("report", "junit", "markdown", "html", "backend-folder"), "string"),
-    **{"seed": "integer", "edition": "integer", "jobs": "integer", "timeout": "number"},
-    **{"partial": "boolean", "fail-fast": "boolean"},
-}
-_SCHEMA = {
-    "type": "object",
-    "additionalProperties": False,
-    "properties": {key: _one_or_many(kind) for key, kind in _LISTS.items()}
-    | {key: {"type": kind} for key, kind in _SINGLES.items()},
-}
-
+from tosa_conformance.options import BACKEND_KEYS, IN_SETTINGS, Option, options_in
 
 _TABLE = "tosa-conformance"
-_PATHS = ("specs", "expect", "suite", "report", "junit", "markdown", "html")
+_OPTIONS = {option.key: option for option in options_in(IN_SETTINGS)}
+_JSON_TYPES = {str: "string", Path: "string", int: "integer", float: "number", bool: "boolean"}
 
 
 def read_settings(folder: Path) -> dict[str, Any]:
@@ -47,7 +22,7 @@ def read_settings(folder: Path) -> dict[str, Any]:
     folder = folder.absolute()
     for path in (each / "pyproject.toml" for each in (folder, *folder.parents)):
         if path.is_file() and (table := _our_table(path)) is not None:
-            return _relative_to_here(_checked(table, path), path.parent)
+            return _values(_checked(table, path), Path(os.path.relpath(path.parent)))
     return {}
 
 
@@ -83,36 +58,31 @@ def _checked(table: Any, path: Path) -> dict[str, Any]:
         keys, table = list(map(_plain, table)), {_plain(key): table[key] for key in table}
         if repeated := next((key for key in keys if keys.count(key) > 1), None):
             raise InputError(f"{source}: {repeated!r} is given twice, in different spellings")
-    check_schema(table, _SCHEMA, source)
+    properties = {key: _schema_of(option) for key, option in _OPTIONS.items()}
+    schema = {"type": "object", "additionalProperties": False, "properties": properties}
+    check_schema(table, schema, source)
     for key in (*BACKEND_KEYS, "suite"):
-        if not table.get(key, "not given").strip():
+        if key in table and not table[key].strip():
             raise InputError(f"{source}: {key} is empty")
-    return {
-        key.replace("-", "_"): [value] if key in _LISTS and not isinstance(value, list) else value
-        for key, value in table.items()
-    }
+    return dict(table)
 
 
-def _relative_to_here(settings: dict[str, Any], folder: Path) -> dict[str, Any]:
-    way = Path(os.path.relpath(folder))
-    if way == Path():
-        return settings
-    for key in settings.keys() & _PATHS:
-        value = settings[key]
-        settings[key] = [way / each for each in value] if key in _LISTS else value and way / value
-    if settings.keys() & BACKEND_KEYS:
-        settings["backend_folder"] = way / settings.get("backend_folder", "")
-    return settings
+def _schema_of(option: Option) -> dict[str, Any]:
+    kind = _JSON_TYPES[option.type]
+    if option.is_repeatable:
+        return {"type": [kind, "array"], "items": {"type": kind}}
+    return {"type": kind}
 
 
-def overlay(settings: Mapping[str, Any], given: Mapping[str, Any]) -> dict[str, Any]:
-    """Options on the command line win. Naming a backend there replaces the file's entirely."""
-    dropped: set[str] = set()
-    if given.keys() & BACKEND_KEYS:
-        dropped |= {*BACKEND_KEYS, "backend_option", "rejected_exit", "unsupported_exit", "partial"}
-        dropped.add("backend_folder")
-        if all(settings.get(key) == given.get(key) for key in BACKEND_KEYS):
-            dropped.clear()
-    if given.keys() & {"suite", "specs"}:
-        dropped |= {"suite", "specs", "seed"}
-    return {key: value for key, value in settings.items() if key not in dropped} | dict(given)
+def _values(table: dict[str, Any], folder: Path) -> dict[str, Any]:
+    """`folder` is the way from the current folder to the file's."""
+    values: dict[str, Any] = {}
+    for key, value in table.items():
+        option = _OPTIONS[key]
+        items = value if isinstance(value, list) else [value]
+        if option.type is Path:
+            items = [folder / item for item in items if item]
+        values[option.name] = items if option.is_repeatable else next(iter(items), None)
+    if values.keys() & BACKEND_KEYS and folder != Path():
+        values.setdefault("backend_folder", folder)
+    return values

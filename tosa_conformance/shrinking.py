@@ -1,20 +1,20 @@
 """Reduces a failing case for as long as the backend fails it in the same way."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tosa_conformance.case import Case, Loaded, Verdict
+from tosa_conformance.case import Case, CaseSource, Loaded, Verdict
 from tosa_conformance.generators.simpler import SIMPLIFICATIONS, Draft
 from tosa_conformance.model import Model
 from tosa_conformance.oracle.cases import assess
 from tosa_conformance.verifier.pool import Pool
 from tosa_conformance.verifier.results import Outcome, Result
 
-NOT_FAILURES = (Outcome.PASS, Outcome.ACCEPTED, Outcome.UNJUDGED, Outcome.UNSUPPORTED)
+_NOT_FAILURES = (Outcome.PASS, Outcome.ACCEPTED, Outcome.UNJUDGED, Outcome.UNSUPPORTED)
 
 
 @dataclass(frozen=True)
@@ -27,6 +27,12 @@ def attempt(case: Case, pool: Pool) -> Failure:
     pool.keep_outputs = True
     (result,) = pool.run([Loaded(case)])
     return Failure(case, result)
+
+
+def first_failure(sources: Iterable[CaseSource], pool: Pool) -> Failure | None:
+    claimed = (source for source in sources if pool.backend.claim.covers(source.requirements))
+    attempts = (attempt(source.load(), pool) for source in claimed)
+    return next((each for each in attempts if each.result.outcome not in _NOT_FAILURES), None)
 
 
 def shrink(failure: Failure, pool: Pool, seconds: float) -> Failure:

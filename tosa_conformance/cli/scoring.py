@@ -1,12 +1,14 @@
 """The command that measures how many faulty backends a suite catches."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from tosa_conformance import limits
 from tosa_conformance.cli import shared
+from tosa_conformance.options import CASES, Group, Options
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -39,26 +41,21 @@ class _ArmCase:
         return case.rules or case.model.graph
 
 
-def _sources(options: dict[str, Any]) -> "Sequence[Source]":
+def _sources(options: Options, arm_suite: Path | None) -> "Sequence[Source]":
     from tosa_conformance.generators.importer import find_cases
-    from tosa_conformance.options import selection_from, sources_from
-    from tosa_conformance.selection import Selection
+    from tosa_conformance.run_setup import cases_from
 
-    if not options["arm_suite"]:
+    if not arm_suite:
         # The smoke tier is quick and catches most, which leaves few mutants for the rest.
-        return sorted(sources_from(options).sources, key=lambda each: each.info.tier != "smoke")
-    others = (options[key] for key in ("suite", "specs", "seed"))
-    if any(others) or selection_from(options) != Selection():
+        return sorted(cases_from(options).sources, key=lambda each: each.info.tier != "smoke")
+    if options.values_of(CASES):
         raise click.UsageError("--arm-suite takes no selection; name a folder inside the suite")
-    return [_ArmCase(case) for case in find_cases(options["arm_suite"])]
+    return [_ArmCase(case) for case in find_cases(arm_suite)]
 
 
 @click.command()
-@shared.selection_options
-@shared.seed_option
-@shared.suite_option
+@shared.takes_options(CASES | Group.JOBS)
 @click.option("--arm-suite", type=shared.PATH, help="Use a folder of tests in Arm's layout.")
-@shared.jobs_option
 @click.option("--list", "listing", is_flag=True, help="Print the catalogue, and run nothing.")
 @click.option("--catches", is_flag=True, help="Name a case that catches each mutant.")
 @click.option("--unusual", is_flag=True, help="Run the legal but unusual implementations instead.")
@@ -69,28 +66,36 @@ def _sources(options: dict[str, Any]) -> "Sequence[Source]":
     metavar="PERCENT",
     help="Exit 1 if a smaller share of the faults, or of the skipped rules, is caught.",
 )
-def score(**options: Any) -> None:
+def score(
+    options: Options,
+    arm_suite: Path | None,
+    at_least: float,
+    *,
+    listing: bool,
+    catches: bool,
+    unusual: bool,
+) -> None:
     """Count the deliberately faulty backends that the selected cases catch."""
+    from tosa_conformance.run_setup import jobs_from
     from tosa_conformance.verifier.mutants import score as scoring
     from tosa_conformance.verifier.mutants.catalogue import FAULTS, MUTANTS, SKIPPERS, UNUSUAL
-    from tosa_conformance.verifier.reports.summary import printable
 
-    if options["listing"]:
+    if listing:
         click.echo("\n".join(scoring.catalogue_lines()))
         return
-    sources, names = _sources(options), list(UNUSUAL if options["unusual"] else MUTANTS)
+    sources, names = _sources(options, arm_suite), list(UNUSUAL if unusual else MUTANTS)
     with shared.progress("Scoring") as advance:
         found = scoring.score_suite(
-            sources, names, shared.job_count(options), lambda count: advance(count, len(sources))
+            sources, names, jobs_from(options), lambda count: advance(count, len(sources))
         )
-    if options["unusual"]:
+    if unusual:
         lines, failed = scoring.unusual_lines(found), bool(found.failed or found.broke)
     else:
-        lines = scoring.mutant_lines(found, catches=options["catches"])
+        lines = scoring.mutant_lines(found, catches=catches)
         tallies = map(found.tally, (FAULTS, SKIPPERS))
-        failed = any(100 * caught < options["at_least"] * total for caught, total in tallies)
+        failed = any(100 * caught < at_least * total for caught, total in tallies)
     for line in lines:
-        click.echo(printable(line))
+        shared.echo(line)
     click.get_current_context().exit(int(failed))
 
 

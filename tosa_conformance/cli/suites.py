@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tosa_conformance.cli import shared
+from tosa_conformance.options import Group, Options
 
 if TYPE_CHECKING:
     from tosa_conformance.case import Case
@@ -40,23 +41,28 @@ def _mlir_file(llvm: int, case: "Case") -> dict[str, bytes]:
         return {}  # `_write` says how many cases have no such file
 
 
-def _write(sources: Sequence["Buildable"], options: dict[str, Any], **settings: Any) -> "Suite":
+def _write(
+    sources: Sequence["Buildable"],
+    options: Options,
+    output: Path,
+    mlir: str | None,
+    **settings: Any,
+) -> "Suite":
     from tosa_conformance.generators.writer import write_suite
+    from tosa_conformance.run_setup import jobs_from
     from tosa_conformance.verifier.reports.summary import cases
 
     with shared.progress("Writing") as advance:
         suite = write_suite(
             sources,
-            options["output"],
-            jobs=shared.job_count(options),
-            extra_files=partial(_mlir_file, int(options["mlir"])) if options["mlir"] else None,
+            output,
+            jobs=jobs_from(options),
+            extra_files=partial(_mlir_file, int(mlir)) if mlir else None,
             on_progress=lambda count: advance(count, len(sources)),
             **settings,
         )
-    click.echo(
-        f"Wrote {cases(len(suite.cases))} to {options['output']} (suite {suite.identity[:12]})."
-    )
-    if options["mlir"]:
+    click.echo(f"Wrote {cases(len(suite.cases))} to {output} (suite {suite.identity[:12]}).")
+    if mlir:
         left_out = sum(_MLIR_FILE not in case.manifest()["files"] for case in suite.cases)
         if left_out:
             click.echo(f"No {_MLIR_FILE} for {cases(left_out)} that MLIR cannot express.")
@@ -64,18 +70,16 @@ def _write(sources: Sequence["Buildable"], options: dict[str, Any], **settings: 
 
 
 @click.command()
-@shared.selection_options
-@shared.seed_option
-@shared.jobs_option
+@shared.takes_options(Group.SELECTION | Group.SEED | Group.JOBS)
 @_output_option
 @_mlir_option
-def generate(**options: Any) -> None:
+def generate(options: Options, output: Path, mlir: str | None) -> None:
     """Write the selected cases as a suite, with their expected outputs."""
     from tosa_conformance.generating import generate_suite
-    from tosa_conformance.options import selection_from
+    from tosa_conformance.run_setup import selection_from
 
-    write = partial(_write, options=options)
-    generate_suite(selection_from(options), options["specs"], options["seed"] or 0, write)
+    write = partial(_write, options=options, output=output, mlir=mlir)
+    generate_suite(selection_from(options), options.specs, options.seed or 0, write)
 
 
 @click.command("import")
@@ -85,34 +89,36 @@ def generate(**options: Any) -> None:
     is_flag=True,
     help="Leave out tests with block-scaled types or unknown operators, and count them.",
 )
-@shared.jobs_option
+@shared.takes_options(Group.JOBS)
 @_output_option
 @_mlir_option
-def import_tests(folder: Path, *, skip_unsupported: bool, **options: Any) -> None:
+def import_tests(
+    options: Options, folder: Path, output: Path, mlir: str | None, *, skip_unsupported: bool
+) -> None:
     """Add expected outputs to tests in Arm's layout: desc.json, a graph and inputs."""
     from collections import Counter
 
     from tosa_conformance.errors import InputError, OutOfScopeError
     from tosa_conformance.generators.importer import find_cases
     from tosa_conformance.generators.twins import with_twins
-    from tosa_conformance.verifier.reports.summary import cases, printable
+    from tosa_conformance.verifier.reports.summary import cases
 
     found = find_cases(folder)
     kept = [case for case in found if case.is_in_scope()] if skip_unsupported else found
     if skipped := len(found) - len(kept):
         click.echo(f"Left out {cases(skipped)} with block-scaled types or unknown operators.")
     try:
-        suite = _write(kept, options, complete=with_twins)
+        suite = _write(kept, options, output, mlir, complete=with_twins)
     except OutOfScopeError as error:
         raise InputError(f"{error}; --skip-unsupported leaves such tests out") from None
     notes: Counter[str] = Counter()
     for case in suite.cases:
         if {"disputed", "unjudged"} & set(case.info.tags):
             manifest = case.manifest()
-            dispute = ", though desc.json says otherwise" * ("disputed" in case.info.tags)
+            dispute = ", though desc.json says otherwise" if "disputed" in case.info.tags else ""
             notes[f"{manifest['verdict']}{dispute}. {manifest['reason']}".strip()] += 1
     for note, count in notes.most_common():
-        click.echo(printable(f"{cases(count)} with the verdict {note}"))
+        shared.echo(f"{cases(count)} with the verdict {note}")
 
 
 COMMANDS = [generate, import_tests]

@@ -77,6 +77,8 @@ def render(found: Difference) -> str:
             lines.append(
                 f"Only in the {which} run: {summary.cases(len(results))}, {failing} failing"
             )
+    if not found.new.is_complete:
+        lines.append("The new run stopped early, so it may hide regressions.")
     if found.old.header.suite != found.new.header.suite:
         lines.append("The runs used different suites, so a case's data may differ.")
     return summary.printable("\n".join(lines)) + "\n"

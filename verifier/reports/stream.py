@@ -4,19 +4,21 @@ import fcntl
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
 from pathlib import Path
-from typing import IO, Any, Self, get_origin
+from typing import IO, Any, Self
 
 from tosa_conformance import limits
 from tosa_conformance.case import STRICTER, UNSETTLED
 from tosa_conformance.editions import FIRST_EDITION
 from tosa_conformance.errors import InputError
-from tosa_conformance.formats.text import check_version, write_text
+from tosa_conformance.formats.text import check_schema, check_version, read_json, write_text
 from tosa_conformance.requirements import VERSIONS, Claim
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 FORMAT_VERSION = 2
+SCHEMA_FILE = Path(__file__).with_name("report.schema.json")
 
 
 @dataclass(frozen=True)
@@ -179,30 +181,35 @@ def read_report(path: Path, *, unfinished: bool = False) -> Report:
     """`unfinished` allows the report of a run that was interrupted."""
     header, closing = None, None
     results: dict[str, Result] = {}
+    checked_forms: set[Any] = set()
     for number, line in _lines(path):
+        place = f"{path}: line {number}"
         try:
             data = json.loads(line.decode("utf-8-sig"))
-            if closing is not None:
-                raise ValueError("a line follows the closing one; use `report` to merge shards")
-            if header is None:
-                check_version(data, FORMAT_VERSION, path)
-                header = _header(data)
-            elif data.get("type") == "end":
-                closing = _typed(data, {"results": int, "unmatched": list})
-            elif results.setdefault(data["id"], result := _result(data)) is not result:
-                raise ValueError(f"{result.id} appears twice")
-        except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
+            form = _form(data)
+        except (ValueError, RecursionError) as error:
             if header and not line.endswith(b"\n") and closing is None:
                 break  # the run was killed, or the file cut, in the middle of this line
-            what = f"{error} is missing" if isinstance(error, KeyError) else error
-            raise InputError(f"{path}: line {number}: not a line of a report: {what}") from None
+            raise InputError(f"{place}: not a line of a report: {error}") from None
+        if closing is not None:
+            raise InputError(f"{place} follows the closing one; use `report` to merge shards")
+        if header is None:
+            check_version(data, FORMAT_VERSION, path)
+            header = _header(data, place)
+        elif isinstance(data, dict) and data.get("type") == "end":
+            check_schema(data, _schema_of("end"), place)
+            closing = data
+        else:
+            if form not in checked_forms:
+                check_schema(data, _schema_of("result"), place)
+                checked_forms.add(_form(data))
+            if results.setdefault(data["id"], result := _result(data)) is not result:
+                raise InputError(f"{place}: {result.id} appears twice")
     if header is None:
         raise InputError(f"{path}: the report is empty")
     if not unfinished and (closing is None or closing["results"] != len(results)):
         raise InputError(f"{path}: the report is truncated; finish its run with `verify --resume`")
-    return Report(
-        header, list(results.values()), list(map(str, closing["unmatched"])) if closing else []
-    )
+    return Report(header, list(results.values()), closing["unmatched"] if closing else [])
 
 
 def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
@@ -218,46 +225,41 @@ def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
         raise InputError(f"{path}: {error.strerror}") from None
 
 
-def _typed(data: dict[str, Any], types: dict[str, Any]) -> dict[str, Any]:
-    for key, kind in types.items():
-        if not isinstance(data[key], kind):
-            raise TypeError(f"{key!r} has the wrong type")
-    return {key: data[key] for key in types}
+@cache
+def _schema_of(line: str) -> dict[str, Any]:
+    definitions = read_json(SCHEMA_FILE)["$defs"]
+    return {"$defs": definitions, **definitions[line]}
 
 
-_ADDED_IN_FORMAT_2 = ("edition", "gated_edition", "precision", "earlier_failures")
+def _form(data: Any) -> Any:
+    """All that the schema can tell of a result. Checking each of 70,000 would take ten seconds."""
+    if isinstance(data, dict):
+        chosen = repr(data.get("outcome")), repr(data.get("status"))
+        return (*chosen, *((key, _form(value)) for key, value in data.items()))
+    return frozenset(map(type, data)) if isinstance(data, list) else type(data)
 
 
-def _header(data: dict[str, Any]) -> Header:
-    types = {each.name: get_origin(each.type) or each.type for each in fields(Header)}
-    if data.get("format_version") == 1:
-        types = {name: kind for name, kind in types.items() if name not in _ADDED_IN_FORMAT_2}
-    header = Header(**_typed(data, types))
+def _fields_of(kind: type, data: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in data.items() if name in kind.__annotations__}
+
+
+def _header(data: Any, place: str) -> Header:
+    check_schema(data, _schema_of("header"), place)
+    header = Header(**_fields_of(Header, data))
     try:
         Claim(**header.claim)
     except InputError as error:
-        raise ValueError(error) from None
-    number, count = header.shard
-    if type(number) is not int or type(count) is not int or not 1 <= number <= count:
-        raise ValueError("the shard is not I of N")
-    texts = {name: list(map(str, getattr(header, name))) for name in ("relax", "earlier_failures")}
-    return replace(header, **texts)  # type: ignore[arg-type]
-
-
-_RESULT_TYPES = {
-    **dict.fromkeys(("id", "op", "twin", "kind", "message", "reason", "version"), str),
-    "edition": int,
-    **{"dtypes": list, "tags": list, "rank": int, "seconds": (int, float), "mismatch": dict},
-}
+        raise InputError(f"{place}: {error}") from None
+    if header.shard[0] > header.shard[1]:
+        raise InputError(f"{place}: the shard is not I of N")
+    return header
 
 
 def _result(data: dict[str, Any]) -> Result:
-    values = _typed(data, {key: kind for key, kind in _RESULT_TYPES.items() if key in data})
-    values |= {key: tuple(map(str, values.get(key, ()))) for key in ("dtypes", "tags")}
-    result = Result(outcome=Outcome(data["outcome"]), status=Status(data["status"]), **values)
-    if result.status is Status.OK and result.outcome is not Outcome.PASS:
-        raise ValueError(f"a result of {result.outcome} cannot be ok")
-    return result
+    values = _fields_of(Result, data)
+    values |= {key: tuple(data.get(key, ())) for key in ("dtypes", "tags")}
+    values |= {"outcome": Outcome(data["outcome"]), "status": Status(data["status"])}
+    return Result(**values)
 
 
 def merge(paths: Sequence[Path]) -> list[Report]:
