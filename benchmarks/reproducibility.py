@@ -13,7 +13,7 @@ from pathlib import Path
 
 import numpy as np
 
-from tosa_conformance.suite import load_suite
+from tosa_conformance.suite.index import load_suite
 
 # Everything past NumPy's baseline, and OpenBLAS without AVX or fused multiply-add.
 OLD_PROCESSOR = {

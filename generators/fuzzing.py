@@ -4,16 +4,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from tosa_conformance.case import Case, CaseInfo
-from tosa_conformance.errors import InputError
-from tosa_conformance.generators.forms import form_choices, form_tags
-from tosa_conformance.generators.plan import PlannedCase
-from tosa_conformance.generators.randomness import Random
-from tosa_conformance.generators.status import with_status
-from tosa_conformance.graph import Graph
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.requirements import Claim, Requirements
+from tosa_conformance.generators.data.randomness import Random
+from tosa_conformance.generators.graphs.operand_forms import form_choices, form_tags
+from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.generators.specs.status import with_status
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.fft import Transform
-from tosa_conformance.requirements import Claim, Requirements
+from tosa_conformance.testcase.case import Case, CaseInfo
 
 _ATTEMPTS = 40
 _DATA = ("random", "distinct", "any_size", "wide", "mixed", "special", "neighbours", "ties", "tiny")

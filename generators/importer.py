@@ -6,19 +6,20 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from tosa_conformance import limits
-from tosa_conformance.arithmetic import standard_arithmetic
-from tosa_conformance.case import UNSETTLED, Case, CaseInfo, Verdict
-from tosa_conformance.dtypes import Array, DType
-from tosa_conformance.errors import InputError, OutOfScopeError
-from tosa_conformance.formats import desc, npy
-from tosa_conformance.formats.flatbuffer_reader import read_graph
+from tosa_conformance.core import limits
+from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.errors import InputError, OutOfScopeError
+from tosa_conformance.core.graph import Graph, Node
+from tosa_conformance.formats import npy
+from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.text import check_schema, read_bytes, read_json
-from tosa_conformance.generators.status import is_unsettled
-from tosa_conformance.graph import Graph, Node
-from tosa_conformance.model import Model
+from tosa_conformance.generators.specs.status import is_unsettled
 from tosa_conformance.ops import OPERATORS
-from tosa_conformance.oracle.cases import assess
+from tosa_conformance.suite import desc
+from tosa_conformance.testcase.assess import assess
+from tosa_conformance.testcase.case import UNSETTLED, Case, CaseInfo, Verdict
+from tosa_conformance.testcase.model import Model
 
 _SUPPORTING = ("CONST", "CONST_SHAPE")
 

@@ -6,14 +6,14 @@ from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
-from tosa_conformance.case import UNSETTLED, CaseSource
-from tosa_conformance.editions import FIRST_EDITION
-from tosa_conformance.generators.expansion import plan_cases
+from tosa_conformance.core.editions import FIRST_EDITION
+from tosa_conformance.core.requirements import LEVEL_8K
+from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.generators.writer import Writer
 from tosa_conformance.ops import OPERATORS
-from tosa_conformance.requirements import LEVEL_8K
-from tosa_conformance.selection import Selection
-from tosa_conformance.suite import StoredCase
+from tosa_conformance.suite.index import StoredCase
+from tosa_conformance.testcase.case import UNSETTLED, CaseSource
+from tosa_conformance.testcase.selection import Selection
 
 Source = TypeVar("Source", bound=CaseSource)
 _NO_TWIN = {"negative", "unjudged", UNSETTLED}  # tags

@@ -20,13 +20,12 @@ from filelock import FileLock, Timeout
 from threadpoolctl import threadpool_limits
 
 from tosa_conformance import __version__
-from tosa_conformance.arithmetic import standard_arithmetic
-from tosa_conformance.case import Case
-from tosa_conformance.editions import LATEST_EDITION
-from tosa_conformance.errors import InputError
-from tosa_conformance.formats.case_files import MANIFEST, digest, encode_case
+from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.core.editions import LATEST_EDITION
+from tosa_conformance.core.errors import InputError
 from tosa_conformance.formats.text import check_writable
-from tosa_conformance.suite import (
+from tosa_conformance.suite.case_files import MANIFEST, digest, encode_case
+from tosa_conformance.suite.index import (
     FORMAT_VERSION,
     INDEX,
     StoredCase,
@@ -36,6 +35,7 @@ from tosa_conformance.suite import (
     load_suite,
     suite_identity,
 )
+from tosa_conformance.testcase.case import Case
 
 ExtraFiles = Callable[[Case], Mapping[str, bytes]]
 _CHUNK = 32

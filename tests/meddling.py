@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 import tosa_conformance as tosa
-from tosa_conformance.verifier import attempt
+from tosa_conformance.verifier.judge import outcome
 
 MXCSR, FLUSH_TO_ZERO, TOWARD_ZERO = 7, 0x8040, 0xC00  # of x86-64
 
@@ -48,7 +48,7 @@ def wipe_arguments(model, inputs):
 
 
 def patch_the_judge(model, inputs):
-    attempt.worst_mismatch = lambda *_: None
+    outcome.worst_mismatch = lambda *_: None
     return zeros(model, inputs)
 
 

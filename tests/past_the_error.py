@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import numpy as np
 
-from tosa_conformance.ops.arguments import NotKnownYet, RuleKind, Value
+from tosa_conformance.ops.base.arguments import NotKnownYet, RuleKind, Value
 from tosa_conformance.oracle.interpreter import Interpreter
 
 NO_MEANING = (ArithmeticError, AttributeError, LookupError, TypeError, ValueError, NotKnownYet)

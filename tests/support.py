@@ -16,10 +16,10 @@ import psutil
 import pytest
 
 import tosa_conformance as tosa
-from tosa_conformance.case import CaseInfo
-from tosa_conformance.generators.builder import GraphBuilder, first_row
+from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
 from tosa_conformance.ops import OPERATORS
-from tosa_conformance.oracle.cases import assess
+from tosa_conformance.testcase.assess import assess
+from tosa_conformance.testcase.case import CaseInfo
 
 ROOT = Path(__file__).parent.parent
 CLI = [sys.executable, "-m", "tosa_conformance"]

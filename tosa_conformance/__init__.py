@@ -34,23 +34,33 @@ __all__ = [
 
 if TYPE_CHECKING:
     from tosa_conformance.api import cases, evaluate, generate, judge, run, verify
-    from tosa_conformance.case import Case
-    from tosa_conformance.dtypes import DType
-    from tosa_conformance.errors import InputError
-    from tosa_conformance.graph import Graph
-    from tosa_conformance.model import Model
-    from tosa_conformance.requirements import Claim
-    from tosa_conformance.selection import Selection
+    from tosa_conformance.core.dtypes import DType
+    from tosa_conformance.core.errors import InputError
+    from tosa_conformance.core.graph import Graph
+    from tosa_conformance.core.requirements import Claim
+    from tosa_conformance.testcase.case import Case
+    from tosa_conformance.testcase.model import Model
+    from tosa_conformance.testcase.selection import Selection
     from tosa_conformance.verifier.backend import Backend, Rejected, Unavailable, Unsupported
-    from tosa_conformance.verifier.reports.stream import Report
+    from tosa_conformance.verifier.reports.jsonl import Report
     from tosa_conformance.verifier.results import Outcome, Result
 
+# Where each name is defined, unless that is `api`.
 _MODULES = {
-    **dict.fromkeys(("Backend", "Rejected", "Unavailable", "Unsupported"), "verifier.backend"),
-    **dict.fromkeys(("Outcome", "Result"), "verifier.results"),
-    **{"Case": "case", "Claim": "requirements", "DType": "dtypes", "Graph": "graph"},
-    **{"InputError": "errors", "Model": "model", "Selection": "selection"},
-    "Report": "verifier.reports.stream",
+    "Backend": "verifier.backend",
+    "Case": "testcase.case",
+    "Claim": "core.requirements",
+    "DType": "core.dtypes",
+    "Graph": "core.graph",
+    "InputError": "core.errors",
+    "Model": "testcase.model",
+    "Outcome": "verifier.results",
+    "Rejected": "verifier.backend",
+    "Report": "verifier.reports.jsonl",
+    "Result": "verifier.results",
+    "Selection": "testcase.selection",
+    "Unavailable": "verifier.backend",
+    "Unsupported": "verifier.backend",
 }
 
 

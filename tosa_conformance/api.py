@@ -7,28 +7,28 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tosa_conformance.arithmetic import standard_arithmetic
-from tosa_conformance.case import Case
-from tosa_conformance.dtypes import Array
-from tosa_conformance.errors import InputError
-from tosa_conformance.generating import generate_suite
+from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.requirements import Claim
 from tosa_conformance.generators.writer import write_suite
-from tosa_conformance.model import Model
-from tosa_conformance.options import Options
-from tosa_conformance.outputs import check_outputs
-from tosa_conformance.requirements import Claim
-from tosa_conformance.selection import Selection
-from tosa_conformance.sources import select_cases
-from tosa_conformance.verifier.answer import Answer, take_outputs
-from tosa_conformance.verifier.attempt import ask_here, judge_answer
+from tosa_conformance.testcase.case import Case
+from tosa_conformance.testcase.model import Model
+from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.backend import Backend
-from tosa_conformance.verifier.backends import BackendSpec, FunctionBackend
 from tosa_conformance.verifier.backends.builtin import Builtin
-from tosa_conformance.verifier.judge import Rules, relaxations
-from tosa_conformance.verifier.pool import DEFAULT_TIMEOUT, Pool
-from tosa_conformance.verifier.reports.stream import Report
+from tosa_conformance.verifier.backends.registry import BackendSpec, FunctionBackend
+from tosa_conformance.verifier.judge.answer import Answer, take_outputs
+from tosa_conformance.verifier.judge.outcome import ask_here, judge_answer
+from tosa_conformance.verifier.judge.tolerance import Rules, relaxations
+from tosa_conformance.verifier.reports.jsonl import Report
 from tosa_conformance.verifier.results import Result
 from tosa_conformance.verifier.run import RunOptions, run_cases
+from tosa_conformance.verifier.workers.pool import DEFAULT_TIMEOUT, Pool
+from tosa_conformance.workflows.case_sources import select_cases
+from tosa_conformance.workflows.generate import generate_suite
+from tosa_conformance.workflows.options import Options
+from tosa_conformance.workflows.outputs import check_outputs
 
 PathLike: TypeAlias = str | os.PathLike[str]
 RunFunction: TypeAlias = Callable[[Model, Sequence[Array]], Any]

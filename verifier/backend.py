@@ -6,10 +6,10 @@ from functools import partial as with_arguments
 from pathlib import Path
 from typing import Any, TypeAlias
 
-from tosa_conformance.dtypes import Array
-from tosa_conformance.errors import InputError
-from tosa_conformance.model import Model
-from tosa_conformance.requirements import Claim
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.requirements import Claim
+from tosa_conformance.testcase.model import Model
 
 # Runs a loaded graph once: one array for each input, to one for each output.
 Session: TypeAlias = Callable[[Sequence[Array]], Any]

@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any
 
-from tosa_conformance.case import CaseInfo
-from tosa_conformance.editions import FIRST_EDITION
-from tosa_conformance.requirements import VERSIONS
+from tosa_conformance.core.editions import FIRST_EDITION
+from tosa_conformance.core.requirements import VERSIONS
+from tosa_conformance.testcase.case import CaseInfo
 
 MESSAGE_LIMIT = 4000
 

@@ -6,16 +6,16 @@ from itertools import chain
 from pathlib import Path
 
 from tosa_conformance import __version__
-from tosa_conformance.case import TIERS, CaseSource
-from tosa_conformance.errors import InputError
-from tosa_conformance.formats.case_files import digest
-from tosa_conformance.selection import Selection, families, within
-from tosa_conformance.verifier.expectations import Expectations, Tested
-from tosa_conformance.verifier.fingerprint import fingerprint
-from tosa_conformance.verifier.gate import Gate
-from tosa_conformance.verifier.pool import Pool
-from tosa_conformance.verifier.reports.stream import Header, Report, ReportWriter, read_report
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.suite.case_files import digest
+from tosa_conformance.testcase.case import TIERS, CaseSource
+from tosa_conformance.testcase.selection import Selection, families, within
+from tosa_conformance.verifier.backends.fingerprint import fingerprint
+from tosa_conformance.verifier.gate.expectations import Expectations, Tested
+from tosa_conformance.verifier.gate.status import Gate
+from tosa_conformance.verifier.reports.jsonl import Header, Report, ReportWriter, read_report
 from tosa_conformance.verifier.results import Result
+from tosa_conformance.verifier.workers.pool import Pool
 
 
 @dataclass(frozen=True)

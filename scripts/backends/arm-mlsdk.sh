@@ -32,7 +32,7 @@ status=0
 verify() {
   "$venv/bin/tosa-conformance" verify --backend arm-mlsdk \
     --backend-option "lavapipe=$backends/lavapipe" --tosa-version 1.0 \
-    --expect verifier/backends/known/arm-mlsdk.toml --report "output/reports/$1.jsonl" "${@:2}" ||
+    --expect verifier/backends/arm_mlsdk/known.toml --report "output/reports/$1.jsonl" "${@:2}" ||
     status=$?
 }
 # Cases of int16 or fp8e5m2 alone are left out for time.

@@ -40,7 +40,7 @@ portable=(
   '*/lines/dtype=f32*' '*/data_set/dtype=f32*' 'tile/repeat/dtype='{bool,i8,bf16}',*'
 )
 
-known=verifier/backends/known/executorch-portable
+known=verifier/backends/executorch/known-portable
 status=0
 verify() {
   "$venv/bin/tosa-conformance" verify --backend executorch \

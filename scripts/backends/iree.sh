@@ -3,13 +3,13 @@
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 env=$(realpath -m "${TOSA_BACKENDS:-.venv-backends}")/iree
-known=verifier/backends/known
+known=verifier/backends/iree/known
 
 [[ -x $env/bin/tosa-conformance ]] || { python3 -m venv "$env" && "$env/bin/pip" install -e '.[iree]'; }
 
 verify() {  # target, name of the report, selection
   "$env/bin/tosa-conformance" verify --backend iree --backend-option "target=$1" \
-    --expect $known/iree.toml --expect "$known/iree-$1.toml" \
+    --expect $known.toml --expect "$known-$1.toml" \
     --report "output/reports/iree-$2.jsonl" "${@:3}"
 }
 draft=(

@@ -12,7 +12,7 @@ verify() {
   "$env/bin/tosa-conformance" verify --backend mlir-fold --backend-option "path=$llvm/bin/mlir-opt" "$@"
 }
 status=0
-verify --tag constant --expect verifier/backends/known/mlir-fold.toml \
+verify --tag constant --expect verifier/backends/mlir/known-fold.toml \
   --report output/reports/mlir-fold.jsonl "$@" || status=$?
 # This pass has a constant-transpose fold of its own.
 verify --tag constant --op transpose --backend-option passes=tosa-reduce-transposes \

@@ -10,7 +10,7 @@ env=$backends/mlir-validate llvm=$backends/llvm21
 
 verify() {
   "$env/bin/tosa-conformance" verify --backend mlir-validate \
-    --expect "verifier/backends/known/$1.toml" --report "output/reports/$1.jsonl" "${@:2}"
+    --expect "verifier/backends/mlir/known-${1#mlir-}.toml" --report "output/reports/$1.jsonl" "${@:2}"
 }
 status=0
 verify mlir-validate "$@" || status=$?

@@ -20,4 +20,4 @@ exec "$venv/bin/tosa-conformance" verify --backend onert \
   --dtype bool --dtype i8 --dtype i32 --dtype f32 "${groups[@]/#/*/}" \
   {max_pool2d,reduce_sum}/types conv2d/dilation_range \
   matmul/forms 'transpose/every_perm/dtype=f32,*' {conv2d,matmul}/operand_shape \
-  --expect verifier/backends/known/onert.toml --report output/reports/onert.jsonl "$@"
+  --expect verifier/backends/onert/known.toml --report output/reports/onert.jsonl "$@"

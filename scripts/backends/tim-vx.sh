@@ -34,15 +34,15 @@ cases=(
   slice/past_end/dtype=f32,'*' tile/wrong_output/dtype=f32,'*' reshape/element_count/dtype=f32,'*'
 )
 
-known=verifier/backends/known
+known=verifier/backends/tim_vx/known
 status=0
 verify() {
   "$venv/bin/tosa-conformance" verify --backend tim-vx \
     --report "output/reports/$1.jsonl" "${@:2}" || status=$?
 }
-verify tim-vx --expect $known/tim-vx.toml --expect $known/tim-vx-inference.toml "${cases[@]}" "$@"
+verify tim-vx --expect $known.toml --expect $known-inference.toml "${cases[@]}" "$@"
 verify tim-vx-no-inference --backend-option layout_inference=off \
-  --expect $known/tim-vx.toml "${cases[@]}" "$@"
+  --expect $known.toml "${cases[@]}" "$@"
 verify tim-vx-vip2 --backend-option target=GCNANOULTRA31_VIP2_PID0X15 \
-  --expect $known/tim-vx-vip2.toml 'transpose/every_perm_high/*rank=5,*' concat/basic "$@"
+  --expect $known-vip2.toml 'transpose/every_perm_high/*rank=5,*' concat/basic "$@"
 exit $status

@@ -2,9 +2,9 @@ import pytest
 
 import tosa_conformance
 from tosa_conformance import Selection
-from tosa_conformance.errors import InputError
+from tosa_conformance.core.errors import InputError
 from tosa_conformance.verifier.backend import Unavailable
-from tosa_conformance.verifier.backends.arm_mlsdk import ArmMlSdk
+from tosa_conformance.verifier.backends.arm_mlsdk.backend import ArmMlSdk
 
 try:
     ArmMlSdk()

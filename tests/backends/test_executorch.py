@@ -2,15 +2,15 @@ import pytest
 
 import tosa_conformance
 from tosa_conformance import Claim, Selection
-from tosa_conformance.errors import InputError
+from tosa_conformance.core.errors import InputError
 from tosa_conformance.verifier.backend import Unsupported
 
 pytest.importorskip("executorch.exir")
 
 import torch
 
-from tosa_conformance.verifier.backends.executorch import ExecuTorch
-from tosa_conformance.verifier.backends.torch_module import GraphModule
+from tosa_conformance.verifier.backends.executorch.backend import ExecuTorch
+from tosa_conformance.verifier.backends.executorch.torch_module import GraphModule
 
 FLIP = "reverse/every_axis/dtype=f32,rank=4,axis=1"
 REPEAT = "tile/repeat_basic/dtype=f32,step1.shape=2_3,step1.new_shape=leading_1,multiples=2_1_3"

@@ -5,8 +5,8 @@ import pytest
 
 import tosa_conformance as tc
 from tosa_conformance import DType, Graph, InputError, Model, Outcome, Selection
-from tosa_conformance.graph import DYNAMIC, Block, Node, Tensor
-from tosa_conformance.verifier.backends.iree import Iree
+from tosa_conformance.core.graph import DYNAMIC, Block, Node, Tensor
+from tosa_conformance.verifier.backends.iree.backend import Iree
 
 pytest.importorskip("iree.compiler")
 

@@ -8,11 +8,11 @@ import pytest
 
 import tosa_conformance as tc
 from tosa_conformance import Outcome, Selection
-from tosa_conformance.verifier import backends
+from tosa_conformance.verifier.backends import mlir
 
 INSTALLED = Path(os.environ.get("TOSA_BACKENDS", ".venv-backends"), "llvm21/bin/mlir-opt")
 PROGRAM = shutil.which(INSTALLED.absolute()) or shutil.which("mlir-opt")
-KNOWN = Path(backends.__file__).with_name("known") / "mlir-fold.toml"
+KNOWN = Path(mlir.__file__).with_name("known-fold.toml")
 
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="needs mlir-opt 21")
 

@@ -6,10 +6,10 @@ import pytest
 
 import tosa_conformance as tc
 from tosa_conformance import InputError, Outcome, Selection
-from tosa_conformance.verifier import backends
+from tosa_conformance.verifier.backends import mlir
 
 pytest.importorskip("tosa_tools")
-KNOWN = Path(backends.__file__).with_name("known") / "mlir-validate.toml"
+KNOWN = Path(mlir.__file__).with_name("known-validate.toml")
 
 
 def test_a_batch_gives_each_graph_its_own_verdict():

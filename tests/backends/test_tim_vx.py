@@ -4,7 +4,7 @@ import pytest
 
 import tosa_conformance
 from tosa_conformance import Selection
-from tosa_conformance.errors import InputError
+from tosa_conformance.core.errors import InputError
 
 OUTCOMES = {
     "pad/basic/dtype=f32,rank=3": "pass",

@@ -9,11 +9,11 @@ from ops import worked
 
 import tosa_conformance as tosa
 from tosa_conformance import DType
-from tosa_conformance.case import CaseInfo
-from tosa_conformance.generators.builder import GraphBuilder, first_row
-from tosa_conformance.graph import Node
+from tosa_conformance.core.graph import Node
+from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
 from tosa_conformance.ops import OPERATORS
-from tosa_conformance.oracle.cases import assess
+from tosa_conformance.testcase.assess import assess
+from tosa_conformance.testcase.case import CaseInfo
 from tosa_conformance.verifier.backends.builtin import Builtin
 
 FAMILIES = [

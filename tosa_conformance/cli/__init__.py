@@ -10,7 +10,7 @@ import click
 
 from tosa_conformance import __version__
 from tosa_conformance.cli import hunting, inspecting, reporting, scoring, suites, verifying
-from tosa_conformance.errors import LOGGER, InputError
+from tosa_conformance.core.errors import LOGGER, InputError
 
 NO_VERDICT = 2
 

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.errors import InputError
-from tosa_conformance.options import CASES, TESTING, Group, Options
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.workflows.options import CASES, TESTING, Group, Options
 
 if TYPE_CHECKING:
-    from tosa_conformance.shrinking import Failure
-    from tosa_conformance.verifier.pool import Pool
+    from tosa_conformance.verifier.workers.pool import Pool
+    from tosa_conformance.workflows.shrink import Failure
 
 _SAVED_CAUSES = 20
 _FUZZED_CASES = 1000
@@ -27,12 +27,13 @@ _SECONDS = click.FloatRange(0)
 def _shrink_and_save(
     failures: Sequence["Failure"], pool: "Pool", options: Options, seconds: float, folder: Path
 ) -> None:
-    from tosa_conformance import bug_report, shrinking
+    from tosa_conformance.workflows import bug_report
+    from tosa_conformance.workflows.shrink import shrunk
 
-    shrunk = [shrinking.shrink(failure, pool, seconds) for failure in failures]
+    smaller = [shrunk(failure, pool, seconds) for failure in failures]
     rerun = replace(options, suite=folder, specs=(), seed=None).rerun_command()
-    suite = bug_report.save(shrunk, pool.backend, folder, rerun)
-    for failure, stored in zip(shrunk, suite.cases, strict=True):
+    suite = bug_report.save(smaller, pool.backend, folder, rerun)
+    for failure, stored in zip(smaller, suite.cases, strict=True):
         signature = failure.case.model.signature
         inputs = ", ".join(map(str, signature.inputs.values()))
         outputs = ", ".join(map(str, signature.outputs.values()))
@@ -64,8 +65,8 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
     The exit code is 0 if a case was saved, and 2 if none fails.
     """
     from tosa_conformance.generators.writer import check_destination
-    from tosa_conformance.run_setup import cases_from, pool_from
-    from tosa_conformance.shrinking import first_failure
+    from tosa_conformance.workflows.run_setup import cases_from, pool_from
+    from tosa_conformance.workflows.shrink import first_failure
 
     check_destination(output)
     with pool_from(options) as pool:
@@ -86,11 +87,11 @@ def fuzz(
     options: Options, count: int | None, seconds: float | None, shrink_seconds: float, output: Path
 ) -> None:
     """Run random valid cases and short chains, and save one shrunk case for each likely cause."""
-    from tosa_conformance.fuzz import Findings, fuzz_backend
     from tosa_conformance.generators.writer import check_destination
-    from tosa_conformance.run_setup import pool_from
-    from tosa_conformance.shrinking import attempt
     from tosa_conformance.verifier.reports import summary
+    from tosa_conformance.workflows.fuzz import Findings, fuzz_backend
+    from tosa_conformance.workflows.run_setup import pool_from
+    from tosa_conformance.workflows.shrink import attempt
 
     check_destination(output)
     limit = count or (_FUZZED_CASES if seconds is None else sys.maxsize)

@@ -3,14 +3,14 @@
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.options import CASES, Group, Options
+from tosa_conformance.workflows.options import CASES, Group, Options
 
 
 @click.command("list")
 @shared.takes_options(Group.SELECTION | Group.SUITE)
 def list_cases(options: Options) -> None:
     """Print the id of each selected case."""
-    from tosa_conformance.run_setup import cases_from
+    from tosa_conformance.workflows.run_setup import cases_from
 
     click.echo("\n".join(source.info.id for source in cases_from(options).sources))
 
@@ -20,8 +20,8 @@ def list_cases(options: Options) -> None:
 @click.option("--full", is_flag=True, help="Print large tensors whole.")
 def show(options: Options, full: bool) -> None:
     """Print a case: its graph, inputs, and what must happen."""
-    from tosa_conformance.describe import describe_case
-    from tosa_conformance.run_setup import cases_from
+    from tosa_conformance.testcase.describe import describe_case
+    from tosa_conformance.workflows.run_setup import cases_from
 
     sources = cases_from(options).sources
     named = [source for source in sources if source.info.id in map(str.lower, options.cases)]
@@ -37,9 +37,9 @@ def coverage(options: Options, as_json: bool) -> None:
     import json
     from dataclasses import asdict
 
-    from tosa_conformance.coverage import OUT_OF_SCOPE, measure
     from tosa_conformance.ops import OPERATORS
-    from tosa_conformance.run_setup import cases_from, selection_from
+    from tosa_conformance.testcase.coverage import OUT_OF_SCOPE, measure
+    from tosa_conformance.workflows.run_setup import cases_from, selection_from
 
     selection = selection_from(options)
     version = selection.claim.version
@@ -63,10 +63,10 @@ def backends() -> None:
     """List the backends that have a name, and whether each is ready."""
     from concurrent.futures import ThreadPoolExecutor
 
-    from tosa_conformance.errors import InputError
-    from tosa_conformance.run_setup import jobs_from
-    from tosa_conformance.verifier.backends import BackendSpec, installed_names
-    from tosa_conformance.verifier.pool import Pool
+    from tosa_conformance.core.errors import InputError
+    from tosa_conformance.verifier.backends.registry import BackendSpec, installed_names
+    from tosa_conformance.verifier.workers.pool import Pool
+    from tosa_conformance.workflows.run_setup import jobs_from
 
     def state(name: str) -> str:
         try:

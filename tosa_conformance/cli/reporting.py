@@ -6,8 +6,8 @@ from pathlib import Path
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.errors import InputError
-from tosa_conformance.options import Group, Options
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.workflows.options import Group, Options
 
 
 @click.command()
@@ -23,19 +23,19 @@ def report(
     The exit code is the gate's. With --diff, it is 1 if any case regressed.
     """
     from tosa_conformance.formats.text import write_text
-    from tosa_conformance.outputs import check_outputs, write_views
-    from tosa_conformance.verifier.reports import diff, stream, terminal
+    from tosa_conformance.verifier.reports import diff, jsonl, terminal
+    from tosa_conformance.workflows.outputs import check_outputs, write_views
 
     views = options.values_of(Group.VIEWS)
     check_outputs(views, [*files, earlier] if earlier else files)
     check_outputs(views | {"output": output})  # the merged run may replace one of its shards
-    reports = stream.merge(files)
+    reports = jsonl.merge(files)
     if (output or earlier) and len(reports) > 1:
         raise InputError("--output and --diff take one run, or all of its shards")
-    difference = diff.compare_runs(stream.merge([earlier])[0], reports[0]) if earlier else None
+    difference = diff.compare_runs(jsonl.merge([earlier])[0], reports[0]) if earlier else None
     write_views(reports, options)
     if output:
-        write_text(output, stream.as_json_lines(reports[0]))
+        write_text(output, jsonl.as_json_lines(reports[0]))
     if difference:
         click.echo(diff.render(difference), nl=False)
         raise SystemExit(1 if difference.regressions or not difference.new.is_complete else 0)

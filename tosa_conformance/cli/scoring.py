@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 import click
 
-from tosa_conformance import limits
 from tosa_conformance.cli import shared
-from tosa_conformance.options import CASES, Group, Options
+from tosa_conformance.core import limits
+from tosa_conformance.workflows.options import CASES, Group, Options
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from tosa_conformance.case import Case
+    from tosa_conformance.core.graph import Graph
     from tosa_conformance.generators.importer import ForeignCase
-    from tosa_conformance.graph import Graph
+    from tosa_conformance.testcase.case import Case
     from tosa_conformance.verifier.mutants.score import Source
 
 
@@ -29,7 +29,7 @@ class _ArmCase:
         return self.foreign.load()
 
     def outline(self) -> "Graph | tuple[str, ...]":
-        from tosa_conformance.formats.flatbuffer_reader import read_graph
+        from tosa_conformance.formats.flatbuffer.reader import read_graph
         from tosa_conformance.formats.text import read_bytes, read_json
 
         fields, folder = read_json(self.foreign.desc_path), self.foreign.desc_path.parent
@@ -43,7 +43,7 @@ class _ArmCase:
 
 def _sources(options: Options, arm_suite: Path | None) -> "Sequence[Source]":
     from tosa_conformance.generators.importer import find_cases
-    from tosa_conformance.run_setup import cases_from
+    from tosa_conformance.workflows.run_setup import cases_from
 
     if not arm_suite:
         # The smoke tier is quick and catches most, which leaves few mutants for the rest.
@@ -76,9 +76,9 @@ def score(
     unusual: bool,
 ) -> None:
     """Count the deliberately faulty backends that the selected cases catch."""
-    from tosa_conformance.run_setup import jobs_from
     from tosa_conformance.verifier.mutants import score as scoring
     from tosa_conformance.verifier.mutants.catalogue import FAULTS, MUTANTS, SKIPPERS, UNUSUAL
+    from tosa_conformance.workflows.run_setup import jobs_from
 
     if listing:
         click.echo("\n".join(scoring.catalogue_lines()))

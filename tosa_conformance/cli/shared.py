@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 import click
 from click.core import ParameterSource
 
-from tosa_conformance.options import Group, Option, Options, options_in
+from tosa_conformance.workflows.options import Group, Option, Options, options_in
 
 Decorator: TypeAlias = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
@@ -30,7 +30,7 @@ def takes_options(groups: Group) -> Decorator:
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
         def with_options(*, no_settings: bool = True, **values: Any) -> None:
-            from tosa_conformance.settings import read_settings
+            from tosa_conformance.workflows.settings import read_settings
 
             source_of = click.get_current_context().get_parameter_source
             ours = {option.name: values.pop(option.name) for option in table}

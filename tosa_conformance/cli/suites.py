@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.options import Group, Options
+from tosa_conformance.workflows.options import Group, Options
 
 if TYPE_CHECKING:
-    from tosa_conformance.case import Case
     from tosa_conformance.generators.writer import Buildable
-    from tosa_conformance.suite import Suite
+    from tosa_conformance.suite.index import Suite
+    from tosa_conformance.testcase.case import Case
 
 _MLIR_FILE = "test.mlir"
 
@@ -49,8 +49,8 @@ def _write(
     **settings: Any,
 ) -> "Suite":
     from tosa_conformance.generators.writer import write_suite
-    from tosa_conformance.run_setup import jobs_from
     from tosa_conformance.verifier.reports.summary import cases
+    from tosa_conformance.workflows.run_setup import jobs_from
 
     with shared.progress("Writing") as advance:
         suite = write_suite(
@@ -75,8 +75,8 @@ def _write(
 @_mlir_option
 def generate(options: Options, output: Path, mlir: str | None) -> None:
     """Write the selected cases as a suite, with their expected outputs."""
-    from tosa_conformance.generating import generate_suite
-    from tosa_conformance.run_setup import selection_from
+    from tosa_conformance.workflows.generate import generate_suite
+    from tosa_conformance.workflows.run_setup import selection_from
 
     write = partial(_write, options=options, output=output, mlir=mlir)
     generate_suite(selection_from(options), options.specs, options.seed or 0, write)
@@ -98,7 +98,7 @@ def import_tests(
     """Add expected outputs to tests in Arm's layout: desc.json, a graph and inputs."""
     from collections import Counter
 
-    from tosa_conformance.errors import InputError, OutOfScopeError
+    from tosa_conformance.core.errors import InputError, OutOfScopeError
     from tosa_conformance.generators.importer import find_cases
     from tosa_conformance.generators.twins import with_twins
     from tosa_conformance.verifier.reports.summary import cases

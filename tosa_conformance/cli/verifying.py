@@ -6,8 +6,8 @@ from dataclasses import replace
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.errors import InputError
-from tosa_conformance.options import IN_SETTINGS, TESTING, Group, Options
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.workflows.options import IN_SETTINGS, TESTING, Group, Options
 
 
 def _shard(text: str | None) -> tuple[int, int]:
@@ -21,12 +21,12 @@ def _shard(text: str | None) -> tuple[int, int]:
 @shared.takes_options(IN_SETTINGS | Group.ONE_OFF)
 def verify(options: Options) -> None:
     """Run a backend on the selected cases, and gate on the outcomes."""
-    from tosa_conformance.outputs import check_outputs, write_views
-    from tosa_conformance.run_setup import cases_from, jobs_from, pool_from
-    from tosa_conformance.verifier.baseline import write_baseline
-    from tosa_conformance.verifier.expectations import read_expectations
+    from tosa_conformance.verifier.gate.baseline import write_baseline
+    from tosa_conformance.verifier.gate.expectations import read_expectations
     from tosa_conformance.verifier.reports import summary, terminal
     from tosa_conformance.verifier.run import RunOptions, run_cases, what_was_tested
+    from tosa_conformance.workflows.outputs import check_outputs, write_views
+    from tosa_conformance.workflows.run_setup import cases_from, jobs_from, pool_from
 
     if options.resume and (options.last_failed or not options.report):
         raise InputError("--resume needs the --report of the interrupted run, and no --last-failed")
@@ -68,8 +68,8 @@ def verify(options: Options) -> None:
 @shared.takes_options(TESTING)
 def check_adapter(options: Options) -> None:
     """Tell a broken adapter from a broken backend, with a few trivial graphs."""
-    from tosa_conformance.adapter_check import check
-    from tosa_conformance.run_setup import pool_from
+    from tosa_conformance.workflows.check_adapter import check
+    from tosa_conformance.workflows.run_setup import pool_from
 
     with pool_from(options) as pool:
         sound, lines = check(pool)

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array, DType
-from tosa_conformance.graph import DYNAMIC, Block, Graph, Node, Tensor
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.graph import DYNAMIC, Block, Graph, Node, Tensor
 from tosa_conformance.ops import OPERATORS
-from tosa_conformance.ops.arguments import Attribute, Enumeration, Kind
+from tosa_conformance.ops.base.arguments import Attribute, Enumeration, Kind
 
 LLVM_VERSIONS = (21, 24)
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance import limits
-from tosa_conformance.dtypes import Array, DType, Shape
+from tosa_conformance.core import limits
+from tosa_conformance.core.dtypes import Array, DType, Shape
 
 _MAGIC = b"\x93NUMPY"
 

@@ -11,8 +11,8 @@ from operator import getitem
 from pathlib import Path
 from typing import Any, cast
 
-from tosa_conformance import limits
-from tosa_conformance.errors import InputError, unknown
+from tosa_conformance.core import limits
+from tosa_conformance.core.errors import InputError, unknown
 
 
 def read_bytes(path: Path, limit: int) -> bytes:

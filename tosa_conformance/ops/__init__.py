@@ -1,6 +1,6 @@
 """The operators, in the families of the specification. Importing a family registers it."""
 
-from tosa_conformance.errors import InputError, unknown
+from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.ops import (  # noqa: F401
     activation,
     binary,
@@ -20,7 +20,7 @@ from tosa_conformance.ops import (  # noqa: F401
     unary,
     variable,
 )
-from tosa_conformance.ops.operator import OPERATORS, Operator
+from tosa_conformance.ops.base.operator import OPERATORS, Operator
 
 __all__ = ["OPERATORS", "Operator", "operator_named"]
 

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance import accuracy
-from tosa_conformance.accuracy import Tolerance, abs_error_bound
-from tosa_conformance.dtypes import Array, DType
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core import accuracy
+from tosa_conformance.core.accuracy import Tolerance, abs_error_bound
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.ops.base.arguments import (
     FLOATS,
     NAN_MODE,
     Kind,
@@ -21,7 +21,13 @@ from tosa_conformance.ops.arguments import (
     rows,
     tensor,
 )
-from tosa_conformance.ops.elementwise import FloatFunction, Unary, apply_max, apply_min, either_zero
+from tosa_conformance.ops.base.elementwise import (
+    FloatFunction,
+    Unary,
+    apply_max,
+    apply_min,
+    either_zero,
+)
 
 
 class Clamp(Unary, name="CLAMP", opcode=11):

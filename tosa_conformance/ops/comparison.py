@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.ops.base.arguments import (
     BOOL,
     FLOATS,
     INT64,
@@ -16,7 +16,7 @@ from tosa_conformance.ops.arguments import (
     rows,
     tensor,
 )
-from tosa_conformance.ops.elementwise import Binary, Broadcasting, as_compared, has_both_zeros
+from tosa_conformance.ops.base.elementwise import Binary, Broadcasting, as_compared, has_both_zeros
 
 
 class Comparison(Binary):

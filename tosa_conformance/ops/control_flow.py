@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 
-from tosa_conformance.dtypes import DType
-from tosa_conformance.graph import Block, Tensor
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core.dtypes import DType
+from tosa_conformance.core.graph import Block, Tensor
+from tosa_conformance.core.requirements import LEVEL_NONE, Level
+from tosa_conformance.ops.base.arguments import (
     Kind,
     TypeRow,
     Value,
@@ -15,8 +16,7 @@ from tosa_conformance.ops.arguments import (
     tensor,
     tensor_list,
 )
-from tosa_conformance.ops.operator import Operator
-from tosa_conformance.requirements import LEVEL_NONE, Level
+from tosa_conformance.ops.base.operator import Operator
 
 
 class ControlFlow(Operator):

@@ -7,8 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array, DType, Shape
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.requirements import Level
+from tosa_conformance.ops.base.arguments import (
     NARROW_FLOATS,
     Kind,
     TypeRow,
@@ -24,9 +25,8 @@ from tosa_conformance.ops.arguments import (
     tensor,
     type_attribute,
 )
-from tosa_conformance.ops.dot_product import DotProduct
-from tosa_conformance.ops.window import Windowed, point_outside_at_border, with_border
-from tosa_conformance.requirements import Level
+from tosa_conformance.ops.base.dot_product import DotProduct
+from tosa_conformance.ops.base.window import Windowed, point_outside_at_border, with_border
 
 _CHUNK = 1 << 17  # elements gathered at a time: few enough to stay in the processor's cache
 _VARIABLES = "in_t weight_t out_t acc_t"

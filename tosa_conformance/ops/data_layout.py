@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array, Shape
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core.dtypes import Array, Shape
+from tosa_conformance.ops.base.arguments import (
     BOOL,
     FLOAT8S,
     FLOATS,
@@ -25,7 +25,7 @@ from tosa_conformance.ops.arguments import (
     tensor,
     tensor_list,
 )
-from tosa_conformance.ops.operator import Operator
+from tosa_conformance.ops.base.operator import Operator
 
 
 class DataLayout(Operator):

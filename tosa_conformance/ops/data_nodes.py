@@ -1,7 +1,7 @@
 """Data nodes, and CUSTOM."""
 
-from tosa_conformance.dtypes import Array, Shape
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core.dtypes import Array, Shape
+from tosa_conformance.ops.base.arguments import (
     BOOL,
     FLOAT8S,
     FLOATS,
@@ -17,7 +17,7 @@ from tosa_conformance.ops.arguments import (
     tensor,
     tensor_list,
 )
-from tosa_conformance.ops.operator import Operator
+from tosa_conformance.ops.base.operator import Operator
 
 _INTEGERS = (
     "i4: EXT-INT4",

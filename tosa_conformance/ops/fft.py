@@ -4,12 +4,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from tosa_conformance import accuracy
-from tosa_conformance.accuracy import Tolerance
-from tosa_conformance.dtypes import Array, DType, Shape
-from tosa_conformance.ops.arguments import Kind, Value, attribute, error_if, result, rows, tensor
-from tosa_conformance.ops.operator import Operator
-from tosa_conformance.requirements import Level
+from tosa_conformance.core import accuracy
+from tosa_conformance.core.accuracy import Tolerance
+from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.requirements import Level
+from tosa_conformance.ops.base.arguments import (
+    Kind,
+    Value,
+    attribute,
+    error_if,
+    result,
+    rows,
+    tensor,
+)
+from tosa_conformance.ops.base.operator import Operator
 
 
 class Transform(Operator):

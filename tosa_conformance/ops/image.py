@@ -4,10 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tosa_conformance import accuracy
-from tosa_conformance.accuracy import Tolerance
-from tosa_conformance.dtypes import Array, Shape
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core import accuracy
+from tosa_conformance.core.accuracy import Tolerance
+from tosa_conformance.core.dtypes import Array, Shape
+from tosa_conformance.core.requirements import Level
+from tosa_conformance.ops.base.arguments import (
     FLOAT8S,
     FLOATS,
     Enumeration,
@@ -21,8 +22,7 @@ from tosa_conformance.ops.arguments import (
     shape_value,
     tensor,
 )
-from tosa_conformance.ops.operator import Operator
-from tosa_conformance.requirements import Level
+from tosa_conformance.ops.base.operator import Operator
 
 RESIZE_MODE = Enumeration("resize_mode", ("NEAREST_NEIGHBOR", "BILINEAR"))
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array, Shape
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core.dtypes import Array, Shape
+from tosa_conformance.ops.base.arguments import (
     NARROW_FLOATS,
     Value,
     deduced,
@@ -14,7 +14,7 @@ from tosa_conformance.ops.arguments import (
     scalar,
     tensor,
 )
-from tosa_conformance.ops.dot_product import DotProduct
+from tosa_conformance.ops.base.dot_product import DotProduct
 
 _FLOAT8S = ("f8e4m3", "f8e5m2")
 

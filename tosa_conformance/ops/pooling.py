@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance import accuracy
-from tosa_conformance.accuracy import Tolerance
-from tosa_conformance.dtypes import Array, DType, Shape
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core import accuracy
+from tosa_conformance.core.accuracy import Tolerance
+from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.ops.base.arguments import (
     FLOAT8S,
     FLOATS,
     NAN_MODE,
@@ -26,8 +26,8 @@ from tosa_conformance.ops.arguments import (
     tensor,
     type_attribute,
 )
-from tosa_conformance.ops.elementwise import apply_max, either_zero
-from tosa_conformance.ops.window import Windowed, point_outside_at_border, with_border
+from tosa_conformance.ops.base.elementwise import apply_max, either_zero
+from tosa_conformance.ops.base.window import Windowed, point_outside_at_border, with_border
 
 _CHUNK = 1 << 20  # elements gathered at a time
 

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance import accuracy
-from tosa_conformance.accuracy import Tolerance
-from tosa_conformance.dtypes import Array, Shape
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core import accuracy
+from tosa_conformance.core.accuracy import Tolerance
+from tosa_conformance.core.dtypes import Array, Shape
+from tosa_conformance.ops.base.arguments import (
     BOOL,
     FLOATS,
     INT64,
@@ -25,7 +25,7 @@ from tosa_conformance.ops.arguments import (
     rows,
     tensor,
 )
-from tosa_conformance.ops.elementwise import (
+from tosa_conformance.ops.base.elementwise import (
     apply_max,
     apply_min,
     as_compared,
@@ -33,7 +33,7 @@ from tosa_conformance.ops.elementwise import (
     has_both_zeros,
     sum_fits,
 )
-from tosa_conformance.ops.operator import Operator
+from tosa_conformance.ops.base.operator import Operator
 
 
 class AlongAxis(Operator):

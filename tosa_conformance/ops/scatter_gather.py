@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array, Shape
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core.dtypes import Array, Shape
+from tosa_conformance.ops.base.arguments import (
     NARROW_FLOATS,
     Value,
     deduced,
@@ -17,7 +17,7 @@ from tosa_conformance.ops.arguments import (
     scalar,
     tensor,
 )
-from tosa_conformance.ops.operator import Operator
+from tosa_conformance.ops.base.operator import Operator
 
 
 class Indexed(Operator):

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array, DType, Shape
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.requirements import LEVEL_NONE
+from tosa_conformance.ops.base.arguments import (
     Kind,
     Value,
     attribute,
@@ -19,10 +20,9 @@ from tosa_conformance.ops.arguments import (
     shape_value,
     tensor,
 )
+from tosa_conformance.ops.base.elementwise import difference_fits, sum_fits
+from tosa_conformance.ops.base.operator import Operator
 from tosa_conformance.ops.data_nodes import Constant
-from tosa_conformance.ops.elementwise import difference_fits, sum_fits
-from tosa_conformance.ops.operator import Operator
-from tosa_conformance.requirements import LEVEL_NONE
 
 
 class ConstShape(Constant, name="CONST_SHAPE", opcode=75):

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance import accuracy
-from tosa_conformance.accuracy import Tolerance
-from tosa_conformance.dtypes import Array, DType
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core import accuracy
+from tosa_conformance.core.accuracy import Tolerance
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.ops.base.arguments import (
     Enumeration,
     Kind,
     Value,
@@ -24,7 +24,7 @@ from tosa_conformance.ops.arguments import (
     scalar,
     tensor,
 )
-from tosa_conformance.ops.elementwise import Unary, zero_extend
+from tosa_conformance.ops.base.elementwise import Unary, zero_extend
 
 ROUNDING_MODE = Enumeration(
     "rounding_mode",

@@ -2,9 +2,9 @@
 
 from functools import cached_property
 
-from tosa_conformance.dtypes import Array, DType, Shape
-from tosa_conformance.graph import Node, Tensor
-from tosa_conformance.ops.arguments import (
+from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.graph import Node, Tensor
+from tosa_conformance.ops.base.arguments import (
     Kind,
     TypeRow,
     Value,
@@ -15,7 +15,7 @@ from tosa_conformance.ops.arguments import (
     tensor,
     type_attribute,
 )
-from tosa_conformance.ops.operator import Operator
+from tosa_conformance.ops.base.operator import Operator
 
 _ROWS = ("i8: PRO-INT + EXT-VARIABLE", "f16: PRO-FP + EXT-VARIABLE", "f32: PRO-FP + EXT-VARIABLE")
 _NO_OPERATOR = "Arm's file format has no such operator, only tensors marked as variables."

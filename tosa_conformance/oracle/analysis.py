@@ -7,12 +7,9 @@ from typing import Self
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array, DType
-from tosa_conformance.graph import DYNAMIC, Block, Graph, Node, Tensor
-from tosa_conformance.ops import OPERATORS, Operator
-from tosa_conformance.ops.arguments import Kind, NotKnownYet, Rule, RuleKind, Value
-from tosa_conformance.ops.operator import SIGNATURE_RULES
-from tosa_conformance.requirements import (
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.graph import DYNAMIC, Block, Graph, Node, Tensor
+from tosa_conformance.core.requirements import (
     ANY_PROFILE,
     LEVEL_8K,
     LEVEL_NONE,
@@ -22,6 +19,9 @@ from tosa_conformance.requirements import (
     both,
     needs_from,
 )
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.base.arguments import Kind, NotKnownYet, Rule, RuleKind, Value
+from tosa_conformance.ops.base.operator import SIGNATURE_RULES
 
 
 class Violation(Exception):

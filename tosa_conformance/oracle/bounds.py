@@ -12,15 +12,15 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance import accuracy
-from tosa_conformance.accuracy import EXACT, Band, DotProductLimits, Expected, Tolerance
-from tosa_conformance.dtypes import Array, DType
-from tosa_conformance.graph import Graph
+from tosa_conformance.core import accuracy
+from tosa_conformance.core.accuracy import EXACT, Band, DotProductLimits, Expected, Tolerance
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.ops import Operator
-from tosa_conformance.ops.arguments import Value
+from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.oracle.analysis import Violation
 from tosa_conformance.oracle.interpreter import Interpreter
-from tosa_conformance.requirements import VERSIONS
 
 _DRAFT = VERSIONS[-1]
 

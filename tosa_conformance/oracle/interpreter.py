@@ -6,14 +6,14 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from tosa_conformance import limits
-from tosa_conformance.dtypes import Array
-from tosa_conformance.errors import InputError
-from tosa_conformance.graph import Block, Graph
+from tosa_conformance.core import limits
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.graph import Block, Graph
+from tosa_conformance.core.requirements import LEVEL_8K, LEVEL_NONE
 from tosa_conformance.ops import OPERATORS, Operator
-from tosa_conformance.ops.arguments import Value
+from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.oracle.analysis import Analysis, Invalid, check_errors, check_requirements
-from tosa_conformance.requirements import LEVEL_8K, LEVEL_NONE
 
 # Each level of control flow takes about ten of Python's calls.
 _RECURSION_LIMIT = 1000 + 16 * LEVEL_NONE.max_nesting

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from tosa_conformance import __version__
-from tosa_conformance.dtypes import Array
-from tosa_conformance.model import Model
+from tosa_conformance.core.dtypes import Array
 from tosa_conformance.oracle.analysis import Invalid
 from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Rejected, Session
 
 

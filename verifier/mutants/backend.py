@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 
-from tosa_conformance.errors import InputError, unknown
-from tosa_conformance.model import Model
+from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backends.builtin import Builtin
 from tosa_conformance.verifier.mutants.catalogue import MUTANTS, UNUSUAL
 from tosa_conformance.verifier.mutants.interpreters import interpreter_for

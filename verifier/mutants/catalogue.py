@@ -1,6 +1,7 @@
 """Every variation, by name. Importing a family registers its members."""
 
-from tosa_conformance.verifier.mutants import (  # noqa: F401
+from tosa_conformance.verifier.mutants import unusual  # noqa: F401
+from tosa_conformance.verifier.mutants.faults import (  # noqa: F401
     activations,
     arithmetic,
     bitwise,
@@ -8,7 +9,6 @@ from tosa_conformance.verifier.mutants import (  # noqa: F401
     comparisons,
     convolutions,
     dot_products,
-    draft,
     folding,
     fusions,
     indexing,
@@ -20,10 +20,9 @@ from tosa_conformance.verifier.mutants import (  # noqa: F401
     rewrites,
     state,
     unary,
-    unusual,
     validation,
 )
-from tosa_conformance.verifier.mutants.skippers import SKIPPERS
+from tosa_conformance.verifier.mutants.skipped_rules import SKIPPERS
 from tosa_conformance.verifier.mutants.variation import FAULTS, UNUSUAL
 
 __all__ = ["FAULTS", "MUTANTS", "SKIPPERS", "UNUSUAL"]

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array
-from tosa_conformance.graph import Graph
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.graph import Graph
 from tosa_conformance.ops import OPERATORS, Operator
-from tosa_conformance.ops.arguments import Rule, RuleKind, Value
+from tosa_conformance.ops.base.arguments import Rule, RuleKind, Value
 from tosa_conformance.oracle.analysis import Invalid, check_errors
 from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.verifier.mutants.variation import Change, Variation

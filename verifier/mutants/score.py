@@ -5,8 +5,8 @@ from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wai
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tosa_conformance.case import Case
-from tosa_conformance.graph import Graph
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.testcase.case import Case
 from tosa_conformance.verifier.mutants.catalogue import FAULTS, MUTANTS, SKIPPERS, UNUSUAL
 from tosa_conformance.verifier.mutants.trial import (
     Finding,

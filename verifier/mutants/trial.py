@@ -9,14 +9,14 @@ from functools import partial
 
 import psutil
 
-from tosa_conformance.case import Case, Verdict
-from tosa_conformance.graph import Graph
-from tosa_conformance.model import Model
+from tosa_conformance.core.graph import Graph
 from tosa_conformance.oracle.interpreter import Interpreter
-from tosa_conformance.verifier.attempt import ask_here, judge_answer
+from tosa_conformance.testcase.case import Case, Verdict
+from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Crashed
 from tosa_conformance.verifier.backends.builtin import Builtin
-from tosa_conformance.verifier.judge import Rules
+from tosa_conformance.verifier.judge.outcome import ask_here, judge_answer
+from tosa_conformance.verifier.judge.tolerance import Rules
 from tosa_conformance.verifier.mutants.interpreters import Varied, interpreter_for
 from tosa_conformance.verifier.mutants.variation import Variation
 from tosa_conformance.verifier.results import Outcome, Result

@@ -4,21 +4,21 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.dtypes import Array, DType
+from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.activation import Clamp
-from tosa_conformance.ops.arguments import Value
+from tosa_conformance.ops.base.arguments import Value
+from tosa_conformance.ops.base.dot_product import DotProduct
 from tosa_conformance.ops.binary import Add, Arithmetic, Extremum
 from tosa_conformance.ops.comparison import Comparison
 from tosa_conformance.ops.control_flow import ControlFlow
 from tosa_conformance.ops.convolution import Convolution
-from tosa_conformance.ops.dot_product import DotProduct
 from tosa_conformance.ops.pooling import Average, MaxPool2d
 from tosa_conformance.ops.reduction import ArgMax, ReduceExtremum, ReduceProduct, ReduceSum
 from tosa_conformance.ops.type_conversion import Cast, Rescale
 from tosa_conformance.ops.unary import Exp, Log
 from tosa_conformance.ops.variable import Named
-from tosa_conformance.verifier.mutants.kit import (
+from tosa_conformance.verifier.mutants.helpers import (
     LLVM,
     after,
     draft,
@@ -33,7 +33,7 @@ from tosa_conformance.verifier.mutants.kit import (
     with_data,
     writes,
 )
-from tosa_conformance.verifier.mutants.sums import accumulator, pairwise, summed
+from tosa_conformance.verifier.mutants.partial_sums import accumulator, pairwise, summed
 from tosa_conformance.verifier.mutants.variation import unusual
 
 

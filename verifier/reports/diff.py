@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
-from tosa_conformance.requirements import Claim
-from tosa_conformance.verifier.judge import RELAXABLE
+from tosa_conformance.core.requirements import Claim
+from tosa_conformance.verifier.judge.tolerance import RELAXABLE
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.causes import likely_causes
-from tosa_conformance.verifier.reports.stream import Report
+from tosa_conformance.verifier.reports.jsonl import Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 _GOOD = (Outcome.PASS, Outcome.ACCEPTED)

@@ -5,9 +5,9 @@ import shlex
 from collections import Counter
 from collections.abc import Iterator
 
-from tosa_conformance.case import STRICTER
-from tosa_conformance.requirements import VERSIONS, Claim
-from tosa_conformance.verifier.reports.stream import Report
+from tosa_conformance.core.requirements import VERSIONS, Claim
+from tosa_conformance.testcase.case import STRICTER
+from tosa_conformance.verifier.reports.jsonl import Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 SELF_CHECK = (

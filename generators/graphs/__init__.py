@@ -1,0 +1,1 @@
+"""From one case's settings to a valid graph and its inputs."""

@@ -1,0 +1,104 @@
+"""Assembles a valid graph one operator at a time. The operator records supply output types."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.graph import DYNAMIC, Block, Graph, Node, Tensor
+from tosa_conformance.core.requirements import VERSIONS
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.base.arguments import TypeRow, Value
+from tosa_conformance.oracle.analysis import Analysis, check_errors, check_requirements
+
+
+def first_row(record: type[Operator], *dtypes: DType) -> TypeRow:
+    """The first row whose leading types are the given ones."""
+    for row in record.types:
+        if all(a is b for a, b in zip(row.types.values(), dtypes, strict=False)):
+            return row
+    raise InputError(f"{record.name} does not take {', '.join(map(str, dtypes))}")
+
+
+def common_graph(graphs: Sequence[Graph]) -> Graph:
+    """One graph for builds that differ only in sizes, with those sizes left open."""
+    common = graphs[0].copy()
+    common.version = VERSIONS[-1]
+    for name, tensor in common.main.tensors.items():
+        sizes = zip(*(graph.main.tensors[name].shape for graph in graphs), strict=True)
+        shape = tuple(each[0] if len(set(each)) == 1 else DYNAMIC for each in sizes)
+        common.main.tensors[name] = Tensor(tensor.dtype, shape)
+    for nodes in zip(*(graph.main.nodes for graph in graphs), strict=True):
+        if len({repr(node.attributes) for node in nodes}) > 1:
+            raise InputError(f"a {nodes[0].op} depends on the sizes, so they cannot be left open")
+    return common
+
+
+class GraphBuilder:
+    def __init__(self) -> None:
+        self.block = Block()
+        self.graph = Graph({"main": self.block})
+        self.inputs: list[Array] = []
+        self.values: dict[str, Value] = {}  # with data if it is known at compile time
+        self.context = Analysis(self.graph)
+
+    def _declare(self, tensor: Tensor) -> str:
+        name = f"t{len(self.values)}"
+        self.block.tensors[name] = tensor
+        self.values[name] = Value(tensor)
+        return name
+
+    def input(self, dtype: DType, data: Any) -> str:
+        self.inputs.append(dtype.narrow(data))
+        self.block.inputs.append(self._declare(Tensor(dtype, self.inputs[-1].shape)))
+        return self.block.inputs[-1]
+
+    def constant(self, dtype: DType, data: Any) -> str:
+        record = OPERATORS["CONST_SHAPE" if dtype is DType.SHAPE else "CONST"]
+        values = dtype.narrow(data)
+        (name,) = self.add(record.name, [], {"values": values}, first_row(record, dtype)).outputs
+        self.values[name].known = values
+        return name
+
+    def shape(self, elements: Sequence[int]) -> str:
+        return self.constant(DType.SHAPE, np.array(elements, np.int64))
+
+    def add(
+        self,
+        op: str,
+        inputs: Sequence[str],
+        attributes: Mapping[str, Any] | None = None,
+        row: TypeRow | None = None,
+    ) -> Node:
+        record, attributes = OPERATORS[op], dict(attributes or {})
+        operands = [self.values[name] for name in inputs]
+        row = row or first_row(record, *(value.dtype for value in operands[:1]))
+        use = record(operands, [], attributes, self.context)
+        outputs = [self._declare(tensor) for tensor in use.output_types(row)]
+        use = record(operands, [self.values[name] for name in outputs], attributes, self.context)
+        self.graph.version = max(self.graph.version, use.since(row))
+        self.block.nodes.append(Node(op, list(inputs), outputs, attributes))
+        if outputs and self.values[outputs[0]].dtype is DType.SHAPE:
+            check_errors(use)
+            check_requirements(use)
+            self.values[outputs[0]].known = DType.SHAPE.narrow(use.compute())
+        return self.block.nodes[-1]
+
+    def apply(self, op: str, *inputs: str, **attributes: Any) -> str:
+        """Add an operator that has one result."""
+        return self.add(op, inputs, attributes).outputs[0]
+
+    @contextmanager
+    def sub_graph(self, like: Sequence[Tensor]) -> Iterator[tuple[str, Block]]:
+        """Build a branch or loop body whose inputs have the given types."""
+        outer, name = self.block, f"block{len(self.graph.blocks)}"
+        self.block = self.graph.blocks[name] = Block()
+        self.block.inputs = [self._declare(tensor) for tensor in like]
+        yield name, self.block
+        self.block = outer
+
+    def types(self, names: Sequence[str]) -> list[Tensor]:
+        return [self.values[name].tensor for name in names]

@@ -1,0 +1,1 @@
+"""From a valid graph to an invalid one."""

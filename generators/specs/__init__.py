@@ -1,0 +1,1 @@
+"""From JSON to a list of cases that are not built yet."""

@@ -1,0 +1,101 @@
+"""An upgrade renames no case, and opens what earlier releases stored."""
+
+import hashlib
+from collections import defaultdict
+
+import numpy as np
+import pytest
+from support import ROOT, cli, one_case, write
+
+import tosa_conformance as tosa
+from tosa_conformance.core.editions import LATEST_EDITION
+from tosa_conformance.generators.specs.expansion import plan_cases
+from tosa_conformance.ops import OPERATORS
+from tosa_conformance.suite.index import load_suite
+
+DATA = ROOT / "tests/data"
+ZEROS = ("--backend", f"{ROOT}/tests/faulty.py:zeros")
+
+
+def pins(edition, cases):
+    """For each operator, the number of an edition's cases and a hash of their tiers and ids."""
+    by_op = defaultdict(list)
+    for case in cases:
+        if case.info.edition == edition:
+            by_op[case.info.op].append(f"{case.info.tier} {case.info.id}")
+    for op, lines in by_op.items():
+        digest = hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()
+        yield f"{op} {len(lines)} {digest[:16]}"
+
+
+def every_case():
+    usual = tosa.Selection(ops=list(OPERATORS), tier="exhaustive")
+    opt_in = tosa.Selection(tags="dynamic-shape", tier="exhaustive")
+    return {case.info.id: case for each in (usual, opt_in) for case in plan_cases(each)}.values()
+
+
+def test_the_ids_of_each_edition_are_pinned():
+    """Only the edition that is not released yet may get new lines in its file."""
+    cases = every_case()
+    for edition in range(1, LATEST_EDITION + 1):
+        pinned = (DATA / f"edition-{edition}.txt").read_text().splitlines()
+        assert sorted(pins(edition, cases)) == pinned
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_stored_files_of_each_format_open(version, tmp_path):
+    folder = DATA / f"format-{version}"
+    suite = ("--suite", folder / "suite")
+    assert tosa.generate(tmp_path, specs=[folder / "spec.json"]) == load_suite(suite[1]).identity
+    assert tosa.verify(suite=suite[1]).passed
+    assert "1 wrong" in cli("report", folder / "report.jsonl", code=1)
+    output = cli("verify", *suite, *ZEROS, "--expect", folder / "known.toml", code=1)
+    assert "Gate failed on 1 case." in output
+    assert "It returns zeros." in output
+
+
+def test_an_outcome_that_a_correction_changes_does_not_fail_an_older_gate(tmp_path):
+    script = """
+        import numpy as np, tosa_conformance as tosa
+        def saturating(model, inputs):
+            (output,) = tosa.evaluate(model, inputs)
+            return [np.where(inputs[0] == 65536, np.float16(65504), output)]
+    """
+    write(tmp_path / "mine.py", script)
+    spec = """{"op": "CAST", "groups": [
+        {"name": "edge", "dtype": "f32_f16", "operands": {"input": [[65536, 1], [1, 2]]}}
+    ]}"""
+    write(tmp_path / "spec.json", spec)
+    write(tmp_path / "old.toml", "format_version = 1")
+    words = ["verify", "--specs", "spec.json", "--backend", "mine:saturating"]
+    cli(*words, code=1, cwd=tmp_path)
+    for older in ["--expect", "old.toml"], ["--edition", "1"]:
+        assert "New since edition 1: 1 case, 1 failing" in cli(*words, *older, cwd=tmp_path)
+
+
+def test_only_a_stated_claim_of_the_draft_gets_its_bounds():
+    case = one_case("add/ranks/dtype=bf16,rank=4*")
+    exact = case.invocations[0].expected[0].bands[0].reference.astype(np.float32)
+    truncated = (
+        (exact.view(np.uint32) & 0xFFFF0000).view(np.float32).astype(tosa.DType.BF16.storage)
+    )
+
+    class Truncating(tosa.Backend):
+        def run(self, model, inputs):
+            return [truncated]
+
+    backend = Truncating()
+    assert tosa.run(case, backend).outcome == "wrong"
+    backend.claim = tosa.Claim(version="1.1")
+    assert tosa.run(case, backend).outcome == "pass"
+    assert tosa.judge(case, [truncated], claim=backend.claim).outcome == "pass"
+
+
+def test_cases_outside_conformance_in_the_gate():
+    words = ["verify", "slice/past_end", "--backend", "mutant:skip-slice.past_end"]
+    assert "stricter than the specification" in cli(*words, code=1)
+    assert "Relaxed: stricter." in cli(*words, "--relax", "stricter")
+    rows = ["conv2d/basic/dtype=f32,*", "conv2d/basic/dtype=f16_f16_f16_bf16*"]
+    backend = ["--backend", f"{ROOT}/tests/faulty.py:no_bf16_accumulator"]
+    assert "1 pass, 1 rejected-valid" in cli("verify", *rows, *backend)
+    assert "1.1 draft; `--tosa-version 1.0`" in cli("verify", rows[1], *ZEROS, code=1)

@@ -1,0 +1,143 @@
+"""The mutants on a sample of cases. `tosa-conformance score` makes the claims about whole tiers."""
+
+import re
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from click.testing import CliRunner
+
+from tosa_conformance.cli import commands
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.ops import OPERATORS
+from tosa_conformance.testcase.selection import Selection
+from tosa_conformance.verifier.backends.registry import BackendSpec, create_backend
+from tosa_conformance.verifier.mutants import trial
+from tosa_conformance.verifier.mutants.catalogue import FAULTS, SKIPPERS, UNUSUAL
+from tosa_conformance.verifier.mutants.score import score_cases
+from tosa_conformance.verifier.mutants.trial import Finding, try_on
+from tosa_conformance.verifier.results import Outcome
+from tosa_conformance.workflows.case_sources import select_cases
+
+TAGS = [
+    *("permutation", "identity", "high-rank", "unit-axis", "long-axis", "view", "layout-rewrite"),
+    *("padding-rewrite", "operator-rewrite", "fusion", "broadcast", "special-values"),
+    *("rounding-tie", "zero-point", "unsigned", "per-channel", "nan-mode", "initial-value"),
+    *("first-match", "accumulator", "overflow", "padding", "pad-value", "dot-product"),
+    *("negative-offset", "shared-value", "several-outputs", "repeated-run", "constant", "splat"),
+    *("mixed-operands", "dynamic-operands", "rank-0", "every-value", "shape-chain"),
+]
+
+
+@cache
+def standard_tier():
+    return select_cases(Selection(), None, (), 0).sources
+
+
+def cases_of(op):
+    return [source for source in standard_tier() if source.info.op == op]
+
+
+def run(*arguments):
+    return CliRunner().invoke(commands, [*arguments])
+
+
+def test_every_fault_is_described():
+    assert sum(not fault.rule for fault in FAULTS.values()) >= 300
+    for each in (FAULTS | UNUSUAL).values():
+        assert each.ops and each.clause and each.about.endswith("."), each.name
+        assert set(each.tags) <= set(TAGS), each.name
+
+
+def test_every_breakable_rule_has_a_skipper():
+    for op in OPERATORS.values():
+        for rule in op.error_rules().keys() - op.unbreakable.keys():
+            assert SKIPPERS[f"skip-{op.label(rule)}"].rule == rule
+
+
+@pytest.mark.parametrize("tag", TAGS)
+def test_a_tagged_case_catches_a_mutant_with_that_tag(tag):
+    hunted = [fault for fault in FAULTS.values() if tag in fault.tags]
+    tagged = [s for s in standard_tier() if tag in s.info.tags]
+    assert any(score_cases([source], [each.name for each in hunted]).failed for source in tagged)
+
+
+def test_no_fault_is_simply_always_wrong():
+    unproven = {name: fault for name, fault in FAULTS.items() if not fault.always_wrong}
+    by_op = {op: [s for s in cases_of(op) if not s.info.twin] for op in OPERATORS}
+    load = cache(lambda op, number: by_op[op][number].load())
+
+    def passes_a_case(fault):
+        for op in fault.ops:
+            for number in range(len(by_op[op])):
+                if try_on(fault, load(op, number))[1].outcome is Outcome.PASS:
+                    return True
+        return False
+
+    assert [name for name, fault in unproven.items() if not passes_a_case(fault)] == []
+
+
+def test_unusual_implementations_pass_a_sample():
+    sample = [source for source in standard_tier() if source.info.tier == "smoke"][::4]
+    score = score_cases(sample, UNUSUAL)
+    assert (score.failed, score.broke) == ({}, {})
+
+
+def test_a_skipper_accepts_only_what_its_rule_alone_forbids():
+    skipper = SKIPPERS["skip-transpose.perms_repeat"]
+    negatives = [source.load() for source in cases_of("TRANSPOSE") if source.info.twin]
+    outcomes = {case.rules: try_on(skipper, case)[1].outcome for case in negatives}
+    assert outcomes.pop(("transpose.perms_repeat",)) is Outcome.ACCEPTED_INVALID
+    assert set(outcomes.values()) == {Outcome.PASS}
+
+
+def spin(op):
+    while True:
+        pass
+
+
+@pytest.mark.parametrize(
+    "change", [lambda op: op.no_such_thing, spin, lambda op: np.empty(1 << 30)]
+)
+def test_an_error_in_a_mutants_own_code_is_no_catch(change, monkeypatch):
+    monkeypatch.setattr(trial, "CPU_SECONDS", 0.2)
+    broken = replace(FAULTS["intdiv-floors"], change=change)
+    case = next(source for source in cases_of("INTDIV") if not source.info.twin).load()
+    with trial.bounded_memory():
+        assert try_on(broken, case)[0] is Finding.BROKE
+
+
+def test_an_unknown_name_gets_a_suggestion():
+    with pytest.raises(InputError, match="did you mean 'intdiv-floors'"):
+        create_backend(BackendSpec("mutant:intdiv-floor"))
+
+
+@pytest.mark.parametrize(
+    ("backend", "code"), [("mutant:intdiv-floors", 1), ("unusual:other-zero", 0)]
+)
+def test_variations_run_as_backends(backend, code):
+    result = run("verify", "--op", "intdiv,maximum", "--tier", "smoke", "-j1", "--backend", backend)
+    assert result.exit_code == code, result.output
+
+
+def test_score_names_catches_and_survivors():
+    result = run("score", "--op", "intdiv", "-j1", "--catches", "--at-least", "50")
+    assert result.exit_code == 1
+    assert "caught intdiv-floors: wrong on intdiv/" in result.output
+    assert "caught skip-intdiv.types: accepted-invalid on intdiv/" in result.output
+    assert "survived cast-truncates:" in result.output
+
+
+def test_score_reads_a_folder_in_arms_layout(tmp_path):
+    assert run("generate", "--op", "clz", "-j1", "-o", str(tmp_path)).exit_code == 0
+    result = run("score", "--arm-suite", str(tmp_path), "-j1", "--catches")
+    assert result.exit_code == 0
+    assert re.search(r"caught clz-of-magnitude: wrong on \w+/imported/", result.output)
+    assert "caught skip-clz.types: accepted-invalid" in result.output
+
+
+def test_list_gives_each_clause():
+    assert (
+        "mutant:intdiv-floors [INTDIV: the quotient is truncated]" in run("score", "--list").output
+    )

@@ -1,0 +1,61 @@
+"""Shrinking and fuzzing."""
+
+import math
+
+import numpy as np
+import pytest
+from support import ROOT, cli, files_of, write
+
+import tosa_conformance as tosa
+from tosa_conformance.suite.index import load_suite
+
+SLICE_BUG = ("--backend", f"{ROOT}/tests/faulty.py:rank_5_slice")
+
+
+def test_shrink_keeps_the_fault_and_writes_a_bug_report(tmp_path):
+    cli("shrink", "slice/ranks/dtype=f32,rank=6,form=input", *SLICE_BUG, "-o", tmp_path)
+    (stored,) = load_suite(tmp_path).cases
+    (data,) = stored.load().invocations[0].inputs
+    assert data.shape == (1,) * 5
+    assert {"test.tosa", "test.mlir", "expected_0.npy", "actual_0.npy"} <= files_of(
+        stored.path
+    ).keys()
+    assert np.load(stored.path / "actual_0.npy") != np.load(stored.path / "expected_0.npy")
+    assert "SLICE: wrong" in (stored.path / "README.md").read_text()
+    cli("verify", "--suite", tmp_path, *SLICE_BUG, code=1)
+    cli("verify", "--suite", tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("glob", "op"), [("conv2d/quantised", "RESCALE"), ("conv2d/pad_between", "CONV2D")]
+)
+def test_shrink_finds_the_operator_at_fault_in_a_chain(tmp_path, glob, op):
+    script = f"""
+        import tosa_conformance as tosa
+        def run(model, inputs):
+            (output,) = tosa.evaluate(model, inputs)
+            return [output ^ 1 if any(n.op == "{op}" for n in model.graph.nodes()) else output]
+    """
+    write(tmp_path / "mine.py", script)
+    cli("shrink", glob, "--backend", "mine:run", "-o", "out", cwd=tmp_path)
+    (case,) = tosa.cases(suite=tmp_path / "out")
+    assert [node.op for node in case.model.graph.nodes() if node.op != "CONST"] == [op]
+    assert all(math.prod(tensor.shape) == 1 for tensor in case.model.graph.main.tensors.values())
+
+
+def test_nothing_to_shrink(tmp_path):
+    assert "nothing to shrink" in cli("shrink", "abs/basic", "-o", tmp_path / "out", code=2)
+
+
+def test_fuzzed_cases_are_valid(tmp_path):
+    assert "400 cases: 400 pass" in cli("fuzz", "--count", "400", "-o", tmp_path / "out")
+
+
+def test_fuzzing_is_seeded_and_saves_what_it_finds(tmp_path):
+    words = ["fuzz", "--op", "slice", "--count", "80", "--seed", "3", *SLICE_BUG]
+    assert "SLICE: wrong only at rank 5 and above" in cli(
+        *words, "-j1", "-o", tmp_path / "a", code=1
+    )
+    cli(*words, "-j2", "-o", tmp_path / "b", code=1)
+    assert load_suite(tmp_path / "a").identity == load_suite(tmp_path / "b").identity
+    cli("verify", "--suite", tmp_path / "a", *SLICE_BUG, code=1)

@@ -1,0 +1,1 @@
+"""What everything else stands on: types, graphs, claims, bounds, limits and errors."""

@@ -1,0 +1,174 @@
+"""The specification's accuracy rules, as bands around a reference result.
+
+Operators build their `Tolerance` from these functions. The verifier's judge applies it.
+"""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.editions import FIRST_EDITION
+from tosa_conformance.core.requirements import VERSIONS
+
+# What holds for an element beyond its error bound, as bits of `Tolerance.flags`.
+TABULATED = 1  # a special-value table gives the exact result
+SIGNED_ZERO = 2  # a result of zero has the sign of the reference
+SIGNED_FLUSH = 4  # so has a zero that stands for a subnormal value
+ALL_OR_NONE = 8  # and then every such element of the tensor is flushed
+FINITE = 16  # the result may not overflow, though its bound passes the largest value
+OVERFLOWS = 32  # it must overflow, though its bound reaches back to the largest value
+
+CORRECTLY_ROUNDED = SIGNED_FLUSH | ALL_OR_NONE
+BIT_FOR_BIT = CORRECTLY_ROUNDED | SIGNED_ZERO
+OVERFLOW_RULE = FINITE | OVERFLOWS
+
+MIN_DOT_PRODUCTS = 1000
+
+PerElement: TypeAlias = Array | float
+
+
+@dataclass(frozen=True)
+class DotProductLimits:
+    """Limits on errors counted in units of `above / abs_bound`. None means no limit."""
+
+    abs_bound: float
+    error_sum: float | None = None
+    error_sum_of_squares: float | None = None
+
+
+@dataclass(frozen=True)
+class Tolerance:
+    """How far below and above its reference each element of a result may lie."""
+
+    rule: str
+    below: PerElement = 0.0
+    above: PerElement = 0.0
+    flags: Array | int = 0
+    dot_product: DotProductLimits | None = None
+    # The same rule for Arm's verifier, as `meta.compliance` in desc.json spells it.
+    compliance: dict[str, Any] = field(default_factory=lambda: {"mode": "EXACT"})
+
+    @property
+    def is_exact(self) -> bool:
+        return bool(self.compliance["mode"] == "EXACT")
+
+
+@dataclass(frozen=True)
+class Band:
+    """One acceptable reading of a whole tensor. Float references are float64 unless exact."""
+
+    reference: Array
+    tolerance: Tolerance
+    version: str = VERSIONS[0]  # a band of a later TOSA is for backends that state that version
+    edition: int = FIRST_EDITION  # that added the band, to correct a rule that was too strict
+
+
+@dataclass(frozen=True)
+class Expected:
+    """One output. A result is right if it lies in any one of the bands.
+
+    `value` is a correct result. The first band supports subnormal values; the others flush
+    those of some types, or use a freedom that the draft gives.
+    """
+
+    dtype: DType
+    value: Array
+    bands: tuple[Band, ...]
+
+
+EXACT = Tolerance("exact", flags=BIT_FOR_BIT)
+EXACT_WITH_EITHER_ZERO = Tolerance("exact, with either sign of zero")
+
+
+def ulp(dtype: DType, reference: Array) -> Array:
+    """tosa_reference_ulp()."""
+    return np.where(np.isfinite(reference) & (reference != 0), dtype.spacing(reference), 0.0)
+
+
+def within_ulp(dtype: DType, reference: Array, count: float, flags: Array | int) -> Tolerance:
+    """tosa_reference_check_fp()."""
+    error = count * ulp(dtype, reference)
+    compliance = {"mode": "ULP", "ulp_info": {"ulp": count}}
+    return Tolerance(f"{count} ulp", error, error, flags, compliance=compliance)
+
+
+def within(rule: str, error: PerElement, flags: Array | int, mode: str, **info: Any) -> Tolerance:
+    """tosa_reference_check_fp_bnd(), where a bound that is not finite permits any result."""
+    error = np.where(np.isfinite(error), error, np.inf)
+    compliance = {"mode": mode} | ({f"{mode.lower()}_info": info} if info else {})
+    return Tolerance(rule, error, error, flags, compliance=compliance)
+
+
+def abs_error_bound(
+    dtype: DType,
+    magnitude: PerElement,
+    bounds_value: PerElement,
+    lower_bound: PerElement = 0.0,
+    normal_divisor: int = 1,
+) -> Array:
+    """calcAbsErrorBound()."""
+    value_bound = np.maximum(np.abs(magnitude), dtype.normal_min)
+    value_bound = np.maximum(np.divide(lower_bound, bounds_value), value_bound)
+    # The specification's exp2() takes an int, so the quotient is truncated.
+    error = 2.0 ** -(dtype.normal_frac // normal_divisor) * value_bound * bounds_value
+    return np.where(np.isfinite(bounds_value) | (magnitude != 0), error, 0.0)
+
+
+def tabulated(special: Array) -> Array:
+    """Flags for an operator with a table of results for the `special` elements."""
+    return np.where(special, TABULATED | SIGNED_ZERO | SIGNED_FLUSH, SIGNED_FLUSH).astype(np.uint8)
+
+
+def magnitude(dtype: DType, values: Array, *, local: bool = True) -> Array:
+    """An operand as the bound of a dot product sees it."""
+    raised = np.maximum(np.abs(values), dtype.normal_min)
+    return np.asarray(raised) if local else np.broadcast_to(raised.max(), raised.shape)
+
+
+def dot_product(
+    bound: Array,
+    *,
+    kernel_size: int,
+    acc_t: DType,
+    out_t: DType,
+    data_set: int | None,
+    has_bias: bool = True,
+    draft_in_t: DType | None = None,
+) -> Tolerance:
+    """tosa_reference_check_dotproduct(), given the operator's result on `magnitude`s.
+
+    The pseudocode raises a missing bias to the smallest normal value like any other, so it
+    counts as a term unless an operator passes an empty one. The draft's limits depend on the
+    input type too: `draft_in_t` is that type where they apply.
+    """
+    spare_bits = math.trunc((acc_t.normal_frac - out_t.normal_frac) / 2)  # as C divides
+    ksb = math.ceil(kernel_size / 2**spare_bits) + has_bias
+    abs_bound, variance_bound = 2 * ksb, 4 * 0.4 * ksb
+    if draft_in_t is DType.F32:
+        abs_bound *= 3
+    elif draft_in_t and draft_in_t.bits == 8 and acc_t is DType.F32:
+        abs_bound = 2 * max(ksb, min(ksb, 64) << 10)
+        variance_bound = 4 * 0.4 * max(ksb, min(ksb, 64) << 20)
+    half_ulp = 2.0 ** (-1 - out_t.normal_frac)
+    error = bound * (half_ulp * abs_bound)
+    np.maximum(error, out_t.normal_min * abs_bound, out=error)
+    error[~(bound < overflow_threshold(out_t) / (1 + abs_bound * half_ulp))] = np.inf
+
+    limits = DotProductLimits(abs_bound)
+    if data_set is not None and bound.size >= MIN_DOT_PRODUCTS:
+        error_sum = math.sqrt(10 * variance_bound * bound.size) if 3 <= data_set <= 5 else None
+        limits = DotProductLimits(abs_bound, error_sum, variance_bound * bound.size)
+        info = {"s": data_set, "ksb": ksb, "abs_bound": abs_bound}
+        info_with_variance = {**info, "variance_error_bound": variance_bound}
+        compliance = {"mode": "DOT_PRODUCT", "dot_product_info": info_with_variance}
+    else:
+        compliance = {"mode": "FP_SPECIAL"}
+    return Tolerance(f"dot product with ksb {ksb}", error, error, 0, limits, compliance)
+
+
+def overflow_threshold(dtype: DType) -> float:
+    """From here up, a value no longer rounds to a finite one."""
+    return float(dtype.maximum + dtype.spacing(np.asarray(dtype.maximum)) / 2)

@@ -1,0 +1,100 @@
+"""A TOSA graph as plain data. It can hold invalid graphs too: the oracle judges them."""
+
+from collections.abc import Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field
+from typing import Any
+
+from tosa_conformance.core.dtypes import DType, Shape
+
+DYNAMIC = -1  # a size that is known only when the graph is run
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """The declared type of a value. A shape_t of length n has dtype SHAPE and shape (n,)."""
+
+    dtype: DType
+    shape: Shape
+
+    def __str__(self) -> str:
+        return f"{self.dtype}{list(self.shape)}"
+
+    def admits(self, shape: Shape) -> bool:
+        """Whether a tensor of this type can have the given sizes."""
+        pairs = zip(self.shape, shape, strict=False)
+        return len(shape) == len(self.shape) and all(
+            mine in (DYNAMIC, size) for mine, size in pairs
+        )
+
+
+@dataclass
+class Node:
+    """One operator. Operands are names of tensors; attributes have the specification's names."""
+
+    op: str
+    inputs: list[str]
+    outputs: list[str]
+    attributes: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class Block:
+    """A list of operators in execution order: the main graph, or a branch or loop body."""
+
+    inputs: list[str] = field(default_factory=list)
+    outputs: list[str] = field(default_factory=list)
+    tensors: dict[str, Tensor] = field(default_factory=dict)
+    nodes: list[Node] = field(default_factory=list)
+
+    @property
+    def input_types(self) -> list[Tensor]:
+        return [self.tensors[name] for name in self.inputs]
+
+    @property
+    def output_types(self) -> list[Tensor]:
+        return [self.tensors[name] for name in self.outputs]
+
+    def producer(self, name: str) -> Node | None:
+        """The operator that writes a tensor, or None for an input of the block."""
+        return next((node for node in self.nodes if name in node.outputs), None)
+
+    def copy(self) -> "Block":
+        nodes = [
+            Node(node.op, list(node.inputs), list(node.outputs), dict(node.attributes))
+            for node in self.nodes
+        ]
+        return Block(list(self.inputs), list(self.outputs), dict(self.tensors), nodes)
+
+
+@dataclass
+class Graph:
+    """Named blocks, of which `main` is the entry. `version` is "1.0" or "1.1"."""
+
+    blocks: dict[str, Block]
+    version: str = "1.0"
+
+    @property
+    def main(self) -> Block:
+        return self.blocks["main"]
+
+    @property
+    def is_dynamic(self) -> bool:
+        """Whether an input has a size that is left open."""
+        return any(DYNAMIC in tensor.shape for tensor in self.main.input_types)
+
+    def nodes(self) -> Iterator[Node]:
+        """The operators of every block."""
+        for block in self.blocks.values():
+            yield from block.nodes
+
+    def copy(self) -> "Graph":
+        """A copy that can be edited freely. Constant arrays are shared."""
+        return Graph({name: block.copy() for name, block in self.blocks.items()}, self.version)
+
+    def deep_copy(self) -> "Graph":
+        """A copy that shares no memory with this graph."""
+        copy = self.copy()
+        for node in copy.nodes():
+            node.attributes = deepcopy(node.attributes)
+        return copy

@@ -1,0 +1,262 @@
+"""Reads a `.tosa` flatbuffer. The file may be damaged or hostile."""
+
+import heapq
+import math
+import struct
+from collections import defaultdict
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from flatbuffers import number_types
+from flatbuffers.table import Table
+
+from tosa_conformance.core import limits
+from tosa_conformance.core.dtypes import DType
+from tosa_conformance.core.errors import InputError, OutOfScopeError
+from tosa_conformance.core.graph import Block, Graph, Node, Tensor
+from tosa_conformance.formats.flatbuffer import schema
+from tosa_conformance.formats.flatbuffer.schema import (
+    BlockField,
+    CompatibilityField,
+    Feature,
+    GraphField,
+    OperatorField,
+    RegionField,
+    ShapeField,
+    TensorField,
+)
+from tosa_conformance.formats.flatbuffer.variables import StateTensor, with_variable_operators
+from tosa_conformance.ops import OPERATORS
+from tosa_conformance.ops.base.arguments import Attribute, Kind
+
+_BY_OPCODE = {record.opcode: record for record in OPERATORS.values()}
+_OUT_OF_SCOPE = "block-scaled and MX types, which are not supported"
+
+
+def read_graph(data: bytes, source: object = "graph") -> Graph:
+    try:
+        if data[4:8] != schema.IDENTIFIER:
+            raise ValueError("not a TOSA flatbuffer")
+        file = _File(data)
+        return _graph(_Table(file, file.follow(0)))
+    except OutOfScopeError as error:
+        raise OutOfScopeError(f"{source}: {error}") from None
+    except ValueError as error:
+        raise InputError(f"{source}: {error}") from None
+    except (struct.error, TypeError, IndexError, OverflowError):
+        raise InputError(f"{source}: the flatbuffer is damaged or cut short") from None
+
+
+class _File:
+    def __init__(self, data: bytes) -> None:
+        self.data = data
+        self.follow = Table(data, 0).Indirect
+        # Offsets may share their target, so a small file could otherwise take hours to read.
+        self.budget = 64 * len(data)
+
+    def spend(self, size: int) -> None:
+        self.budget -= size
+        if self.budget < 0:
+            raise ValueError("the flatbuffer refers to the same data far too often")
+
+    def vector(self, position: int, item_size: int) -> tuple[int, int]:
+        """The start and end of the vector that the offset at `position` points to."""
+        start = self.follow(position) + 4
+        end = start + item_size * struct.unpack_from("<I", self.data, start - 4)[0]
+        if end > len(self.data):
+            raise IndexError
+        self.spend(64 + end - start)
+        return start, end
+
+    def text(self, position: int) -> str:
+        return self.data[slice(*self.vector(position, 1))].decode()
+
+
+class _Table:
+    def __init__(self, file: _File, position: int) -> None:
+        file.spend(64)
+        self.file, self.table = file, Table(file.data, position)
+
+    def _position(self, slot: int) -> int:
+        offset = self.table.Offset(4 + 2 * slot)
+        return int(offset and offset + self.table.Pos)
+
+    def _span(self, slot: int, item_size: int) -> tuple[int, int]:
+        position = self._position(slot)
+        return self.file.vector(position, item_size) if position else (0, 0)
+
+    def number(self, slot: int, kind: type = number_types.Int32Flags, default: int = 0) -> int:
+        return int(self.table.GetSlot(4 + 2 * slot, default, kind))
+
+    def flag(self, slot: int) -> bool:
+        return self.number(slot, number_types.Uint8Flags) != 0
+
+    def data(self, slot: int, item_size: int = 1) -> bytes:
+        return self.file.data[slice(*self._span(slot, item_size))]
+
+    def string(self, slot: int) -> str:
+        return self.data(slot).decode()
+
+    def ints(self, slot: int) -> tuple[int, ...]:
+        return tuple(np.frombuffer(self.data(slot, 4), np.int32).tolist())
+
+    def strings(self, slot: int) -> list[str]:
+        return [self.file.text(position) for position in range(*self._span(slot, 4), 4)]
+
+    def child(self, slot: int) -> "_Table | None":
+        position = self._position(slot)
+        return _Table(self.file, self.file.follow(position)) if position else None
+
+    def children(self, slot: int) -> list["_Table"]:
+        positions = range(*self._span(slot, 4), 4)
+        return [_Table(self.file, self.file.follow(position)) for position in positions]
+
+
+def _graph(root: _Table) -> Graph:
+    stamp = root.child(GraphField.VERSION)
+    version = ".".join(str(stamp.number(slot, default=-1)) for slot in (0, 1)) if stamp else "none"
+    if version not in schema.STAMPS:
+        raise ValueError(f"the graph's TOSA version is {version}; 1.0 and 1.1 are supported")
+    _check_features(root.child(GraphField.COMPATIBILITY))
+    blocks = {}
+    for region in root.children(GraphField.REGIONS):
+        for table in region.children(RegionField.BLOCKS):
+            # MLIR's serializer refers to a region, and calls its block <region>_bb0.
+            name, outer = table.string(BlockField.NAME), region.string(RegionField.NAME)
+            blocks[outer if name == f"{outer}_bb0" else name] = _block(table)
+    if "main" not in blocks:
+        raise ValueError("the graph has no block named 'main'")
+    return Graph(blocks, version)
+
+
+def _check_features(compatibility: _Table | None) -> None:
+    """The features that we know also show in the tensors or operators that use them."""
+    if compatibility:
+        features = compatibility.number(CompatibilityField.FEATURES, number_types.Uint64Flags)
+        if features >> len(Feature):
+            newest = features.bit_length() - 1
+            raise OutOfScopeError(
+                f"the file needs compatibility feature {newest}, which is unknown"
+            )
+
+
+def _block(table: _Table) -> Block:
+    block = Block(table.strings(BlockField.INPUTS), table.strings(BlockField.OUTPUTS))
+    contents: dict[str, bytes] = {}
+    state: dict[str, StateTensor] = {}
+    for entry in table.children(BlockField.TENSORS):
+        name = entry.string(TensorField.NAME)
+        block.tensors[name] = tensor = _tensor(entry, name)
+        contents[name] = entry.data(TensorField.DATA)
+        if entry.flag(TensorField.VARIABLE):
+            initial_value = _values(tensor, contents[name], name) if contents[name] else None
+            variable = entry.string(TensorField.VARIABLE_NAME) or name
+            state[name] = StateTensor(variable, initial_value)
+    for entry in table.children(BlockField.SHAPES):
+        name = entry.string(ShapeField.NAME)
+        length = entry.number(ShapeField.RANK, number_types.Uint32Flags)
+        block.tensors[name] = Tensor(DType.SHAPE, (length,))
+        contents[name] = entry.data(ShapeField.DATA)
+    for name in block.inputs + block.outputs:
+        if name not in block.tensors:
+            raise ValueError(f"the graph's input or output {name!r} is not declared")
+    nodes = [_node(entry, block, contents) for entry in table.children(BlockField.OPERATORS)]
+    block.nodes = _in_execution_order(nodes, state)
+    return with_variable_operators(block, state) if state else block
+
+
+def _tensor(entry: _Table, name: str) -> Tensor:
+    shape = entry.ints(TensorField.SHAPE)
+    if entry.number(TensorField.SCALE_TYPE):
+        raise OutOfScopeError(f"tensor {name!r} uses {_OUT_OF_SCOPE}")
+    if entry.flag(TensorField.IS_UNRANKED) or len(shape) > limits.MAX_RANK:
+        raise ValueError(f"tensor {name!r} has no rank, or one above {limits.MAX_RANK}")
+    if entry.number(TensorField.OFFSET, number_types.Uint64Flags) > 1:
+        raise ValueError(f"tensor {name!r} is stored outside the flatbuffer, which is unsupported")
+    dtype = _dtype(entry.number(TensorField.TYPE))
+    if dtype is None or (dtype is DType.SHAPE and len(shape) != 1):
+        raise ValueError(f"tensor {name!r} has no valid type")
+    return Tensor(dtype, shape)
+
+
+def _dtype(code: int) -> DType | None:
+    if code not in schema.DTYPES and 0 < code < len(schema.DTYPE_NAMES):
+        raise OutOfScopeError(f"{schema.DTYPE_NAMES[code]} is one of the {_OUT_OF_SCOPE}")
+    return schema.DTYPES.get(code)
+
+
+def _values(tensor: Tensor, data: bytes, name: str) -> Any:
+    try:
+        return schema.unpack(tensor.dtype, data, math.prod(tensor.shape)).reshape(tensor.shape)
+    except ValueError as error:
+        raise ValueError(f"constant {name!r}: {error}") from None
+
+
+def _node(entry: _Table, block: Block, contents: dict[str, bytes]) -> Node:
+    opcode = entry.number(OperatorField.OP)
+    record = _BY_OPCODE.get(opcode)
+    if record is None:
+        raise OutOfScopeError(f"operator code {opcode} is unknown, or works on {_OUT_OF_SCOPE}")
+    if record.name.startswith("VARIABLE"):
+        raise ValueError(f"{record.name} cannot be stored as an operator; mark the tensor instead")
+    inputs, outputs = entry.strings(OperatorField.INPUTS), entry.strings(OperatorField.OUTPUTS)
+    node = Node(record.name, inputs, outputs)
+    first = next((name for name in inputs + outputs if name in block.tensors), None)
+    fields = entry.child(OperatorField.ATTRIBUTE)
+    for slot, attribute in enumerate(record.attributes):
+        if attribute.kind is Kind.VALUES:
+            name = outputs[0] if outputs else None
+            known = name is not None and name in block.tensors
+            value = _values(block.tensors[name], contents[name], name) if name and known else None
+        elif fields is None and attribute.since != "1.0":
+            value = False
+        elif fields is None:
+            raise ValueError(f"a {record.name} operator has no attributes")
+        else:
+            value = _attribute(attribute, fields, slot, block.tensors.get(first or ""))
+        node.attributes[attribute.name] = value
+    return node
+
+
+def _attribute(attribute: Attribute, fields: _Table, slot: int, first: Tensor | None) -> Any:
+    if attribute.enumeration:
+        return dict(enumerate(attribute.enumeration.values, 1)).get(fields.number(slot), "UNKNOWN")
+    match attribute.kind:
+        case Kind.BOOL:
+            return fields.flag(slot)
+        case Kind.INTS:
+            return fields.ints(slot)
+        case Kind.DTYPE:
+            return _dtype(fields.number(slot))
+        case Kind.ELEMENT:
+            data = fields.data(slot)
+            if first is None or len(data) * 8 < first.dtype.bits:
+                return None
+            return first.dtype.widen(schema.unpack(first.dtype, data, 1)).item()
+        case Kind.STRING | Kind.GRAPH:
+            return fields.string(slot)
+        case Kind.BYTES:
+            return fields.data(slot)
+    return fields.number(slot)
+
+
+def _in_execution_order(nodes: list[Node], state: Collection[str]) -> list[Node]:
+    """Writers may list operators in any order. Keep the file's wherever it is possible."""
+    written = {name for node in nodes for name in node.outputs if name not in state}
+    waiting = [set(node.inputs) & written for node in nodes]
+    readers = defaultdict(list)
+    for index, names in enumerate(waiting):
+        for name in names:
+            readers[name].append(index)
+    ready = [index for index, names in enumerate(waiting) if not names]
+    order = []
+    while ready:
+        order.append(nodes[heapq.heappop(ready)])
+        for name in order[-1].outputs:
+            for index in readers.pop(name, ()):
+                waiting[index].remove(name)
+                if not waiting[index]:
+                    heapq.heappush(ready, index)
+    # What is left forms a cycle, which the oracle will report.
+    return order + [node for node, names in zip(nodes, waiting, strict=True) if names]

@@ -1,0 +1,271 @@
+"""The entries of an operator's Arguments and Supported Data Types tables.
+
+The helpers are used like `dataclasses.field`: they describe an argument on the class, and an
+instance has the argument's value under the same name.
+"""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from itertools import product
+from typing import Any
+
+from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
+from tosa_conformance.core.graph import Tensor
+from tosa_conformance.core.requirements import Needs, needs_from
+
+
+class NotKnownYet(Exception):
+    """A rule asked for data that arrives only when the graph is run."""
+
+
+class Value:
+    """An operand of one application of an operator."""
+
+    def __init__(self, tensor: Tensor, data: Array | None = None) -> None:
+        self.tensor = tensor
+        self.dtype = tensor.dtype
+        self.shape: Shape = tensor.shape
+        self.rank = len(tensor.shape)
+        self.known = data
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def data(self) -> Array:
+        """The elements as they are stored."""
+        if self.known is None:
+            raise NotKnownYet
+        return self.known
+
+    @cached_property
+    def values(self) -> Array:
+        """The elements as bool, int64 or float64."""
+        return self.dtype.widen(self.data)
+
+    @property
+    def scalar(self) -> Any:
+        return self.values.item(0)
+
+    @cached_property
+    def ints(self) -> tuple[int, ...]:
+        """The elements of a shape_t."""
+        return tuple(self.data.tolist())
+
+
+@dataclass
+class Operand:
+    """An input or output.
+
+    `dtype` is a type variable of the operator's rows, a type's name, or None for any tensor.
+    `shape` names the whole shape ("shape1"), or each size ("N,H,W"); equal names must agree.
+    """
+
+    dtype: str | None
+    shape: str | None
+    min_rank: int = 0
+    is_output: bool = False
+    is_list: bool = False
+    constant: bool = False  # must be known at compile time
+    liftable: bool = False  # unless the backend has EXT-DYNAMIC
+    name: str = ""
+
+    @cached_property
+    def sizes(self) -> tuple[str, ...] | None:
+        """The names of the sizes, for an operand of fixed rank."""
+        if self.shape is None or self.shape.startswith("shape"):
+            return None
+        return tuple(self.shape.split(","))
+
+
+class Kind(Enum):
+    """The types that attributes have."""
+
+    INT = auto()
+    INTS = auto()
+    BOOL = auto()
+    ENUM = auto()
+    DTYPE = auto()
+    ELEMENT = auto()  # one value of the first input's type
+    STRING = auto()
+    BYTES = auto()
+    GRAPH = auto()  # the name of a block
+    VALUES = auto()  # a whole tensor
+    SHAPE = auto()
+
+
+@dataclass(frozen=True)
+class Enumeration:
+    """The values of an enumerated attribute in the schema's order, with what each needs."""
+
+    name: str
+    values: tuple[str, ...]
+    needs: Mapping[str, str] = field(default_factory=dict)
+
+
+@dataclass
+class Attribute:
+    kind: Kind
+    length: int | None = None
+    enumeration: Enumeration | None = None
+    type_variable: str | None = None
+    since: str = "1.0"  # a later attribute is optional, and false where a graph lacks it
+    name: str = ""
+
+    def applies_to(self, dtype: DType) -> bool:
+        """Producers leave nan_mode unset for integers, on which it has no effect."""
+        return self.enumeration is not NAN_MODE or dtype.is_float
+
+
+def tensor(dtype: str, shape: str = "shape", *, min_rank: int = 0, constant: bool = False) -> Any:
+    return Operand(dtype, shape, min_rank, constant=constant, liftable=constant)
+
+
+def scalar(dtype: str, *, liftable: bool = True) -> Any:
+    """A compile-time constant of one element, such as a zero point."""
+    return Operand(dtype, "1", constant=True, liftable=liftable)
+
+
+def shape_value(length: str | None = None) -> Any:
+    """An input of type shape_t."""
+    return Operand("shape", length)
+
+
+def shape_list() -> Any:
+    return Operand("shape", None, is_list=True)
+
+
+def tensor_list(dtype: str | None = None, *, min_rank: int = 0) -> Any:
+    return Operand(dtype, None, min_rank, is_list=True)
+
+
+def result(dtype: str, shape: str | None = "shape", *, min_rank: int = 0) -> Any:
+    return Operand(dtype, shape, min_rank, is_output=True)
+
+
+def result_list() -> Any:
+    return Operand(None, None, is_output=True, is_list=True)
+
+
+def attribute(kind: Kind) -> Any:
+    return Attribute(kind)
+
+
+def draft_flag() -> Any:
+    return Attribute(Kind.BOOL, since="1.1")
+
+
+def ints(length: int | None = None) -> Any:
+    return Attribute(Kind.INTS, length)
+
+
+def one_of(enumeration: Enumeration) -> Any:
+    return Attribute(Kind.ENUM, enumeration=enumeration)
+
+
+def type_attribute(type_variable: str) -> Any:
+    return Attribute(Kind.DTYPE, type_variable=type_variable)
+
+
+NAN_MODE = Enumeration("nan_mode", ("PROPAGATE", "IGNORE"))
+
+
+@dataclass(frozen=True, eq=False)
+class TypeRow:
+    """One row of Supported Data Types."""
+
+    types: Mapping[str, DType]
+    needs: Needs
+    since: str
+    unsettled: bool = False  # one published draft has the row, and another does not
+    corrected: int | None = None  # the edition that made the row's bound tighter
+
+    @property
+    def first(self) -> DType:
+        return next(iter(self.types.values()))
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """The types of the row's tensors, which are not always those it computes in."""
+        return tuple(dict.fromkeys(t.label for name, t in self.types.items() if name != "acc_t"))
+
+    @cached_property
+    def name(self) -> str:
+        """As in case ids: "f32" if every type is that, else all of them, as in "i8_i32"."""
+        labels = [dtype.label for dtype in self.types.values()] or ["any"]
+        return labels[0] if len(set(labels)) == 1 else "_".join(labels)
+
+
+def rows(variables: str, *lines: str, since: str = "1.0") -> tuple[TypeRow, ...]:
+    """Read rows such as "i8 i32: PRO-INT". A row with one type gives it to every variable."""
+    names = variables.split()
+    table = []
+    for line in lines:
+        labels, needs = line.split(":")
+        dtypes = [dtype_named(label) for label in labels.split()]
+        dtypes *= len(names) if len(dtypes) == 1 else 1
+        table.append(TypeRow(dict(zip(names, dtypes, strict=True)), needs_from(needs), since))
+    return tuple(table)
+
+
+def draft_rows(variables: str, *lines: str) -> tuple[TypeRow, ...]:
+    return rows(variables, *lines, since="1.1")
+
+
+def deduced(*columns: Sequence[str], profile: str = "PRO-FP") -> list[str]:
+    """Every combination of types, as rows whose extensions follow from them (DEDUCE-EXT)."""
+    lines = []
+    for labels in product(*columns):
+        needs = [profile, *(_DEDUCED[label] for label in labels if label in _DEDUCED)]
+        lines.append(f"{' '.join(labels)}: {' + '.join(needs)}")
+    return lines
+
+
+_DEDUCED = {
+    **{"i16": "EXT-INT16", "i64": "EXT-INT64", "bf16": "EXT-BF16"},
+    **{"f8e4m3": "EXT-FP8E4M3", "f8e5m2": "EXT-FP8E5M2"},
+}
+NARROW_FLOATS = ("f8e4m3", "f8e5m2", "f16", "bf16")
+INT64 = "i64: EXT-INT64"
+BOOL = "bool: PRO-INT | PRO-FP"
+INTEGERS = ("i8: PRO-INT", "i16: PRO-INT", "i32: PRO-INT")
+FLOAT8S = ("f8e4m3: EXT-FP8E4M3", "f8e5m2: EXT-FP8E5M2")
+FLOATS = ("f16: PRO-FP", "bf16: EXT-BF16", "f32: PRO-FP")
+
+
+class RuleKind(Enum):
+    ERROR_IF = "ERROR_IF"  # the graph must be rejected if the test is true
+    REQUIRE = "REQUIRE"  # the result is unpredictable wherever the test is false
+
+
+@dataclass(frozen=True)
+class Rule:
+    """A labelled check. Its method's name is the label and its docstring is the wording."""
+
+    kind: RuleKind
+    test: Callable[[Any], Any]
+    since: str = "1.0"
+
+    @property
+    def name(self) -> str:
+        return self.test.__name__
+
+    @property
+    def text(self) -> str:
+        return " ".join((self.test.__doc__ or "").split())
+
+
+def error_if(test: Callable[[Any], Any]) -> Rule:
+    return Rule(RuleKind.ERROR_IF, test)
+
+
+def draft_error_if(test: Callable[[Any], Any]) -> Rule:
+    return Rule(RuleKind.ERROR_IF, test, since="1.1")
+
+
+def require(test: Callable[[Any], Any]) -> Rule:
+    return Rule(RuleKind.REQUIRE, test)

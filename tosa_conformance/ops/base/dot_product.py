@@ -1,0 +1,99 @@
+"""What MATMUL and the convolutions share: zero points, accumulators and the error bound."""
+
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.core import accuracy
+from tosa_conformance.core.accuracy import Tolerance
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.ops.base.arguments import Value, error_if, require
+from tosa_conformance.ops.base.operator import Operator
+
+
+class DotProduct(Operator):
+    """The first two inputs are multiplied, and the last two are their zero points."""
+
+    output: Value
+    local_bound: bool
+    sums_products = True
+
+    @property
+    def accumulator(self) -> DType:
+        return self.output.dtype
+
+    @property
+    def kernel_size(self) -> int:
+        """KS: the number of products in each result."""
+        raise NotImplementedError
+
+    def dot(self, values: Array, weights: Array) -> Array:
+        """The sums of products of two floating-point arrays."""
+        raise NotImplementedError
+
+    def with_extra_multiplies(self, bound: Array) -> Array:
+        """The bound if padding is multiplied too, which matters if a weight is not finite."""
+        return bound
+
+    def addend(self) -> Any:
+        """The bias, if there is one."""
+        return 0
+
+    @error_if
+    def input_zero_point(self) -> Any:
+        """The first input's zero point is not 0, and its type is not int8."""
+        return self.inputs[0].dtype is not DType.I8 and self.inputs[-2].scalar != 0
+
+    @error_if
+    def weight_zero_point(self) -> Any:
+        """The second input's zero point is not 0, and its type is not int8."""
+        return self.inputs[1].dtype is not DType.I8 and self.inputs[-1].scalar != 0
+
+    @require
+    def no_overflow(self) -> Any:
+        """An integer sum fits the accumulator, in whatever order it is added up."""
+        dtype = self.output.dtype
+        if dtype.is_float:
+            return True
+        if self.largest_sum() > dtype.maximum:
+            values, weights = self.factors()
+            total, span = self.dot(values, weights), self.dot(np.abs(values), np.abs(weights))
+            if not dtype.holds(np.stack([total + span, total - span]) / 2).all():
+                return False
+        return dtype.holds(self.reference)
+
+    def largest_sum(self) -> int:
+        return self.kernel_size << (self.inputs[0].dtype.bits + self.inputs[1].dtype.bits)
+
+    def factors(self) -> tuple[Array, Array]:
+        """Both inputs less their zero points, as floats so that BLAS can multiply them.
+
+        Integers stay exact: float32 holds sums up to 2^24, and float64 all that fit int48.
+        """
+        if self.output.dtype.is_float:
+            return self.inputs[0].values, self.inputs[1].values
+        exact = np.float32 if self.largest_sum() <= 1 << 24 else np.float64
+        return (
+            np.subtract(self.inputs[0].data, self.inputs[-2].scalar, dtype=exact),
+            np.subtract(self.inputs[1].data, self.inputs[-1].scalar, dtype=exact),
+        )
+
+    def compute(self) -> Array:
+        total = self.dot(*self.factors())
+        if not self.output.dtype.is_float:
+            total = total.astype(np.int64)
+        total += self.addend()
+        return total
+
+    def accuracy(self) -> Tolerance:
+        first, second = self.inputs[:2]
+        # Version 1.0 raises every operand to the first one's smallest normal value.
+        weight_t, bias_t = (second.dtype, self.output.dtype) if self.is_draft else [first.dtype] * 2
+        bound = self.dot(
+            accuracy.magnitude(first.dtype, first.values, local=self.local_bound),
+            accuracy.magnitude(weight_t, second.values),
+        )
+        if not np.isfinite(second.values).all():
+            bound = self.with_extra_multiplies(bound)
+        bound += accuracy.magnitude(bias_t, self.addend())
+        return self.dot_product_rule(bound, self.kernel_size, self.accumulator)

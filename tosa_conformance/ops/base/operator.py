@@ -1,0 +1,317 @@
+"""The base of every operator: a class is its page of the specification, an instance one use."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any, ClassVar, Protocol, Self
+
+from tosa_conformance.core.accuracy import EXACT, Tolerance, dot_product
+from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
+from tosa_conformance.core.graph import Graph, Tensor
+from tosa_conformance.core.requirements import Level
+from tosa_conformance.ops.base.arguments import (
+    Attribute,
+    Kind,
+    Operand,
+    Rule,
+    RuleKind,
+    TypeRow,
+    Value,
+)
+
+OPERATORS: dict[str, type["Operator"]] = {}
+
+# The checks that tosa_execute_graph() makes against the Arguments and types tables.
+SIGNATURE_RULES = {
+    "operand_count": "The number of inputs or outputs is not the operator's.",
+    "types": "The data types are in no row of the operator's Supported Data Types.",
+    "operand_rank": "An operand has a rank that the operator does not take.",
+    "operand_shape": "Sizes that the operator's arguments tie together differ.",
+    "attribute": "An attribute has the wrong length, or a value outside its enumeration.",
+}
+
+_CHOICES = (Kind.BOOL, Kind.ENUM, Kind.DTYPE)  # the attributes that can bear on the type row
+_MATCHING_ROWS: dict[tuple[Any, ...], list[TypeRow]] = {}
+
+
+class Context(Protocol):
+    """What an operator can see beyond its own arguments."""
+
+    graph: Graph
+    variables: dict[str, Value]
+    data_set: int | None  # of Appendix A, if the inputs are one
+    depth: int  # tosa_nesting_depth: how many COND_IF and WHILE_LOOP operators are running
+    precision: str  # the version whose precision rules apply
+    orders_zeros: bool  # comparisons take -0 to be less than +0, as the draft lets them
+
+    @property
+    def nesting(self) -> int: ...
+
+    def call(self, block: str, inputs: Sequence[Value]) -> list[Value]: ...
+
+
+class Operator:
+    """Subclasses list arguments in the order of the flatbuffer schema, then types and rules."""
+
+    name: ClassVar[str]
+    opcode: ClassVar[int]
+    types: ClassVar[tuple[TypeRow, ...]]
+    # Rules that no graph can break while staying predictable, each with the reason.
+    unbreakable: ClassVar[Mapping[str, str]] = {}
+    untestable: ClassVar[str | None] = None  # why no case can check its result
+    # Each result element depends on the elements at the same index, after broadcasting.
+    elementwise: ClassVar[bool] = False
+    # Result elements are copies of input elements, so an input's error bounds move with them.
+    moves_data: ClassVar[bool] = False
+    # No result differs from its reference by more than the input element did.
+    keeps_error: ClassVar[bool] = False
+    # The sign of a zero input changes more than the sign of a zero result.
+    reads_zero_sign: ClassVar[bool] = False
+    # Its floating-point results are judged by `dot_product_rule`.
+    sums_products: ClassVar[bool] = False
+    # One of its ERROR_IFs reads the depth of nesting, which is known only at run time.
+    checks_depth: ClassVar[bool] = False
+
+    input_operands: ClassVar[tuple[Operand, ...]] = ()
+    output_operands: ClassVar[tuple[Operand, ...]] = ()
+    attributes: ClassVar[tuple[Attribute, ...]] = ()
+    rules: ClassVar[tuple[Rule, ...]]
+
+    def __init_subclass__(cls, name: str = "", opcode: int = 0) -> None:
+        members: dict[str, Any] = {}
+        for base in reversed(cls.__mro__):
+            members.update(vars(base))
+        arguments = [
+            replace(member, name=key)
+            for key, member in members.items()
+            if isinstance(member, Operand | Attribute)
+        ]
+        operands = [argument for argument in arguments if isinstance(argument, Operand)]
+        cls.input_operands = tuple(operand for operand in operands if not operand.is_output)
+        cls.output_operands = tuple(operand for operand in operands if operand.is_output)
+        cls.attributes = tuple(each for each in arguments if isinstance(each, Attribute))
+        cls.rules = tuple(member for member in members.values() if isinstance(member, Rule))
+        if name:
+            cls.name, cls.opcode = name, opcode
+            OPERATORS[name] = cls
+
+    def __init__(
+        self,
+        inputs: Sequence[Value],
+        outputs: Sequence[Value],
+        attributes: Mapping[str, Any],
+        context: Context,
+    ) -> None:
+        self.inputs, self.outputs, self.context = inputs, outputs, context
+        self.attribute_values = attributes
+        vars(self).update({each.name: False for each in self.attributes if each.since != "1.0"})
+        vars(self).update(attributes)
+        for operands, values in (self.input_operands, inputs), (self.output_operands, outputs):
+            for position, operand in enumerate(operands):
+                if operand.is_list:
+                    setattr(self, operand.name, values[position:])
+                elif position < len(values):
+                    setattr(self, operand.name, values[position])
+
+    def with_inputs(self, inputs: Sequence[Value]) -> Self:
+        return type(self)(inputs, self.outputs, self.attribute_values, self.context)
+
+    def output_shapes(self) -> Sequence[Shape]:
+        """The shapes that follow from the inputs and attributes."""
+        return [self.output_shape()] * len(self.output_operands)
+
+    def output_shape(self) -> Shape:
+        return self.inputs[0].shape
+
+    def compute(self) -> Any:
+        """The result in exact or float64 arithmetic; a tuple if there are several."""
+        raise NotImplementedError
+
+    @cached_property
+    def reference(self) -> Any:
+        return self.compute()
+
+    def accuracy(self) -> Tolerance:
+        """The precision requirement. Asked for floating-point results."""
+        return EXACT
+
+    def tolerances(self) -> Sequence[Tolerance]:
+        return [self.accuracy() if output.dtype.is_float else EXACT for output in self.outputs]
+
+    def fits(self, level: Level) -> bool:
+        """The operator's own LEVEL_CHECKs. Ranks, sizes and list lengths are checked for all."""
+        return True
+
+    def since(self, row: TypeRow) -> str:
+        """The first version in which this use of a row is legal."""
+        used = [each.since for each in self.attributes if self._is_set(each)]
+        return max([row.since, *used])
+
+    def _is_set(self, attribute: Attribute) -> bool:
+        return attribute.since != "1.0" and bool(getattr(self, attribute.name))
+
+    @property
+    def is_draft(self) -> bool:
+        """Whether the draft's precision rules apply."""
+        return self.context.precision != "1.0"
+
+    @property
+    def draft_is_looser(self) -> bool:
+        """Whether the draft's bound on this use can be wider than that of version 1.0."""
+        return self.sums_products and self.inputs[0].dtype is DType.F32
+
+    def compares_zeros(self) -> bool:
+        """Whether the result could change if -0 were taken to be less than +0."""
+        return False
+
+    @property
+    def passes_values_on(self) -> bool:
+        """Control flow, variable and shape operators do no arithmetic on their tensors."""
+        return any(each.kind in (Kind.GRAPH, Kind.STRING) for each in self.attributes) or all(
+            output.dtype is DType.SHAPE for output in self.outputs
+        )
+
+    @property
+    def has_run_time_errors(self) -> bool:
+        """With EXT-DYNAMIC, even an operand that is otherwise constant arrives at run time."""
+        return self.checks_depth or any(operand.constant for operand in self.input_operands)
+
+    def dot_product_rule(
+        self, bound: Array, kernel_size: int, acc_t: DType, *, has_bias: bool = True
+    ) -> Tolerance:
+        return dot_product(
+            bound,
+            kernel_size=kernel_size,
+            acc_t=acc_t,
+            out_t=self.outputs[0].dtype,
+            data_set=self.context.data_set,
+            has_bias=has_bias,
+            draft_in_t=self.inputs[0].dtype if self.is_draft else None,
+        )
+
+    def extra_need(self) -> str | None:
+        """A profile or extension that this use needs beyond its row's."""
+        return None
+
+    def fixed_dtype(self, variable: str) -> DType:
+        """The type of an operand that no row mentions."""
+        return dtype_named(variable)
+
+    def results(self) -> Sequence[Array | Value]:
+        return self.reference if isinstance(self.reference, tuple) else (self.reference,)
+
+    def operands(self) -> Iterator[tuple[Operand, Value]]:
+        """Each input and output, with its entry in the Arguments table."""
+        for operands, values in (
+            (self.input_operands, self.inputs),
+            (self.output_operands, self.outputs),
+        ):
+            for position, value in enumerate(values):
+                yield operands[min(position, len(operands) - 1)], value
+
+    def output_types(self, row: TypeRow) -> list[Tensor]:
+        """What a valid graph declares for this operator's outputs."""
+        return [
+            Tensor(self.dtype_in(row, operand.dtype or ""), tuple(shape))
+            for operand, shape in zip(self.output_operands, self.output_shapes(), strict=True)
+        ]
+
+    def dtype_in(self, row: TypeRow, variable: str) -> DType:
+        return row.types.get(variable) or self.fixed_dtype(variable)
+
+    def matches(self, row: TypeRow) -> bool:
+        """Whether the operands and type attributes are those of a row."""
+        return all(
+            value.dtype is self.dtype_in(row, operand.dtype)
+            if operand.dtype
+            else value.dtype is not DType.SHAPE
+            for operand, value in self.operands()
+        ) and all(
+            getattr(self, attribute.name) is row.types[attribute.type_variable]
+            for attribute in self.attributes
+            if attribute.type_variable
+        )
+
+    @cached_property
+    def matching_rows(self) -> list[TypeRow]:
+        version = self.context.graph.version
+        key = (
+            type(self),
+            version,
+            *(value.dtype for value in (*self.inputs, *self.outputs)),
+            *(getattr(self, each.name) for each in self.attributes if each.kind in _CHOICES),
+        )
+        if key not in _MATCHING_ROWS:
+            _MATCHING_ROWS[key] = [r for r in self.types if r.since <= version and self.matches(r)]
+        return _MATCHING_ROWS[key]
+
+    def broken_signature_rule(self) -> str | None:
+        """The first of SIGNATURE_RULES that this use breaks."""
+        if not (
+            _count_fits(self.input_operands, self.inputs)
+            and _count_fits(self.output_operands, self.outputs)
+        ):
+            return "operand_count"
+        if not self.matching_rows:
+            return "types"
+        if not all(_rank_fits(operand, value) for operand, value in self.operands()):
+            return "operand_rank"
+        if not self._shapes_agree():
+            return "operand_shape"
+        if not all(map(self._is_legal, self.attributes)):
+            return "attribute"
+        return None
+
+    def _is_legal(self, attribute: Attribute) -> bool:
+        value = getattr(self, attribute.name)
+        if self._is_set(attribute):
+            return attribute.since <= self.context.graph.version
+        if attribute.enumeration and attribute.applies_to(self.inputs[0].dtype):
+            return value in attribute.enumeration.values
+        if attribute.kind is Kind.ELEMENT:
+            return value is not None
+        return attribute.length is None or len(value) == attribute.length
+
+    def _shapes_agree(self) -> bool:
+        named: dict[str, int | Shape] = {}
+        for operand, value in self.operands():
+            if operand.sizes:
+                for name, size in zip(operand.sizes, value.shape, strict=True):
+                    if size != (int(name) if name.isdigit() else named.setdefault(name, size)):
+                        return False
+            elif operand.shape and named.setdefault(operand.shape, value.shape) != value.shape:
+                return False
+        return True
+
+    @classmethod
+    def label(cls, rule: str) -> str:
+        return f"{cls.name.lower()}.{rule}"
+
+    @classmethod
+    def error_rules(cls) -> dict[str, str]:
+        """The name and wording of every way in which a use of this operator can be an error."""
+        operands = cls.input_operands + cls.output_operands
+        names = [name for each in operands for name in each.sizes or [each.shape] if name]
+        applies = {
+            "operand_count": not all(
+                side and side[-1].is_list for side in (cls.input_operands, cls.output_operands)
+            ),
+            "types": any(each.dtype for each in operands) or bool(cls.types[0].types),
+            "operand_rank": any(
+                (each.sizes or each.min_rank) and each.dtype != "shape" for each in operands
+            ),
+            "operand_shape": len(set(names)) < len(names) or any(map(str.isdigit, names)),
+            "attribute": any(each.length or each.enumeration for each in cls.attributes),
+        }
+        signature = {name: text for name, text in SIGNATURE_RULES.items() if applies[name]}
+        return signature | {r.name: r.text for r in cls.rules if r.kind is RuleKind.ERROR_IF}
+
+
+def _count_fits(operands: Sequence[Operand], values: Sequence[Value]) -> bool:
+    if operands and operands[-1].is_list:
+        return len(values) >= len(operands) - 1
+    return len(values) == len(operands)
+
+
+def _rank_fits(operand: Operand, value: Value) -> bool:
+    return value.rank == len(operand.sizes) if operand.sizes else value.rank >= operand.min_rank

@@ -1,0 +1,119 @@
+"""The pytest plugin's entry point. It imports nothing heavy until a run uses it."""
+
+from typing import TYPE_CHECKING, Any
+
+import pytest
+
+from tosa_conformance.workflows.options import BACKEND_KEYS, IN_PYTEST, options_in
+
+if TYPE_CHECKING:
+    from tosa_conformance.pytest_plugin.session import TosaCase, TosaSession
+
+_SESSION = pytest.StashKey["TosaSession"]()
+
+_LISTING_OPTIONS = (
+    "collectonly",
+    "setuponly",
+    "setupplan",
+    "showfixtures",
+    "show_fixtures_per_test",
+)
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("tosa-conformance", "TOSA conformance")
+    about = "Run the cases on the backend that [tool.tosa-conformance] names."
+    group.addoption("--tosa", action="store_true", help=about)
+    for option in options_in(IN_PYTEST):
+        how: dict[str, Any] = {"action": "store_true", "default": None}
+        if option.type is not bool:
+            action = "append" if option.is_repeatable else "store"
+            how = {"action": action, "type": option.type, "metavar": option.metavar}
+        flag = f"--tosa-{option.key.removeprefix('tosa-')}"
+        group.addoption(flag, dest=f"tosa_{option.name}", help=option.help, **how)
+
+
+def _given(config: pytest.Config) -> dict[str, Any]:
+    values = {each.name: config.getoption(f"tosa_{each.name}") for each in options_in(IN_PYTEST)}
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _session(config: pytest.Config) -> "TosaSession":
+    if _SESSION not in config.stash:
+        from tosa_conformance.pytest_plugin.session import TosaSession
+
+        config.stash[_SESSION] = TosaSession(config, _given(config))
+    return config.stash[_SESSION]
+
+
+def _runs_suite(config: pytest.Config) -> bool:
+    return bool(config.getoption("tosa") or _given(config).keys() & BACKEND_KEYS)
+
+
+def pytest_sessionstart(session: pytest.Session) -> None:
+    if _runs_suite(session.config):
+        _session(session.config).check_usage()
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "tosa_case" in metafunc.fixturenames:
+        sources = _session(metafunc.config).sources
+        metafunc.parametrize("tosa_case", list(sources), indirect=True)
+
+
+@pytest.fixture
+def tosa_case(request: pytest.FixtureRequest) -> "TosaCase":
+    """Each selected case in turn. Call its `check` with the backend."""
+    return _session(request.config).case_for(request.param, request.node)
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.Item]) -> None:
+    if _runs_suite(session.config):
+        items.extend(session.genitems(_session(session.config).collector(session)))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item: pytest.Item) -> Any:
+    outcome = yield
+    if "tosa_case" in getattr(item, "fixturenames", ()) and not _properties(item, "tosa_outcome"):
+        pytest.fail("the test did not call tosa_case.check, so it shows nothing", pytrace=False)
+    return outcome
+
+
+def _properties(holder: Any, name: str) -> list[object]:
+    return [value for key, value in getattr(holder, "user_properties", ()) if key == name]
+
+
+class _PassCounter:
+    """Sees every report, from xdist's workers too. A run that wants cases must pass one."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        only_lists = any(config.getoption(name, False) for name in _LISTING_OPTIONS)
+        self.wants_cases = not only_lists and (_runs_suite(config) or bool(_given(config)))
+        self.outcomes: set[object] = set()
+        self.remarks: set[object] = set()
+
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        self.outcomes.update(_properties(report, "tosa_outcome"))
+        self.remarks.update(_properties(report, "tosa_remark"))
+
+    @property
+    def none_passed(self) -> bool:
+        return (self.wants_cases or bool(self.outcomes)) and "pass" not in self.outcomes
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        is_worker = hasattr(session.config, "workerinput")
+        if self.none_passed and session.exitstatus == pytest.ExitCode.OK and not is_worker:
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        for remark in self.remarks:
+            terminalreporter.write_line(f"tosa-conformance: {remark}")
+        if self.none_passed:
+            verb = "passed" if self.outcomes else "ran"
+            terminalreporter.write_line(f"tosa-conformance: no case {verb}, which fails the gate")
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.pluginmanager.register(_PassCounter(config))

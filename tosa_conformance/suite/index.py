@@ -1,0 +1,178 @@
+"""A suite on disk. Reading one changes nothing in it, and checks every file against its hash."""
+
+import hashlib
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tosa_conformance.core import limits
+from tosa_conformance.core.editions import FIRST_EDITION, checked_edition
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.requirements import Requirements
+from tosa_conformance.formats.flatbuffer.reader import read_graph
+from tosa_conformance.formats.text import check_version, read_bytes, read_json
+from tosa_conformance.suite.case_files import MANIFEST, decode_case, digest
+from tosa_conformance.suite.desc import GRAPH_FILE
+from tosa_conformance.testcase.case import TIERS, Case, CaseInfo, Verdict
+
+INDEX = "suite.json"
+FORMAT_VERSION = 2
+
+_FOLDER = re.compile(r"\w[\w-]*/\w[\w-]*", re.ASCII)
+_FILE = re.compile(r"\w[\w.]*", re.ASCII)
+_MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError)
+
+
+@dataclass(frozen=True, slots=True)
+class StoredCase:
+    info: CaseInfo
+    requirements: Requirements
+    root: str
+    folder: str  # relative to the suite
+    sha256: str  # of the folder's manifest, which holds the hashes of the other files
+    identity: str
+
+    @property
+    def path(self) -> Path:
+        return Path(self.root, self.folder)
+
+    def manifest(self) -> Any:
+        return json.loads(self._read(MANIFEST, self.sha256))
+
+    def load(self) -> Case:
+        with self._opened() as (manifest, read):
+            # Every file is checked, also those that only other tools read.
+            files = {name: read(name) for name in manifest["files"]}
+            case = decode_case(self.info, manifest, files.__getitem__)
+        # An imported negative case also needs what its twin does, which only the index says.
+        return replace(case, requirements=self.requirements)
+
+    def outline(self) -> Graph | tuple[str, ...]:
+        with self._opened() as (manifest, read):
+            if manifest["verdict"] in (Verdict.VALID, Verdict.UNBOUNDED):
+                return read_graph(read(GRAPH_FILE), self.path / GRAPH_FILE)
+            return tuple(manifest["rules"])
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[Any, Callable[[str], bytes]]]:
+        try:
+            manifest = self.manifest()
+            yield manifest, lambda name: self._read(name, manifest["files"][name])
+        except _MALFORMED as error:
+            raise InputError(f"{self.path / MANIFEST}: the suite is damaged: {error!r}") from None
+
+    def _read(self, name: str, sha256: str) -> bytes:
+        if not _FILE.fullmatch(name):
+            raise ValueError(f"{name!r} is not a file inside the folder")
+        path = Path(f"{self.root}/{self.folder}/{name}")
+        try:
+            data = read_bytes(path, limits.MAX_CASE_FILE_BYTES)
+        except InputError as error:
+            raise InputError(f"the suite is damaged: {error}") from None
+        if digest(data) != sha256:
+            raise InputError(f"the suite is damaged: {path}: it does not match its hash")
+        return data
+
+    def to_json(self) -> dict[str, Any]:
+        info = {name: getattr(self.info, name) for name in CaseInfo.__slots__}
+        return {name: value for name, value in info.items() if value is not None} | {
+            "requirements": self.requirements.to_json(),
+            "folder": self.folder,
+            "sha256": self.sha256,
+            "identity": self.identity,
+        }
+
+
+@dataclass(frozen=True)
+class Suite:
+    path: Path
+    identity: str
+    cases: list[StoredCase]
+    whole: bool  # it holds all of the built-in standard tier
+    edition: int  # the last whose cases it may hold
+
+
+def folder_for(info: CaseInfo) -> str:
+    """Short, legal on Windows, and the same whatever else is in the suite."""
+    op, group, *_ = (re.sub(r"[^a-z0-9_]", "_", part)[:24] for part in info.id.split("/"))
+    return f"{op}/{group}-{digest(info.id.encode())[:12]}"
+
+
+def suite_identity(cases: Iterable[StoredCase]) -> str:
+    return digest("".join(f"{case.info.id} {case.identity}\n" for case in cases).encode())
+
+
+def index_hash(entries: Iterable[Any], *, whole: bool, edition: int | None) -> str:
+    """Covers what decides which cases run, however the index is laid out."""
+    # An index of format 1 has no edition.
+    sha256 = hashlib.sha256(json.dumps(whole if edition is None else [whole, edition]).encode())
+    for entry in entries:
+        sha256.update(json.dumps(entry, sort_keys=True).encode())
+    return sha256.hexdigest()
+
+
+def load_suite(path: str | os.PathLike[str]) -> Suite:
+    """Read a suite's index. Each case is read when its `load` is called."""
+    root = Path(path)
+    index = root / INDEX
+    if not index.exists():
+        raise InputError(
+            f"{root}: no {INDEX}, so this is not a whole suite. "
+            "Make one with `generate`, or with `import` from Arm's tests."
+        )
+    data = read_json(index, limits.MAX_INDEX_BYTES)
+    check_version(data, FORMAT_VERSION, index)
+    try:
+        cases = [_stored_case(str(root.absolute()), entry) for entry in data["cases"]]
+        ids = {case.info.id for case in cases}
+        if len(ids) < len(cases) or not ids >= {case.info.twin or case.info.id for case in cases}:
+            raise ValueError("an id is repeated, or a twin is missing")
+        if suite_identity(cases) != data["identity"]:
+            raise ValueError("the list of cases does not match its identity hash")
+        edition = checked_edition(data["edition"]) if "edition" in data else None
+        if index_hash(data["cases"], whole=data["whole"], edition=edition) != data["sha256"]:
+            raise ValueError("it does not match its hash")
+    except (*_MALFORMED, InputError) as error:
+        raise InputError(f"{index}: the suite is damaged: {error}") from None
+    return Suite(root, data["identity"], cases, data["whole"] is True, edition or FIRST_EDITION)
+
+
+def _stored_case(root: str, entry: dict[str, Any]) -> StoredCase:
+    if not _FOLDER.fullmatch(entry["folder"]):
+        raise ValueError(f"{entry['folder']!r} is not a folder inside the suite")
+    info = CaseInfo(
+        entry["id"],
+        entry["op"],
+        tuple(entry["dtypes"]),
+        entry.get("rank"),
+        tuple(entry["tags"]),
+        TIERS[TIERS.index(entry["tier"])],
+        entry.get("twin"),
+        entry.get("opt_in"),
+        checked_edition(entry.get("edition", FIRST_EDITION)),
+        checked_edition(entry["corrected"]) if "corrected" in entry else None,
+    )
+    texts = (
+        info.id,
+        info.op,
+        *info.dtypes,
+        *info.tags,
+        *(text for text in (info.twin, info.opt_in) if text is not None),
+    )
+    if not all(type(text) is str for text in texts) or not isinstance(info.rank, int | None):
+        raise ValueError(f"the entry of {info.id!r} has a value of the wrong type")
+    needs = entry["requirements"]
+    requirements = _requirements(needs["version"], needs["level"], *map(tuple, needs["any_of"]))
+    return StoredCase(info, requirements, root, entry["folder"], entry["sha256"], entry["identity"])
+
+
+@cache
+def _requirements(version: str, level: str, *any_of: tuple[str, ...]) -> Requirements:
+    return Requirements.from_json({"version": version, "level": level, "any_of": any_of})

@@ -1,0 +1,1 @@
+"""Cases in memory: making, selecting and describing them."""

@@ -1,0 +1,107 @@
+"""A test case: a graph, what to feed it, and what must happen."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Protocol
+
+from tosa_conformance.core.accuracy import Expected
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.editions import FIRST_EDITION
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.requirements import Requirements
+from tosa_conformance.testcase.model import Model
+
+TIERS = ("smoke", "standard", "exhaustive")
+
+WEAK = "weak"  # the tag of a degenerate case, which shows little more than that its graph runs
+# Tags of cases that have no part in "conforms".
+STRICTER = "stricter"  # it asks for more than the specification does
+UNSETTLED = "unsettled"  # valid on one reading of the specification, and invalid on another
+
+
+class Verdict(StrEnum):
+    """What the specification says about a graph and its inputs."""
+
+    VALID = "valid"
+    ERROR = "error"  # it must be rejected
+    UNBOUNDED = "unbounded"  # it must run, but no bound on the result is defined
+    UNPREDICTABLE = "unpredictable"  # anything may happen
+
+
+@dataclass(frozen=True, slots=True)
+class CaseInfo:
+    """What selection and reports know about a case without building or reading it."""
+
+    id: str
+    op: str
+    dtypes: tuple[str, ...]
+    rank: int | None
+    tags: tuple[str, ...] = ()
+    tier: str = "standard"
+    twin: str | None = None  # of a negative case: the id of the valid case it was edited from
+    opt_in: str | None = None  # the tag that selection must name to include it
+    edition: int = FIRST_EDITION  # that added the case
+    corrected: int | None = None  # the edition that replaced the case, because it was wrong
+
+
+@dataclass(frozen=True)
+class Invocation:
+    inputs: Sequence[Array]
+    expected: Sequence[Expected] = ()
+
+
+@dataclass(frozen=True)
+class Case:
+    info: CaseInfo
+    model: Model
+    requirements: Requirements
+    invocations: Sequence[Invocation]
+    verdict: Verdict = Verdict.VALID
+    rules: tuple[str, ...] = ()  # the labels of the rules that the graph breaks
+    reason: str = ""  # the same in words, or why there is no bound
+
+    @property
+    def id(self) -> str:
+        return self.info.id
+
+    @property
+    def is_run(self) -> bool:
+        """A backend is not asked where nothing could be held against it."""
+        return self.verdict is not Verdict.UNPREDICTABLE
+
+
+@dataclass(frozen=True)
+class Loaded:
+    """A case in memory, as a source of itself."""
+
+    case: Case
+
+    @property
+    def info(self) -> CaseInfo:
+        return self.case.info
+
+    @property
+    def requirements(self) -> Requirements:
+        return self.case.requirements
+
+    def load(self) -> Case:
+        return self.case
+
+    def outline(self) -> Graph | tuple[str, ...]:
+        return self.case.rules or self.case.model.graph
+
+
+class CaseSource(Protocol):
+    """A case that has not been built, or read from disk, yet."""
+
+    @property
+    def info(self) -> CaseInfo: ...
+
+    @property
+    def requirements(self) -> Requirements: ...
+
+    def load(self) -> Case: ...
+
+    def outline(self) -> Graph | tuple[str, ...]:
+        """More cheaply than `load`: a valid case's graph, or the rules that another breaks."""

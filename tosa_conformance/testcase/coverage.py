@@ -1,0 +1,76 @@
+"""Which type rows and ERROR_IF rules a set of cases covers."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.oracle.analysis import Analysis
+from tosa_conformance.testcase.case import WEAK, CaseSource
+
+_ONLY_WEAK = "Its only cases are tagged weak, and do not count."
+
+OUT_OF_SCOPE = (
+    "block-scaled and MX types: the rows of any operator that use them, and the operators "
+    "CAST_FROM_BLOCK_SCALED, CAST_TO_BLOCK_SCALED, CONV2D_BLOCK_SCALED, MATMUL_T_BLOCK_SCALED, "
+    "RESHAPE_BLOCK_SCALED and ROW_GATHER_BLOCK_SCALED"
+)
+
+
+@dataclass
+class Tally:
+    covered: list[str] = field(default_factory=list)
+    explained: dict[str, str] = field(default_factory=dict)  # why no case counts
+    missing: list[str] = field(default_factory=list)
+
+    def count(self, name: str, *, seen: bool, excuse: str | None) -> None:
+        if seen:
+            self.covered.append(name)
+        elif excuse:
+            self.explained[name] = excuse
+        else:
+            self.missing.append(name)
+
+    def __str__(self) -> str:
+        total = len(self.covered) + len(self.explained) + len(self.missing)
+        counts = f"{len(self.explained)} explained, {len(self.missing)} missing"
+        return f"{len(self.covered)} of {total} covered, {counts}"
+
+
+@dataclass
+class Coverage:
+    rows: Tally
+    rules: Tally
+
+
+def measure(sources: Iterable[CaseSource], ops: Iterable[str], version: str) -> Coverage:
+    """A row counts if a valid case that is not weak uses it, and a rule if a case breaks it."""
+    rows: set[tuple[str, str]] = set()
+    weak_rows: set[tuple[str, str]] = set()
+    rules: set[str] = set()
+    for source in sources:
+        outline = source.outline()
+        if isinstance(outline, Graph):
+            uses = [] if outline.is_dynamic else Analysis(outline).check().uses
+            found = weak_rows if WEAK in source.info.tags else rows
+            found.update((op.name, row.name) for op in uses for row in op.matching_rows)
+        else:
+            rules.update(outline)
+    coverage = Coverage(Tally(), Tally())
+    for record in (OPERATORS[op] for op in ops):
+        names = dict.fromkeys(row.name for row in record.types if row.since <= version)
+        for name in names:
+            seen = (record.name, name) in rows
+            excuse = _ONLY_WEAK if (record.name, name) in weak_rows else record.untestable
+            coverage.rows.count(f"{record.name} {name}", seen=seen, excuse=excuse)
+        for rule in _rules_in(record, version) if names else ():
+            excuse = record.unbreakable.get(rule)
+            coverage.rules.count(
+                record.label(rule), seen=record.label(rule) in rules, excuse=excuse
+            )
+    return coverage
+
+
+def _rules_in(record: type[Operator], version: str) -> Iterator[str]:
+    later = {rule.name for rule in record.rules if rule.since > version}
+    return (name for name in record.error_rules() if name not in later)

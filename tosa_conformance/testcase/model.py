@@ -1,0 +1,92 @@
+"""A graph as a backend receives it, in whichever form it wants."""
+
+import tempfile
+from copy import deepcopy
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from tosa_conformance.core.dtypes import dtype_named
+from tosa_conformance.core.graph import Graph, Tensor
+from tosa_conformance.formats.flatbuffer.reader import read_graph
+from tosa_conformance.formats.flatbuffer.writer import write_graph
+from tosa_conformance.formats.mlir import write_mlir
+
+
+@dataclass(frozen=True)
+class Signature:
+    """The names and types that a graph shows to the outside."""
+
+    inputs: dict[str, Tensor]
+    outputs: dict[str, Tensor]
+    variables: dict[str, Tensor]
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Signature":
+        main = graph.main
+        declared = (node.attributes for node in graph.nodes() if node.op == "VARIABLE")
+        return cls(
+            dict(zip(main.inputs, main.input_types, strict=True)),
+            dict(zip(main.outputs, main.output_types, strict=True)),
+            {each["variable"]: Tensor(each["type"], each["var_shape"]) for each in declared},
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            side: [
+                {"name": name, "dtype": tensor.dtype.label, "shape": tensor.shape}
+                for name, tensor in tensors.items()
+            ]
+            for side, tensors in vars(self).items()
+        }
+
+    @classmethod
+    def from_json(cls, data: dict[str, Any]) -> "Signature":
+        return cls(
+            *(
+                {t["name"]: Tensor(dtype_named(t["dtype"]), tuple(t["shape"])) for t in data[side]}
+                for side in ("inputs", "outputs", "variables")
+            )
+        )
+
+
+class Model:
+    """One TOSA graph. Each form is made when it is first asked for."""
+
+    def __init__(self, source: Graph | bytes, signature: Signature | None = None) -> None:
+        self._source, self._signature = source, signature
+
+    @cached_property
+    def graph(self) -> Graph:
+        """The graph as Python objects."""
+        return self._source if isinstance(self._source, Graph) else read_graph(self._source)
+
+    @cached_property
+    def flatbuffer(self) -> bytes:
+        """The contents of a `.tosa` file."""
+        return write_graph(self._source) if isinstance(self._source, Graph) else self._source
+
+    @cached_property
+    def signature(self) -> Signature:
+        return self._signature or Signature.of(self.graph)
+
+    @cached_property
+    def path(self) -> Path:
+        """A scratch `.tosa` file that lasts as long as this object."""
+        self._folder = tempfile.TemporaryDirectory(prefix="tosa-")
+        path = Path(self._folder.name, "test.tosa")
+        path.write_bytes(self.flatbuffer)
+        return path
+
+    def mlir(self, llvm: int = 24, name: str = "main") -> str:
+        """MLIR text for LLVM 21 or 24. Raises ValueError if MLIR cannot express the graph."""
+        return write_mlir(self.graph, llvm, name)
+
+    def copy(self) -> "Model":
+        """A model for a backend, which is free to rewrite the graph and its constants."""
+        source = self._source.deep_copy() if isinstance(self._source, Graph) else self._source
+        return Model(source, deepcopy(self._signature))
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Model, (self._source, self._signature)

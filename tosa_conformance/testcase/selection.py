@@ -1,0 +1,126 @@
+"""Choosing cases: the SELECTION of the command line, the API and the pytest plugin."""
+
+import fnmatch
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+from tosa_conformance.core.dtypes import dtype_named
+from tosa_conformance.core.editions import LATEST_EDITION, checked_edition
+from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.requirements import Claim
+from tosa_conformance.ops import operator_named
+from tosa_conformance.testcase.case import TIERS, CaseInfo, CaseSource
+
+Source = TypeVar("Source", bound=CaseSource)
+
+
+def id_matcher(globs: Iterable[str]) -> Callable[[str], object]:
+    """Match whole ids against globs. A glob also names everything below it, as a folder does."""
+    globs = [glob.strip().lower().removesuffix("/") for glob in globs]
+    literal = {glob for glob in globs if not re.search(r"[*?[]", glob)}
+    wild = [each for glob in globs if glob not in literal for each in (glob, f"{glob}/*")]
+    pattern = re.compile("|".join(map(fnmatch.translate, wild)) or "(?!)")
+    return lambda case_id: not literal.isdisjoint(id_and_parents(case_id)) or pattern.match(case_id)
+
+
+def id_and_parents(case_id: str) -> list[str]:
+    parts = case_id.split("/")
+    return ["/".join(parts[: count + 1]) for count in range(len(parts))]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Values of one field are alternatives; every field that is given must match.
+
+    Without a tier, specs give the standard one and a stored suite gives all that it has.
+    """
+
+    ids: Sequence[str] = ()
+    ops: Sequence[str] = ()
+    dtypes: Sequence[str] = ()
+    ranks: Sequence[int] = ()
+    tags: Sequence[str] = ()
+    tier: str | None = None
+    claim: Claim = field(default_factory=Claim)
+    edition: int = LATEST_EDITION  # the last whose cases are taken
+
+    def __post_init__(self) -> None:
+        def settle(name: str, normalise: Callable[[str], str]) -> None:
+            values = getattr(self, name)
+            values = [values] if isinstance(values, str) else values
+            object.__setattr__(self, name, tuple(map(normalise, values)))
+
+        checked_edition(self.edition)
+        settle("ids", str.lower)
+        settle("ops", lambda name: operator_named(name).name)
+        settle("dtypes", lambda name: dtype_named(name).label)
+        settle("tags", str.lower)
+        if self.tier is not None:
+            if self.tier.lower() not in TIERS:
+                raise InputError(unknown("tier", self.tier, TIERS))
+            object.__setattr__(self, "tier", self.tier.lower())
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether nothing but a claim narrows it from the standard tier."""
+        narrowed = self.ids or self.ops or self.dtypes or self.ranks or self.tags
+        return not narrowed and self.tier != "smoke"
+
+    def may_include(self, op: str) -> bool:
+        """False if no case of an operator can match, so that its spec need not be read."""
+        heads = [re.split(r"[*?[/]", glob)[0] for glob in self.ids]
+        named = not heads or any(op.lower().startswith(head) for head in heads)
+        return named and (not self.ops or op in self.ops)
+
+    def matcher(self, *, stored: bool) -> Callable[[CaseInfo], bool]:
+        """A test of everything but the claim."""
+        matches_id = id_matcher(self.ids)
+        whole_ids = set(self.ids)
+        tiers = TIERS[: TIERS.index(self.tier or TIERS[-1 if stored else 1]) + 1]
+        asked_for = {None, *self.tags, *(op.lower() for op in self.ops)}
+
+        def wanted(info: CaseInfo) -> bool:
+            usual = info.tier in tiers and (stored or info.opt_in in asked_for)
+            return bool(
+                (usual or (info.id in whole_ids and self.tier is None))
+                and info.edition <= self.edition
+                and (not self.ops or info.op in self.ops)
+                and (not self.ranks or info.rank in self.ranks)
+                and (not self.dtypes or not set(self.dtypes).isdisjoint(info.dtypes))
+                and (not self.tags or not set(self.tags).isdisjoint(info.tags))
+                and (not self.ids or matches_id(info.id))
+            )
+
+        return wanted
+
+    def unused_terms(self, chosen: Sequence[CaseInfo]) -> list[str]:
+        """The globs and tags that select nothing, which a typing mistake would leave unnoticed."""
+        tags = {tag for info in chosen for tag in info.tags}
+        names = {name for info in chosen for name in id_and_parents(info.id)} if self.ids else set()
+        globs = [glob for glob in self.ids if glob not in names]
+        unused = [glob for glob in globs if not any(map(id_matcher([glob]), names))]
+        return unused + [f"--tag {tag}" for tag in self.tags if tag not in tags]
+
+    def apply(self, sources: Sequence[Source], *, stored: bool) -> list[Source]:
+        """The matching cases, in their order, with the twin of every negative one."""
+        wanted = self.matcher(stored=stored)
+        chosen = within([source for source in sources if wanted(source.info)], self.claim)
+        ids = {name for source in chosen for name in (source.info.id, source.info.twin)}
+        return [source for source in sources if source.info.id in ids]
+
+
+def within(sources: Sequence[Source], claim: Claim) -> list[Source]:
+    """The cases that a claim covers."""
+    if claim == Claim():
+        return list(sources)  # spares deriving each case's requirements
+    return [source for source in sources if claim.covers(source.requirements)]
+
+
+def families(sources: Iterable[Source]) -> list[list[Source]]:
+    """Group each valid case with the negative cases edited from it. These stay together."""
+    grouped: dict[str, list[Source]] = {}
+    for source in sources:
+        grouped.setdefault(source.info.twin or source.info.id, []).append(source)
+    return [sorted(family, key=lambda s: s.info.twin is not None) for family in grouped.values()]

@@ -1,0 +1,1 @@
+"""What the front doors share. Only here do the generators meet the verifier."""

@@ -1,0 +1,46 @@
+"""Saves failures as a suite in which each case folder is ready to attach to a bug report."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from tosa_conformance.formats import npy
+from tosa_conformance.generators.writer import write_suite
+from tosa_conformance.suite import desc
+from tosa_conformance.suite.index import Suite
+from tosa_conformance.testcase.case import Loaded
+from tosa_conformance.testcase.describe import describe_array, describe_case
+from tosa_conformance.verifier.backends.registry import BackendInfo
+from tosa_conformance.verifier.reports.markdown import block, code
+from tosa_conformance.workflows.shrink import Failure
+
+
+def save(failures: Sequence[Failure], backend: BackendInfo, folder: Path, rerun: str) -> Suite:
+    files = {failure.case.id: dict(_files(failure, backend, rerun)) for failure in failures}
+    # A twin would only be needed to credit a rejection, and these cases got none.
+    cases = [replace(f.case, info=replace(f.case.info, twin=None)) for f in failures]
+    return write_suite(list(map(Loaded, cases)), folder, extra_files=lambda case: files[case.id])
+
+
+def _files(failure: Failure, backend: BackendInfo, rerun: str) -> Iterator[tuple[str, bytes]]:
+    case, result = failure.case, failure.result
+    with suppress(ValueError):  # MLIR cannot express every invalid graph
+        yield "test.mlir", case.model.mlir().encode()
+    paragraphs = [
+        f"# {case.info.op}: {result.outcome} on {code(f'{backend.name} {backend.version}')}",
+        block(result.message or result.outcome),
+        "## The case",
+        block(describe_case(case)),
+    ]
+    for number, outputs in enumerate(result.outputs or ()):
+        for index, array in enumerate(outputs):
+            yield desc.file_name("actual", index, number), npy.encode(array)
+            paragraphs += [f"## What it gave for output {index}", block(describe_array(array))]
+    paragraphs += [
+        "## To reproduce",
+        "The graph is in `test.tosa` and `test.mlir`, and `desc.json` names its inputs. "
+        "Arm's reference model runs it with `--test_desc desc.json`. With tosa-conformance:",
+        block(rerun),
+    ]
+    yield "README.md", ("\n\n".join(paragraphs) + "\n").encode()

@@ -1,0 +1,49 @@
+"""Where the front doors get their cases: a stored suite, or specs that are built on demand."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from tosa_conformance import __version__
+from tosa_conformance.core.errors import InputError, warn
+from tosa_conformance.generators.specs.expansion import plan_cases
+from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.suite.case_files import digest
+from tosa_conformance.suite.index import load_suite
+from tosa_conformance.testcase.case import CaseSource
+from tosa_conformance.testcase.selection import Selection
+from tosa_conformance.verifier.run import Cases
+
+
+def select_cases(
+    selection: Selection, suite: Path | None, specs: Sequence[Path], seed: int
+) -> Cases:
+    """Raises InputError if nothing is selected: an empty run is never a success."""
+    sources: Sequence[CaseSource]
+    if suite is None:
+        sources = planned = planned_cases(selection, specs, seed)
+        files = {case.place.file for case in planned}
+        contents = sorted(digest(path.read_bytes()) for path in files)
+        identity, whole = digest(repr((__version__, seed, contents)).encode()), not specs
+    elif specs or seed:
+        raise InputError("a stored suite has its cases already; leave out the specs and the seed")
+    else:
+        stored = load_suite(suite)
+        selection = replace(selection, edition=min(selection.edition, stored.edition))
+        sources = selection.apply(stored.cases, stored=True)
+        identity, whole = stored.identity, stored.whole
+        _check_selected(selection, sources)
+    return Cases(sources, identity, selection, whole and selection.is_whole)
+
+
+def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> list[PlannedCase]:
+    planned = plan_cases(selection, specs, seed)
+    _check_selected(selection, planned)
+    return planned
+
+
+def _check_selected(selection: Selection, sources: Sequence[CaseSource]) -> None:
+    if not sources:
+        raise InputError("no case matches the selection; `list` shows the ids")
+    if unused := selection.unused_terms([source.info for source in sources]):
+        warn(f"no selected case matches {', '.join(unused)}")

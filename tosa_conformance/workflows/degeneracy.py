@@ -1,0 +1,199 @@
+"""Finds the valid cases that a backend could pass without computing anything."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import groupby
+
+import numpy as np
+
+from tosa_conformance.core.accuracy import Band, Expected
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.errors import warn
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.activation import Clamp
+from tosa_conformance.ops.base.arguments import Value
+from tosa_conformance.ops.binary import Table
+from tosa_conformance.ops.reduction import ArgMax
+from tosa_conformance.ops.type_conversion import Rescale
+from tosa_conformance.oracle.analysis import Analysis
+from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.testcase.case import WEAK, Case, CaseSource, Verdict
+from tosa_conformance.verifier.judge.tolerance import Rules, find_fault
+
+# Fewer elements than this are too often all alike by chance.
+_FEW, _FEW_BOOLS = 8, 16
+_NEARLY_ALL = 0.9
+_TINY = 4  # times the smallest normal value
+_GROUPS_SHOWN = 5
+_RULES = Rules()
+
+
+@np.errstate(all="ignore")
+def why_degenerate(case: Case) -> str | None:
+    """None if some output bites, or if the case is meant to be as it is.
+
+    An output does not bite if its bound is loose, or if it is flat: constant or nearly all
+    saturated. `_looseness` and `_Flatness` give the exceptions.
+    """
+    if case.verdict is not Verdict.VALID:
+        return None
+    graph, reasons = case.model.graph, []
+    limits = _saturation_limits(graph)
+    for expected in (each for run in case.invocations for each in run.expected):
+        reasons.append(_looseness(expected))
+        if not (reasons[-1] or _flatness(expected.dtype, expected.value, limits)):
+            return None
+    return next(filter(None, reasons), None) or next(_unintended_flatness(case, limits), None)
+
+
+def _looseness(expected: Expected) -> str | None:
+    """Which made-up result the bound lets through. Integers are off by one at most.
+
+    Where a right result has nothing but NaN and values that may be flushed, the bound is not to
+    blame. That includes a result that is right because its inputs were flushed.
+    """
+    dtype, bands = expected.dtype, _RULES.bands_of(expected)
+    if not dtype.is_float or all(_pins_a_sign(dtype, band) for band in bands):
+        return None
+    right = dtype.widen(expected.value)
+    readings = [right, *(dtype.widen(band.reference) for band in bands)]
+    if not all((np.abs(values) > dtype.normal_min).any() for values in readings):
+        return None
+    made_up = {"all zeros": np.zeros_like(right), "its negation": -right, "all NaN": right * np.nan}
+    for name, values in made_up.items():
+        if find_fault(expected, dtype.narrow(values), _RULES) is None:
+            return f"its bound accepts {name}"
+    return None
+
+
+def _pins_a_sign(dtype: DType, band: Band) -> bool:
+    """Whether some element must be finite and away from zero. That spares most cases the judge."""
+    size = np.abs(dtype.widen(band.reference))
+    error = np.maximum(band.tolerance.below, band.tolerance.above)
+    return bool(((size - error >= dtype.normal_min) & (size + error <= dtype.maximum)).any())
+
+
+def _saturation_limits(graph: Graph) -> list[float]:
+    """The values at which a graph's operators saturate, besides the ends of each type."""
+    # A CLAMP hides nothing in a graph that otherwise only moves data: there it is the subject.
+    computes = any(
+        not (OPERATORS[node.op].moves_data or node.op in ("CLAMP", "CONST", "CONST_SHAPE"))
+        for node in graph.nodes()
+    )
+    limits = []
+    for node in graph.nodes():
+        if node.op == "CLAMP" and computes:
+            limits += [node.attributes["min_val"], node.attributes["max_val"]]
+        if node.attributes.get("output_unsigned"):
+            limits += [0, -1]  # the ends of the unsigned range, as signed bits
+    return limits
+
+
+def _flatness(dtype: DType, data: Array, limits: Sequence[float] = ()) -> str | None:
+    values = dtype.widen(data)
+    if (values == values.flat[0]).all() or np.isnan(values).all():
+        return f"always {values.flat[0]}"
+    if dtype is DType.BOOL:
+        return None
+    between = (values > dtype.minimum) & (values < dtype.maximum)
+    for limit in limits:
+        between &= values != limit
+    return "nearly all saturated" if 1 - between.mean() >= _NEARLY_ALL else None
+
+
+def _unintended_flatness(case: Case, limits: Sequence[float]) -> Iterator[str]:
+    graph = case.model.graph
+    tracer = _Flatness(graph, limits)
+    for run in case.invocations:
+        if graph.is_dynamic:
+            tracer = _Flatness(Analysis.specialise(graph, run.inputs), limits)
+        yield from (value.fault for value in tracer.invoke(run.inputs) if isinstance(value, _Flat))
+
+
+class _Flat(Value):
+    """A result that is flat for no good reason."""
+
+    def __init__(self, value: Value, fault: str) -> None:
+        super().__init__(value.tensor, value.data)
+        self.fault = fault
+
+
+class _Flatness(Interpreter):
+    """Finds the operator at which a result became flat, unless that is excused."""
+
+    def __init__(self, graph: Graph, limits: Sequence[float]) -> None:
+        super().__init__(graph)
+        self.limits = limits
+
+    def apply(self, op: Operator) -> list[Value]:
+        return [self._traced(op, value) for value in super().apply(op)]
+
+    def _traced(self, op: Operator, value: Value) -> Value:
+        # Control flow and variables hand on values that were traced where they were made.
+        if op.passes_values_on or not (flatness := _flatness(value.dtype, value.data, self.limits)):
+            return value
+        if earlier := next((each for each in op.inputs if isinstance(each, _Flat)), None):
+            return _Flat(value, earlier.fault)
+        if self._is_excused(op, value):
+            return value
+        return _Flat(value, f"the result of its {op.name} is {flatness}")
+
+    def _is_excused(self, op: Operator, value: Value) -> bool:
+        if value.size < (_FEW_BOOLS if value.dtype is DType.BOOL else _FEW):
+            return True
+        # A bias or a zero point is often one value, and explains nothing.
+        operands = [
+            each
+            for operand, each in zip(op.input_operands[:2], op.inputs, strict=False)
+            if not operand.constant and each.dtype is not DType.SHAPE
+        ]
+        is_constant = not operands
+        reads_one_tensor_twice = len(operands) == 2 and operands[0] is operands[1]
+        return (
+            is_constant
+            or reads_one_tensor_twice
+            or _arguments_name_the_result(op)
+            or any(map(self._is_about_one_value, operands))
+        )
+
+    def _is_about_one_value(self, operand: Value) -> bool:
+        """The operand is itself flat, or lies around zero to test subnormal values."""
+        dtype = operand.dtype
+        is_tiny = dtype.is_float and (np.abs(operand.values) <= _TINY * dtype.normal_min).all()
+        return bool(is_tiny or _flatness(dtype, operand.data, self.limits))
+
+
+def _arguments_name_the_result(op: Operator) -> bool:
+    """Whether the arguments plainly ask for one result, whatever the data."""
+    match op:
+        case ArgMax():
+            return op.input.shape[op.axis] == 1
+        case Clamp():
+            return op.min_val == op.max_val
+        case Rescale():
+            return not op.multiplier.data.any()
+        case Table():
+            return bool((op.table.data == op.table.scalar).all())
+    return False
+
+
+def warn_of_degenerate(planned: Sequence[PlannedCase], built: Iterable[CaseSource]) -> None:
+    """One line for each group that has such cases. `built` has the same cases, in that order."""
+    found = [
+        (plan, why)
+        for plan, source in zip(planned, built, strict=True)
+        if not plan.negative and WEAK not in plan.info.tags
+        if (why := why_degenerate(source.load()))
+    ]
+    groups = [list(cases) for _, cases in groupby(found, lambda pair: pair[0].place)]
+    lines = []
+    for (plan, why), *others in groups[:_GROUPS_SHOWN]:
+        more = f" (and {len(others):,} more in this group)" if others else ""
+        lines.append(f"  {plan.place.file}: at {plan.place.path}: {plan.info.id}: {why}{more}")
+    if hidden := sum(map(len, groups[_GROUPS_SHOWN:])):
+        lines.append(f"  and {hidden:,} more in other groups")
+    if found:
+        subject = "1 case is" if len(found) == 1 else f"{len(found):,} cases are"
+        advice = "Choose other data or parameters, or list them under `weak` in the spec."
+        warn("\n".join([f"{subject} degenerate, and can hardly fail. {advice}", *lines]))

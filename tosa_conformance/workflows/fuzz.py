@@ -1,0 +1,85 @@
+"""Runs random valid cases on a backend until a count or a time is used up."""
+
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import count as numbers
+from itertools import islice
+
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.requirements import Claim
+from tosa_conformance.generators.data.randomness import Random
+from tosa_conformance.generators.fuzzing import FuzzedCase
+from tosa_conformance.generators.specs.expansion import plan_cases
+from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.verifier.gate.expectations import Expectations
+from tosa_conformance.verifier.gate.status import Gate
+from tosa_conformance.verifier.reports.causes import Cause, likely_causes
+from tosa_conformance.verifier.results import Result, Status
+from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.workflows.options import Options
+from tosa_conformance.workflows.run_setup import jobs_from, selection_from
+
+_ROUND_SECONDS = 2
+
+
+@dataclass
+class Findings:
+    results: list[Result] = field(default_factory=list)
+    failed: dict[str, FuzzedCase] = field(default_factory=dict)  # and not expected to, by id
+
+    def causes(self) -> list[Cause]:
+        failures = [result for result in self.results if result.id in self.failed]
+        return likely_causes(failures, self.results)
+
+
+def fuzz_backend(
+    options: Options,
+    pool: Pool,
+    count: int,
+    seconds: float,
+    on_progress: Callable[[Findings], None],
+) -> Findings:
+    templates = plan_cases(replace(selection_from(options), claim=Claim()), options.specs)
+    known = Expectations(options.expect, pool.backend.expectations)
+    gate = Gate(known, partial=pool.backend.partial, relax=pool.relax)
+    cases, findings = _draw_cases(templates, pool.claim, options.seed or 0), Findings()
+    for case, result in _run_for(cases, pool, jobs_from(options), count, seconds):
+        findings.results.append(gate.admit(result, case))
+        # An expectation cannot know which random cases will pass.
+        if result.status in (Status.NEW, Status.CHANGED):
+            findings.failed[result.id] = case
+        on_progress(findings)
+    return findings
+
+
+def _draw_cases(templates: Sequence[PlannedCase], claim: Claim, seed: int) -> Iterator[FuzzedCase]:
+    """An endless stream in which each operator is as likely as another."""
+    by_op = defaultdict(list)
+    for template in templates:
+        if not template.negative and not template.info.opt_in:
+            by_op[template.info.op].append(template)
+    random, number = Random(f"fuzz/{seed}"), numbers()
+    while by_op:
+        op = random.pick(list(by_op))
+        at = random.integer(0, len(by_op[op]) - 1)
+        if claim == Claim() or claim.covers(by_op[op][at].requirements):
+            yield FuzzedCase(by_op[op][at], seed, next(number), claim)
+            continue
+        del by_op[op][at]
+        if not by_op[op]:
+            del by_op[op]
+    raise InputError("the selection has no valid case inside the backend's claim to start from")
+
+
+def _run_for(
+    cases: Iterator[FuzzedCase], pool: Pool, jobs: int, count: int, seconds: float
+) -> Iterator[tuple[FuzzedCase, Result]]:
+    """Rounds grow while they are quick, so that a slow backend overshoots the time by little."""
+    deadline, size = time.monotonic() + seconds, 2 * jobs
+    while count > 0 and (started := time.monotonic()) < deadline:
+        batch = {case.info.id: case for case in islice(cases, min(size, count))}
+        count -= len(batch)
+        yield from ((batch[result.id], result) for result in pool.run(list(batch.values()), jobs))
+        size *= 2 if time.monotonic() - started < _ROUND_SECONDS else 1

@@ -1,0 +1,23 @@
+"""Generates a suite from specs, for the command line and the API alike."""
+
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from tosa_conformance.core.requirements import Claim
+from tosa_conformance.suite.index import Suite
+from tosa_conformance.testcase.selection import Selection
+from tosa_conformance.workflows.case_sources import planned_cases
+from tosa_conformance.workflows.degeneracy import warn_of_degenerate
+
+
+def generate_suite(
+    selection: Selection, specs: Sequence[Path], seed: int, write: Callable[..., Suite]
+) -> Suite:
+    """`write` is `write_suite`, with its destination given."""
+    planned = planned_cases(selection, specs, seed)
+    # Only then can the suite show that a backend conforms, whatever its claim.
+    whole = selection.is_whole and not specs and selection.claim == Claim()
+    suite = write(planned, whole=whole, edition=selection.edition)
+    if specs:
+        warn_of_degenerate(planned, suite.cases)
+    return suite

@@ -1,0 +1,81 @@
+"""Turns options into a selection, its cases, and a pool of workers for the backend."""
+
+import os
+from collections.abc import Sequence
+from typing import Any
+
+from tosa_conformance.core.editions import LATEST_EDITION
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.requirements import LEVEL_NONE, Claim
+from tosa_conformance.testcase.selection import Selection
+from tosa_conformance.verifier.backends.registry import BackendSpec
+from tosa_conformance.verifier.run import Cases
+from tosa_conformance.verifier.workers.pool import DEFAULT_TIMEOUT, Pool
+from tosa_conformance.workflows.case_sources import select_cases
+from tosa_conformance.workflows.options import BACKEND_KEYS, Options
+
+
+def selection_from(options: Options) -> Selection:
+    claim = Claim(
+        _split(options.profile) or None,
+        _split(options.extension) or None,
+        options.tosa_version or "",
+        options.level or LEVEL_NONE.name,
+    )
+    return Selection(
+        options.cases,
+        _split(options.op),
+        _split(options.dtype),
+        options.rank,
+        _split(options.tag),
+        options.tier,
+        claim,
+        LATEST_EDITION if options.edition is None else options.edition,
+    )
+
+
+def _split(values: Sequence[str]) -> list[str]:
+    return [part.strip() for value in values for part in value.split(",")]
+
+
+def cases_from(options: Options) -> Cases:
+    return select_cases(selection_from(options), options.suite, options.specs, options.seed or 0)
+
+
+def backend_from(options: Options) -> BackendSpec:
+    named = {key: value for key in BACKEND_KEYS if (value := getattr(options, key)) is not None}
+    if len(named) > 1:
+        raise InputError(f"give only one of --{' and --'.join(named)}")
+    kind, value = next(iter(named.items()), ("backend", "builtin"))
+    if not value.strip():
+        raise InputError(f"--{kind} is empty")
+    arguments: dict[str, Any] = {}
+    for pair in options.backend_option:
+        key, equals, text = pair.partition("=")
+        if not equals:
+            raise InputError(f"a backend option is KEY=VALUE, not {pair!r}")
+        arguments[key.strip().replace("-", "_")] = text
+    exits = {"rejected": options.rejected_exit, "unsupported": options.unsupported_exit}
+    for meaning, codes in exits.items():
+        if codes and (kind != "command" or not all(0 < code < 256 for code in codes)):
+            raise InputError(f"--{meaning}-exit takes codes from 1 to 255, and needs --command")
+        if codes:
+            arguments[meaning] = list(codes)
+    if kind != "backend":
+        arguments["folder" if kind == "results" else "command"] = value
+    name = value if kind == "backend" else kind
+    return BackendSpec(name, arguments, options.partial, options.backend_folder)
+
+
+def pool_from(options: Options) -> Pool:
+    return Pool(
+        backend_from(options),
+        timeout=DEFAULT_TIMEOUT if options.timeout is None else options.timeout,
+        relax=options.relax,
+        claim=selection_from(options).claim,
+    )
+
+
+def jobs_from(options: Options) -> int:
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+    return max(1, options.jobs or cores or 1)

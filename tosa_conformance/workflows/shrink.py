@@ -1,0 +1,80 @@
+"""Reduces a failing case for as long as the backend fails it in the same way."""
+
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tosa_conformance.generators.simplify import SIMPLIFICATIONS, Draft
+from tosa_conformance.testcase.assess import assess
+from tosa_conformance.testcase.case import Case, CaseSource, Loaded, Verdict
+from tosa_conformance.testcase.model import Model
+from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.workers.pool import Pool
+
+_NOT_FAILURES = (Outcome.PASS, Outcome.ACCEPTED, Outcome.UNJUDGED, Outcome.UNSUPPORTED)
+
+
+@dataclass(frozen=True)
+class Failure:
+    case: Case
+    result: Result
+
+
+def attempt(case: Case, pool: Pool) -> Failure:
+    pool.keep_outputs = True
+    (result,) = pool.run([Loaded(case)])
+    return Failure(case, result)
+
+
+def first_failure(sources: Iterable[CaseSource], pool: Pool) -> Failure | None:
+    claimed = (source for source in sources if pool.backend.claim.covers(source.requirements))
+    attempts = (attempt(source.load(), pool) for source in claimed)
+    return next((each for each in attempts if each.result.outcome not in _NOT_FAILURES), None)
+
+
+def shrunk(failure: Failure, pool: Pool, seconds: float) -> Failure:
+    """A negative case is one edit away from a small valid one already, and stays as it is."""
+    if failure.case.verdict is not Verdict.VALID:
+        return failure
+    deadline = time.monotonic() + seconds
+    symptom = failure.result.outcome, failure.result.kind
+    tried: set[int] = set()
+    while True:
+        for case in _smaller_cases(failure.case):
+            if time.monotonic() > deadline:
+                return failure
+            inputs = (array.tobytes() for each in case.invocations for array in each.inputs)
+            key = hash((case.model.flatbuffer, *inputs))
+            if key not in tried and pool.backend.claim.covers(case.requirements):
+                tried.add(key)
+                found = attempt(case, pool)
+                if (found.result.outcome, found.result.kind) == symptom:
+                    failure = found
+                    break
+        else:
+            return failure
+
+
+def _smaller_cases(case: Case) -> Iterator[Case]:
+    graph, runs = case.model.graph, [each.inputs for each in case.invocations]
+    if len(runs) > 1:
+        for fewer in runs[:1], runs[-1:], runs[:-1]:
+            yield assess(case.info, case.model, fewer)
+    # Sub-graphs, variables and later invocations all tie the types down.
+    if len(runs) > 1 or len(graph.blocks) > 1 or case.model.signature.variables or graph.is_dynamic:
+        return
+    draft = Draft(graph, dict(zip(graph.main.inputs, runs[0], strict=True)))
+    size = draft.size()
+    for smaller in (each for simplify in SIMPLIFICATIONS for each in simplify(draft)):
+        found = None
+        # Most blind edits leave arguments that contradict each other.
+        with suppress(LookupError, ValueError, ArithmeticError), np.errstate(all="ignore"):
+            smaller.settle()
+            if smaller.size() < size:
+                found = assess(case.info, Model(smaller.graph), [list(smaller.inputs.values())])
+        if found and found.verdict is Verdict.VALID:
+            shapes = [data.shape for data in smaller.tensors().values()]
+            yield replace(found, info=replace(case.info, rank=len(shapes[0]) if shapes else None))

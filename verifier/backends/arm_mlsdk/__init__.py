@@ -1,0 +1,1 @@
+"""Arm's ML SDK for Vulkan."""

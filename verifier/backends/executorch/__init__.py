@@ -1,0 +1,1 @@
+"""ExecuTorch, by way of a PyTorch module."""

@@ -1,0 +1,231 @@
+"""TOSA's operators as PyTorch calls, for the types on which both mean the same."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import torch
+
+from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.graph import Block, Node, Tensor
+from tosa_conformance.verifier.backend import Unsupported
+
+TORCH_DTYPES = {
+    DType.BOOL: torch.bool,
+    DType.I8: torch.int8,
+    DType.I16: torch.int16,
+    DType.I32: torch.int32,
+    DType.F16: torch.float16,
+    DType.BF16: torch.bfloat16,
+    DType.F32: torch.float32,
+}
+BOOL = {DType.BOOL}
+INTEGERS = {DType.I8, DType.I16, DType.I32}
+FLOATS = {DType.F16, DType.BF16, DType.F32}
+WIDE = FLOATS | {DType.I32}
+NUMBERS = INTEGERS | FLOATS
+ANY = NUMBERS | BOOL
+
+
+def need(condition: object, otherwise: str) -> None:
+    if not condition:
+        raise Unsupported(otherwise)
+
+
+class Use:
+    """A node, with what PyTorch takes as plain arguments instead of tensors."""
+
+    def __init__(self, block: Block, node: Node) -> None:
+        self.block, self.node, self.attributes = block, node, node.attributes
+        self.inputs: list[Tensor] = [block.tensors[name] for name in node.inputs]
+        self.output = block.tensors[node.outputs[0]]
+        self.dtype, self.rank = self.inputs[0].dtype, len(self.inputs[0].shape)
+
+    def constant(self, position: int, dtype: DType, shape: Shape) -> Array:
+        producer = self.block.producer(self.node.inputs[position])
+        if producer is None or producer.op not in ("CONST", "CONST_SHAPE"):
+            raise Unsupported(f"PyTorch needs input {position} of {self.node.op} as a constant")
+        wanted = Tensor(dtype, shape)
+        need(self.inputs[position] == wanted, f"only {wanted} translates as input {position}")
+        return dtype.widen(producer.attributes["values"])
+
+    def scalar(self, position: int, dtype: DType | None = None) -> Any:
+        return self.constant(position, dtype or self.dtype, (1,)).item()
+
+    def sizes(self, position: int, length: int) -> list[int]:
+        return _unsigned(self.constant(position, DType.SHAPE, (length,)).tolist())
+
+    def ints(self, name: str, length: int) -> list[int]:
+        need(len(self.attributes[name]) == length, f"only {length} values translate as {name}")
+        return _unsigned(self.attributes[name])
+
+    @property
+    def axis(self) -> int:
+        need(self.rank, "PyTorch gives a scalar an axis")
+        return _unsigned([self.attributes["axis"]])[0]
+
+    def need_no_zero_points(self, *positions: int) -> None:
+        need(not any(map(self.scalar, positions)), "PyTorch's operators have no zero points")
+
+
+def _unsigned(values: Sequence[int]) -> list[int]:
+    need(min(values, default=0) >= 0, "PyTorch gives negative sizes and axes a meaning of its own")
+    return list(values)
+
+
+Call: TypeAlias = Callable[..., Any]
+
+
+@dataclass(frozen=True)
+class Translation:
+    """`call` takes the Use, then a tensor for each of the first `tensors` inputs."""
+
+    dtypes: Collection[DType]
+    call: Call
+    tensors: int | None = 1  # None for a list of any length
+    constants: int = 0  # how many inputs follow them
+    image: bool = False  # it takes and gives channels first
+    relay: Callable[[Use, Array, Array], list[Array]] | None = None  # weight and bias, as PyTorch's
+
+
+def torch_padding(padding: Sequence[int]) -> list[int]:
+    """PyTorch starts with the last axis."""
+    return [size for axis in range(len(padding) - 2, -1, -2) for size in padding[axis : axis + 2]]
+
+
+def _need_alike(tensors: Sequence[Any]) -> None:
+    need(len({each.dtype for each in tensors}) == 1, "PyTorch promotes mixed types")
+    need(len({each.dim() for each in tensors}) == 1, "PyTorch broadcasts across ranks")
+
+
+def _unary(dtypes: Collection[DType], function: Call) -> Translation:
+    return Translation(dtypes, lambda use, x: function(x))
+
+
+def _binary(dtypes: Collection[DType], function: Call) -> Translation:
+    def call(use: Use, x: Any, y: Any) -> Any:
+        _need_alike([x, y])
+        need(not use.attributes.get("round"), "PyTorch has no rounding shift")
+        return function(x, y)
+
+    return Translation(dtypes, call, 2)
+
+
+def _reduction(dtypes: Collection[DType], function: Call, *, widens: bool = False) -> Translation:
+    def call(use: Use, x: Any) -> Any:
+        return function(x, use.axis, keepdim=True, **({"dtype": x.dtype} if widens else {}))
+
+    return Translation(dtypes, call)
+
+
+def _mul(use: Use, x: Any, y: Any) -> Any:
+    _need_alike([x, y])
+    need(use.scalar(2, DType.I8) == 0, "PyTorch's product has no shift")
+    return x.int() * y.int() if use.dtype.is_integer else x * y
+
+
+def _negate(use: Use, x: Any) -> Any:
+    use.need_no_zero_points(1, 2)
+    return -x
+
+
+def _select(use: Use, condition: Any, x: Any, y: Any) -> Any:
+    _need_alike([x, y])
+    need(condition.dim() == x.dim(), "PyTorch broadcasts across ranks")
+    return torch.where(condition, x, y)
+
+
+def _clamp(use: Use, x: Any) -> Any:
+    low, high = (float(use.attributes[name]) for name in ("min_val", "max_val"))
+    need(low <= high, "PyTorch gives crossed and NaN limits a meaning of its own")
+    return x.clamp(low, high) if use.dtype.is_float else x.clamp(int(low), int(high))
+
+
+def _cast(use: Use, x: Any) -> Any:
+    source, target = use.dtype, use.output.dtype
+    need(target.is_float or not source.is_float, "PyTorch truncates where TOSA rounds")
+    pair = {source, target}
+    known = len(pair) == 2 and (pair & INTEGERS or (pair <= FLOATS and DType.F32 in pair))
+    need(known, f"no translation from {source} to {target}")
+    return x.to(TORCH_DTYPES[target])
+
+
+def _concat(use: Use, *tensors: Any) -> Any:
+    _need_alike(tensors)
+    return torch.cat(tensors, use.axis)
+
+
+def _pad(use: Use, x: Any) -> Any:
+    return torch.constant_pad_nd(x, torch_padding(use.sizes(1, 2 * use.rank)), use.scalar(2))
+
+
+def _slice(use: Use, x: Any) -> Any:
+    starts, sizes = use.sizes(1, use.rank), use.sizes(2, use.rank)
+    for axis, (start, size) in enumerate(zip(starts, sizes, strict=True)):
+        need(size, "PyTorch allows an empty slice")
+        x = x.narrow(axis, start, size)
+    return x
+
+
+def _matmul(use: Use, x: Any, y: Any) -> Any:
+    use.need_no_zero_points(2, 3)
+    return torch.bmm(x, y)
+
+
+def _ranked(call: Call) -> Call:
+    def checked(use: Use, x: Any) -> Any:
+        need(use.rank, "PyTorch takes a scalar here")
+        return call(use, x)
+
+    return checked
+
+
+TRANSLATIONS = {
+    "IDENTITY": _unary(ANY, torch.clone),
+    "CONCAT": Translation(ANY, _concat, None),
+    "PAD": Translation(ANY, _ranked(_pad), constants=2),
+    "RESHAPE": Translation(
+        ANY, lambda use, x: x.reshape(use.sizes(1, len(use.output.shape))), constants=1
+    ),
+    "REVERSE": Translation(ANY, lambda use, x: x.flip(use.axis)),
+    "SLICE": Translation(ANY, _ranked(_slice), constants=2),
+    "TILE": Translation(ANY, _ranked(lambda use, x: x.repeat(use.sizes(1, use.rank))), constants=1),
+    "TRANSPOSE": Translation(ANY, _ranked(lambda use, x: x.permute(use.ints("perms", use.rank)))),
+    "ADD": _binary(WIDE, torch.add),
+    "SUB": _binary(WIDE, torch.sub),
+    "MUL": Translation(NUMBERS, _mul, 2, constants=1),
+    "INTDIV": _binary({DType.I32}, lambda x, y: torch.div(x, y, rounding_mode="trunc")),
+    "POW": _binary(FLOATS, torch.pow),
+    "MAXIMUM": _binary(WIDE, torch.maximum),
+    "MINIMUM": _binary(WIDE, torch.minimum),
+    "ARITHMETIC_RIGHT_SHIFT": _binary(INTEGERS, torch.bitwise_right_shift),
+    "LOGICAL_LEFT_SHIFT": _binary(INTEGERS, torch.bitwise_left_shift),
+    "BITWISE_AND": _binary(INTEGERS, torch.bitwise_and),
+    "BITWISE_OR": _binary(INTEGERS, torch.bitwise_or),
+    "BITWISE_XOR": _binary(INTEGERS, torch.bitwise_xor),
+    "LOGICAL_AND": _binary(BOOL, torch.logical_and),
+    "LOGICAL_OR": _binary(BOOL, torch.logical_or),
+    "LOGICAL_XOR": _binary(BOOL, torch.logical_xor),
+    "EQUAL": _binary(WIDE, torch.eq),
+    "GREATER": _binary(WIDE, torch.gt),
+    "GREATER_EQUAL": _binary(WIDE, torch.ge),
+    "SELECT": Translation(BOOL, _select, 3),
+    "ABS": _unary(WIDE, torch.abs),
+    "NEGATE": Translation(WIDE, _negate, constants=2),  # TOSA saturates the narrow integers
+    "BITWISE_NOT": _unary(INTEGERS, torch.bitwise_not),
+    "LOGICAL_NOT": _unary(BOOL, torch.logical_not),
+    **{
+        name.upper(): _unary(FLOATS, getattr(torch, name))
+        for name in "ceil floor reciprocal rsqrt exp log sin cos erf sigmoid tanh".split()  # noqa: SIM905
+    },
+    "CLAMP": Translation(NUMBERS - {DType.I32}, _clamp),
+    "CAST": Translation(ANY, _cast),
+    "ARGMAX": Translation(NUMBERS - {DType.I32}, lambda use, x: x.argmax(use.axis).int()),
+    "REDUCE_ALL": _reduction(BOOL, torch.all),
+    "REDUCE_ANY": _reduction(BOOL, torch.any),
+    "REDUCE_MAX": _reduction(NUMBERS, torch.amax),
+    "REDUCE_MIN": _reduction(NUMBERS, torch.amin),
+    "REDUCE_PRODUCT": _reduction(FLOATS, torch.prod),
+    "REDUCE_SUM": _reduction(WIDE, torch.sum, widens=True),
+    "MATMUL": Translation(FLOATS - {DType.BF16}, _matmul, 2, constants=2),
+}

@@ -1,0 +1,1 @@
+"""Backends that are another program, or the files that one left."""

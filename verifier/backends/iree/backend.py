@@ -1,0 +1,94 @@
+"""IREE: its compiler as a program, and its runtime in this process."""
+
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+
+from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.testcase.model import Model
+from tosa_conformance.verifier.backend import Backend, Rejected, Session, Unavailable, Unsupported
+from tosa_conformance.verifier.backends.installed import find_program, package_version
+from tosa_conformance.verifier.backends.mlir.opt import crash, run_tool
+from tosa_conformance.verifier.backends.mlir.text import errors_by_text, mlir_text
+
+_HOW_TO_GET = "Install the `iree` extra."
+_LLVM = 24
+_TARGETS = {"llvm-cpu": ["--iree-llvmcpu-target-cpu=generic"], "vmvx": []}
+# The errors of the TOSA dialect's own checks. Any other comes from a later stage.
+_INVALID = re.compile(r"'tosa\.\w+' op |invalid properties")
+# IREE validates for TOSA 1.0 with few extensions. What lies outside that is not invalid.
+_OUTSIDE_TARGET = re.compile(r"not enabled in target|requires .*(extension|version)")
+
+
+class Iree(Backend):
+    name = "iree"
+    partial = True
+    batch_size = 16  # larger modules compile no faster for each function
+
+    def __init__(self, target: str = "llvm-cpu") -> None:
+        if target not in _TARGETS:
+            raise InputError(f"backend iree: {unknown('target', target, _TARGETS)}")
+        try:
+            from tosa_conformance.verifier.backends.iree.runtime import Runtime
+        except ModuleNotFoundError as error:
+            raise Unavailable(f"{error}. {_HOW_TO_GET}") from None
+        self.runtime = Runtime()
+        self.compiler = find_program(
+            "iree-compile", None, _HOW_TO_GET, "iree.compiler", "_mlir_libs"
+        )
+        self.flags = [
+            "--iree-input-type=tosa",
+            "--iree-hal-target-device=local",
+            f"--iree-hal-local-target-device-backends={target}",
+            *_TARGETS[target],
+            # Otherwise the compiler runs constant graphs itself, on a target of its own choice.
+            "--iree-opt-const-eval=false",
+            "--mlir-disable-threading",
+        ]
+        self.version = package_version("iree-base-compiler")
+        self.settings = {"target": target, "flags": self.flags}
+        self._compiled: dict[Model, tuple[bytes, str]] = {}  # a module, and the function in it
+
+    def prepare(self, models: Sequence[Model]) -> None:
+        self._compiled.clear()
+        texts = {}
+        for index, model in enumerate(models):
+            with suppress(Unsupported):
+                texts[model, f"case{index}"] = mlir_text(model, _LLVM, f"case{index}")
+        self._compile_together(texts)
+
+    def _compile_together(self, texts: dict[tuple[Model, str], str]) -> None:
+        """One function can fail a whole module. It is left for `load`, which compiles it alone.
+
+        An error's location is only a hint, as IREE merges code from several functions.
+        """
+        if len(texts) < 2:
+            return
+        code, module, diagnostics = self._compile("".join(texts.values()))
+        items = list(texts.items())
+        if code == 0:
+            self._compiled |= {model: (module, name) for model, name in texts}
+        elif blamed := errors_by_text(diagnostics, list(texts.values())):
+            self._compile_together(dict(each for i, each in enumerate(items) if i not in blamed))
+        else:
+            self._compile_together(dict(items[: len(items) // 2]))
+            self._compile_together(dict(items[len(items) // 2 :]))
+
+    def _compile(self, text: str) -> tuple[int, bytes, str]:
+        return run_tool([self.compiler, *self.flags, "-"], text)
+
+    def _compile_alone(self, model: Model) -> tuple[bytes, str]:
+        code, module, diagnostics = self._compile(mlir_text(model, _LLVM))
+        if code == 0:
+            return module, "main"
+        found = re.search(r"\berror: (.*)", diagnostics)
+        if code != 1 or not found:
+            raise crash(code, diagnostics)
+        if _INVALID.match(found[1]) and not _OUTSIDE_TARGET.search(found[1]):
+            raise Rejected(found[1])
+        raise Unsupported(f"not compiled: {found[1]}")
+
+    def load(self, model: Model) -> Session:
+        module, name = self._compiled.get(model) or self._compile_alone(model)
+        return partial(self.runtime.function(module, name), model.signature)

@@ -1,0 +1,1 @@
+"""VeriSilicon's TIM-VX."""

@@ -1,0 +1,1 @@
+"""From outcomes to an exit code, given what the user expects."""

@@ -1,0 +1,1 @@
+"""From a backend's answer to an outcome."""

@@ -1,0 +1,71 @@
+"""Names the outcome of a backend's answer to one case."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.core.editions import FIRST_EDITION, LATEST_EDITION
+from tosa_conformance.testcase.case import Case, Verdict
+from tosa_conformance.verifier.backend import BadOutput, Rejected, Session, Unsupported, describe
+from tosa_conformance.verifier.judge.answer import Answer, ask
+from tosa_conformance.verifier.judge.outputs import worst_mismatch
+from tosa_conformance.verifier.judge.tolerance import RELAXABLE, Rules, was_corrected
+from tosa_conformance.verifier.results import Outcome, Result, shortened
+
+
+def ask_here(load: Callable[[], Session], case: Case) -> Answer:
+    """Run a case in this process."""
+    if not case.is_run:
+        return Answer([])
+    return ask(load, [each.inputs for each in case.invocations], case.model.signature.outputs)
+
+
+@standard_arithmetic()
+def judge_answer(
+    case: Case, answer: Answer, rules: Rules, *, validates_only: bool = False
+) -> Result:
+    """The result before the twin rule and the gate are applied."""
+    result = _outcome(case, answer, rules, validates_only)
+    if any(was_corrected(output) for each in case.invocations for output in each.expected):
+        before = _outcome(case, answer, replace(rules, edition=FIRST_EDITION), validates_only)
+        if (before.outcome, before.kind) != (result.outcome, result.kind):
+            result.edition = LATEST_EDITION
+    result.message, result.seconds = shortened(result.message), answer.seconds
+    result.version = case.requirements.version
+    if case.verdict is Verdict.ERROR:
+        result.kind = case.rules[0]
+    return result
+
+
+def _outcome(case: Case, answer: Answer, rules: Rules, validates_only: bool) -> Result:
+    info, error = case.info, answer.error
+    if not case.is_run:
+        return Result.of(info, Outcome.UNJUDGED, case.reason)
+    if error and not isinstance(error, Unsupported | Rejected | BadOutput):
+        return Result.of(info, Outcome.CRASH, describe(error))
+    if case.verdict is Verdict.ERROR:
+        if isinstance(error, Unsupported):
+            return Result.of(info, Outcome.UNSUPPORTED, str(error))
+        if isinstance(error, Rejected):
+            return Result.of(info, Outcome.PASS)
+        return Result.of(info, Outcome.ACCEPTED_INVALID, f"it breaks {case.reason}")
+
+    # The worst fault wins, so a late refusal does not hide what earlier invocations gave.
+    if isinstance(error, BadOutput) and not validates_only:
+        return Result.of(info, Outcome.WRONG, str(error), "output")
+    mismatch = None if validates_only else worst_mismatch(case, answer.outputs, rules)
+    if isinstance(error, Rejected) and (mismatch is None or mismatch.kind in RELAXABLE):
+        return Result.of(info, Outcome.REJECTED_VALID, str(error))
+    if mismatch:
+        result = Result.of(info, Outcome.WRONG, mismatch.message, mismatch.kind)
+        result.mismatch = mismatch.details
+        return result
+    if isinstance(error, Unsupported):
+        return Result.of(info, Outcome.UNSUPPORTED, str(error))
+    if validates_only:
+        return Result.of(info, Outcome.ACCEPTED)
+    if len(answer.outputs) != len(case.invocations):
+        return Result.of(info, Outcome.WRONG, "an invocation has no outputs", "output")
+    if case.verdict is Verdict.UNBOUNDED:
+        return Result.of(info, Outcome.UNJUDGED, case.reason)
+    return Result.of(info, Outcome.PASS)

@@ -1,0 +1,131 @@
+"""Compares a backend's outputs with a case's, and explains the worst fault."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.core.accuracy import Expected
+from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.graph import Tensor
+from tosa_conformance.ops import OPERATORS
+from tosa_conformance.testcase.case import Case
+from tosa_conformance.verifier.judge.answer import Output, Unusable
+from tosa_conformance.verifier.judge.tolerance import (
+    KINDS,
+    Fault,
+    Rules,
+    find_fault,
+    permitted_range,
+)
+
+_SAMPLES = 5
+_MAP_SIZE = (24, 48)
+_WHAT = {
+    "value": "differ",
+    "statistics": "have more than the mean error",
+    "special-value": "are within the bound, but break the special-value table",
+    "partial-flush": "are flushed to zero while other subnormal values are kept",
+    "zero-sign": "are zeros of the wrong sign",
+}
+
+
+@dataclass(frozen=True)
+class Mismatch:
+    kind: str
+    message: str
+    details: dict[str, Any] | None = None  # where in the tensor, for reports
+
+
+def worst_mismatch(
+    case: Case, outputs: Sequence[Sequence[Output]], rules: Rules
+) -> Mismatch | None:
+    """Over all outputs of the invocations that ran; of equally bad ones, the first."""
+    found = [
+        mismatch
+        for number, each in enumerate(outputs[: len(case.invocations)])
+        for mismatch in _mismatches(case, number, each, rules)
+    ]
+    return min(found, key=lambda mismatch: KINDS.index(mismatch.kind), default=None)
+
+
+def _mismatches(
+    case: Case, number: int, outputs: Sequence[Output], rules: Rules
+) -> Iterator[Mismatch]:
+    declared = case.model.signature.outputs
+    when = f"invocation {number + 1}: " if len(case.invocations) > 1 else ""
+    if len(outputs) != len(declared):
+        yield Mismatch("output", f"{when}{len(outputs)} outputs, not {len(declared)}")
+        return
+    expected = case.invocations[number].expected
+    for index, ((name, tensor), actual) in enumerate(zip(declared.items(), outputs, strict=True)):
+        subject = f"{when}output {index} ({name})"
+        shape = expected[index].value.shape if expected else tensor.shape
+        if isinstance(actual, Unusable):
+            yield _unfit(subject, actual, tensor.dtype, shape)
+        elif actual.dtype != tensor.dtype.storage:
+            yield _unfit(subject, Unusable.of_dtype(actual), tensor.dtype, shape)
+        elif not Tensor(tensor.dtype, shape).admits(actual.shape):
+            yield _unfit(subject, Unusable.of_shape(actual), tensor.dtype, shape)
+        elif expected and (fault := find_fault(expected[index], actual, rules)):
+            yield _explain(subject, fault, expected[index], actual, _operands(case, number))
+
+
+def _unfit(subject: str, output: Unusable, dtype: DType, shape: Shape) -> Mismatch:
+    wanted = {"dtype": f", not {dtype.storage} for {dtype}", "shape": f", not {list(shape)}"}
+    return Mismatch(output.kind, f"{subject} {output.complaint}{wanted.get(output.kind, '')}")
+
+
+@np.errstate(all="ignore")
+def _explain(
+    subject: str, fault: Fault, expected: Expected, actual: Array, operands: Sequence[Array]
+) -> Mismatch:
+    dtype, tolerance = expected.dtype, fault.band.tolerance
+    where = np.broadcast_to(fault.where, actual.shape)
+    count = int(np.count_nonzero(where))
+    lines = [f"{subject}: {count} of {actual.size} elements {_WHAT[fault.kind]} ({tolerance.rule})"]
+    lines += [f"  {fault.note}"] * bool(fault.note)
+    low, high = (np.broadcast_to(end, actual.shape) for end in permitted_range(dtype, fault.band))
+    for flat in np.flatnonzero(where)[:_SAMPLES]:
+        index = tuple(int(n) for n in np.unravel_index(flat, actual.shape))
+        wanted = dtype.narrow(fault.band.reference[index])
+        line = f"  at {list(index)}: expected {_text(wanted)}, got {_text(actual[index])}"
+        if fault.kind == "value" and low[index] < high[index]:
+            line += f"; permitted {low[index]:.10g} to {high[index]:.10g}"
+        if operands:
+            values = (_text(np.broadcast_to(each, actual.shape)[index]) for each in operands)
+            line += f"; inputs {', '.join(values)}"
+        lines.append(line)
+    details = {"count": count, "shape": list(actual.shape), "map": _map(where)}
+    return Mismatch(fault.kind, "\n".join(lines), details)
+
+
+def _text(value: Any) -> str:
+    value = np.asarray(value)
+    return str((value.astype(np.float32) if value.dtype.isbuiltin != 1 else value)[()])
+
+
+def _operands(case: Case, number: int) -> list[Array]:
+    """For a graph of one elementwise operator, the tensors that each result comes from."""
+    record = OPERATORS.get(case.info.op)
+    if record is None or not record.elementwise:
+        return []
+    main = case.model.graph.main
+    computing = [node for node in main.nodes if node.op != "CONST"]
+    if len(computing) != 1 or computing[0].outputs != main.outputs:
+        return []
+    data = dict(zip(main.inputs, case.invocations[number].inputs, strict=True))
+    data |= {n.outputs[0]: n.attributes["values"] for n in main.nodes if n.op == "CONST"}
+    pairs = zip(record.input_operands, computing[0].inputs, strict=True)
+    return [data[name] for operand, name in pairs if not operand.constant]
+
+
+def _map(where: Array) -> list[str]:
+    """A small picture of the wrong elements: the last axis across, all the others down."""
+    cells = where.reshape(-1, where.shape[-1] if where.ndim else 1)
+    for axis, limit in enumerate(_MAP_SIZE):
+        count = min(limit, cells.shape[axis])
+        starts = np.arange(count) * cells.shape[axis] // count
+        cells = np.logical_or.reduceat(cells, starts, axis)
+    return [row.tobytes().decode() for row in np.where(cells, ord("x"), ord(".")).astype(np.uint8)]

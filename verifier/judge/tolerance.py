@@ -1,0 +1,176 @@
+"""Decides whether a result is one that the specification accepts."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from tosa_conformance.core import accuracy
+from tosa_conformance.core.accuracy import Band, Expected
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.editions import FIRST_EDITION, LATEST_EDITION
+from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.requirements import VERSIONS
+from tosa_conformance.testcase.case import STRICTER
+
+# Kinds of failure that the specification's prose demands but its check function lets through.
+RELAXABLE = ("special-value", "partial-flush", "zero-sign")
+# Every kind of wrong result, the worst first.
+KINDS = ("output", "dtype", "shape", "value", "statistics", *RELAXABLE)
+
+
+def relaxations(names: Collection[str]) -> list[str]:
+    chosen = [
+        name.lower().replace("_", "-") for name in ([names] if isinstance(names, str) else names)
+    ]
+    for name in chosen:
+        if name not in (*RELAXABLE, STRICTER):
+            raise InputError(unknown("rule to relax", name, (*RELAXABLE, STRICTER)))
+    return sorted(set(chosen))
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What the user and the backend have said about how to judge."""
+
+    relax: Collection[str] = ()
+    version: str = VERSIONS[0]  # of TOSA, where a claim states one
+    edition: int = LATEST_EDITION  # corrections that later editions made are left out
+
+    def permit(self, band: Band) -> bool:
+        return band.version <= self.version and band.edition <= self.edition
+
+    def bands_of(self, expected: Expected) -> list[Band]:
+        bands = list(filter(self.permit, expected.bands))
+        return bands if self.edition > FIRST_EDITION else list(map(_without_overflow_rule, bands))
+
+
+def _without_overflow_rule(band: Band) -> Band:
+    """The first edition left CAST's overflow to the error bound."""
+    flags = band.tolerance.flags ^ (band.tolerance.flags & accuracy.OVERFLOW_RULE)
+    return replace(band, tolerance=replace(band.tolerance, flags=flags))
+
+
+def was_corrected(expected: Expected) -> bool:
+    """Whether the first edition's rules could judge some result differently."""
+    return any(
+        band.edition > FIRST_EDITION or np.any(band.tolerance.flags & accuracy.OVERFLOW_RULE)
+        for band in expected.bands
+    )
+
+
+@dataclass(frozen=True)
+class Fault:
+    kind: str
+    band: Band
+    where: Array  # a mask of the elements at fault
+    note: str = ""
+
+
+@np.errstate(all="ignore")
+def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
+    """None if the result lies in some band; else its fault against the band it is nearest to.
+
+    `actual` has the expected shape and type.
+    """
+    if expected.bands[0].reference is expected.value and _same_bytes(actual, expected.value):
+        return None
+    faults = []
+    for band in rules.bands_of(expected):
+        check = _check_floats if expected.dtype.is_float else _check_integers
+        fault = check(expected.dtype, band, expected.dtype.widen(actual), rules.relax)
+        if fault is None:
+            return None
+        faults.append(fault)
+    return min(faults, key=lambda f: (-KINDS.index(f.kind), np.count_nonzero(f.where)))
+
+
+def _same_bytes(first: Array, second: Array) -> bool:
+    return first.tobytes() == second.tobytes()
+
+
+def _check_integers(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:
+    wrong = np.asarray(test != band.reference)
+    if np.any(band.tolerance.below) or np.any(band.tolerance.above):
+        # Wrapping makes the same test serve RESCALE's unsigned results, stored as signed bits.
+        low = dtype.widen(band.reference) - np.asarray(band.tolerance.below, np.int64)
+        wrong = (test - low) % (1 << dtype.bits) > band.tolerance.below + band.tolerance.above
+    return Fault("value", band, wrong) if wrong.any() else None
+
+
+def permitted_range(dtype: DType, band: Band) -> tuple[Array, Array]:
+    """The ends of a band. Beyond the largest finite value, an end becomes infinite."""
+    reference = dtype.widen(band.reference)
+    low, high = reference - band.tolerance.below, reference + band.tolerance.above
+    if not dtype.is_float:
+        return low, high
+    if np.any(band.tolerance.flags & accuracy.OVERFLOW_RULE):
+        low, high = (_settle_overflow(dtype, band, end) for end in (low, high))
+    unbounded = np.isinf(band.tolerance.above)
+    return (
+        np.where(unbounded, -np.inf, np.where(np.abs(low) > dtype.maximum, low * np.inf, low)),
+        np.where(unbounded, np.inf, np.where(np.abs(high) > dtype.maximum, high * np.inf, high)),
+    )
+
+
+def _settle_overflow(dtype: DType, band: Band, end: Array) -> Array:
+    flags = band.tolerance.flags
+    end = np.where(flags & accuracy.FINITE, np.clip(end, dtype.minimum, dtype.maximum), end)
+    return np.where(flags & accuracy.OVERFLOWS, np.copysign(np.inf, end), end)
+
+
+def _check_floats(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:
+    reference, flags = dtype.widen(band.reference), band.tolerance.flags
+    low, high = permitted_range(dtype, band)
+
+    # tosa_reference_check_fp_bnd()
+    inside = (test >= low) & (test <= high)
+    reaches_subnormal = (low < dtype.normal_min) & (high > -dtype.normal_min)
+    may_flush = dtype.may_flush and not band.tolerance.dot_product
+    flushed = (test == 0) & ~inside & reaches_subnormal & may_flush
+    overflows_to_nan = (np.isinf(low) | np.isinf(high)) & (not dtype.has_infinity)
+    nan_allowed = np.isinf(band.tolerance.above) | overflows_to_nan
+    right = inside | flushed | (np.isnan(test) & nan_allowed)
+    right = np.where(np.isnan(reference), np.isnan(test), right)
+    if not right.all():
+        return Fault("value", band, ~right)
+    if fault := _check_statistics(band, test):
+        return fault
+    if not np.any(flags):
+        return None
+
+    def flagged(flag: int) -> Array:
+        return np.asarray(flags & flag != 0)
+
+    sign_matters = np.where(flushed, flagged(accuracy.SIGNED_FLUSH), flagged(accuracy.SIGNED_ZERO))
+    wrong_sign = (test == 0) & sign_matters & (np.signbit(test) != np.signbit(reference))
+    wrong_sign &= "zero-sign" not in relax
+    off_table = flagged(accuracy.TABULATED) & ~np.isnan(reference)
+    off_table = off_table & ((test != reference) | wrong_sign)
+    kept = dtype.is_subnormal(test) & flagged(accuracy.ALL_OR_NONE)
+    stricter = {
+        "special-value": off_table,
+        "partial-flush": flushed & flagged(accuracy.ALL_OR_NONE) & kept.any(),
+        "zero-sign": wrong_sign & ~off_table,
+    }
+    for kind, where in stricter.items():
+        if kind not in relax and where.any():
+            return Fault(kind, band, np.asarray(where))
+    return None
+
+
+def _check_statistics(band: Band, test: Array) -> Fault | None:
+    """The bias and variance limits of tosa_reference_check_dotproduct()."""
+    limits = band.tolerance.dot_product
+    if limits is None or limits.error_sum_of_squares is None:
+        return None
+    errors = (test - band.reference) / band.tolerance.above * limits.abs_bound
+    errors = np.where(np.isfinite(errors), errors, 0)
+    for name, found, limit in (
+        ("bias: the errors add up to", abs(errors.sum()), limits.error_sum),
+        ("variance: the squared errors add up to", (errors**2).sum(), limits.error_sum_of_squares),
+    ):
+        if limit is not None and found > limit:
+            typical = np.abs(errors) >= np.abs(errors).mean()
+            return Fault("statistics", band, typical, f"{name} {found:.6g}, above {limit:.6g}")
+    return None

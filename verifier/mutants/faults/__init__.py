@@ -1,0 +1,1 @@
+"""The faults, by family. `catalogue` imports them."""

@@ -1,0 +1,168 @@
+"""Faults in merging two operators into one."""
+
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.ops.activation import Clamp
+from tosa_conformance.ops.binary import Add
+from tosa_conformance.ops.convolution import Conv2d, Convolution, DepthwiseConv2d
+from tosa_conformance.ops.data_layout import Pad
+from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
+from tosa_conformance.ops.type_conversion import Cast, Rescale
+from tosa_conformance.ops.unary import Exp, Log, Negate
+from tosa_conformance.verifier.mutants.helpers import (
+    LLVM,
+    after,
+    again,
+    floats,
+    integers,
+    producer,
+    reads,
+    redo,
+    saturated,
+)
+from tosa_conformance.verifier.mutants.variation import fault
+
+
+@fault(
+    "explicit padding counts in the divisor",
+    "padding-rewrite",
+    after(Pad),
+    source=LLVM + "pull/164599",
+)
+def pad_merged_into_avg_pool(op: AvgPool2d) -> Any:
+    """A PAD of zeros becomes the pool's own padding."""
+    return _padding_merged(op) if producer(op.input).pad_const.scalar == 0 else None
+
+
+@fault("explicit padding is read", "padding-rewrite", after(Pad))
+def pad_merged_into_max_pool(op: MaxPool2d) -> Any:
+    """A PAD becomes the pool's own padding, whatever its value."""
+    return _padding_merged(op)
+
+
+@fault("explicit padding is read", "padding-rewrite", after(Pad))
+def pad_merged_into_conv(op: Conv2d | DepthwiseConv2d) -> Any:
+    """A PAD becomes the convolution's own padding, whatever its value."""
+    return _padding_merged(op)
+
+
+@fault("explicit padding is read", "padding-rewrite", after(Pad))
+def zero_pad_merged_despite_zero_point(op: Conv2d | DepthwiseConv2d) -> Any:
+    """A PAD of zeros is merged although the zero point is not 0."""
+    return _padding_merged(op) if producer(op.input).pad_const.scalar == 0 else None
+
+
+@fault("pad", "padding-rewrite", after(Pad))
+def pad_replaces_conv_padding(op: Conv2d | DepthwiseConv2d) -> Any:
+    """The merged padding replaces the convolution's own, instead of adding to it."""
+    return redo(op, pad=(0, 0, 0, 0))
+
+
+@fault("pad_const", "padding-rewrite", after(Pad))
+def pads_merged_with_one_value(op: Pad) -> Any:
+    """Two PADs become one with the second's value."""
+    return redo(op, input1=again(op.input1, pad_const=op.pad_const.data))
+
+
+@fault("nan_mode", "fusion", floats, after(Clamp), source=LLVM + "pull/121951")
+def clamps_merged_ignoring_nan(op: Clamp) -> Any:
+    """The merged clamp always ignores NaN."""
+    return redo(op, input=again(op.input, nan_mode="IGNORE"), nan_mode="IGNORE")
+
+
+@fault("nan_mode", "fusion", floats, after(Clamp))
+def clamps_merged_with_second_mode(op: Clamp) -> Any:
+    """The merged clamp has the second one's mode."""
+    return redo(op, input=again(op.input, nan_mode=op.nan_mode))
+
+
+@fault("apply_clip_s", "fusion", after(Clamp))
+def clamps_merged_when_disjoint(op: Clamp) -> Any:
+    """The ranges are intersected even if they do not meet."""
+    first = producer(op.input)
+    return redo(op, min_val=max(op.min_val, first.min_val), max_val=min(op.max_val, first.max_val))
+
+
+@fault("apply_clip_s", "fusion", after(Clamp))
+def first_clamp_dropped(op: Clamp) -> Any:
+    """The second clamp's bounds replace the first's."""
+    return redo(op, input=producer(op.input).x)
+
+
+@fault("apply_clip_s", "fusion", after(Rescale))
+def clamp_after_rescale_dropped(op: Clamp) -> Any:
+    """Saturation is taken to cover the activation."""
+    return op.x
+
+
+@fault("apply_clip_s", "fusion", after(Rescale))
+def clamp_fused_before_zero_point(op: Clamp) -> Any:
+    """The fused activation clamps before the zero point is added."""
+    zero_point = producer(op.input).zero_point()
+    return saturated(op.dtype, redo(op, input=op.x - zero_point) + zero_point)
+
+
+@fault("apply_clip_s", "fusion", after(Convolution))
+def clamp_fused_before_bias(op: Clamp) -> Any:
+    """The fused activation comes before the bias."""
+    bias = producer(op.input).addend()
+    return redo(op, input=op.x - bias) + bias
+
+
+@fault("the bias", "fusion", after(Convolution))
+def add_replaces_conv_bias(op: Add) -> Any:
+    """An addition fused into a convolution takes the place of its bias."""
+    return op.compute() - producer(op.input1).addend()
+
+
+@fault("each result is rounded and clipped", "fusion", after(Rescale))
+def rescales_merged(op: Rescale) -> Any:
+    """The first RESCALE's saturation is lost."""
+    first = producer(op.input)
+    return redo(
+        op, centred=lambda: op.centred() + first.scaled() + first.zero_point() - first.reference
+    )
+
+
+@fault("truncate", "operator-rewrite", integers, after(Cast))
+def integer_casts_merged(op: Cast) -> Any:
+    """A narrowing cast and the next one become a single cast."""
+    first = producer(op.input)
+    return redo(op, input=first.x) if first.dtype.is_integer else None
+
+
+@fault("round_to_nearest_int", "operator-rewrite", integers, after(Cast))
+def cast_through_integer_dropped(op: Cast) -> Any:
+    """A round trip from floating point through an integer is deleted."""
+    first = producer(op.input)
+    return first.x if first.dtype.is_float and op.output.dtype.is_float else None
+
+
+@fault("true is 1", "operator-rewrite", reads("bool"), after(Cast))
+def cast_through_bool_dropped(op: Cast) -> Any:
+    """A round trip through bool is deleted."""
+    return producer(op.input).x
+
+
+@fault("zero points and saturation", "operator-rewrite", integers, after(Negate))
+def negations_cancel(op: Negate) -> Any:
+    """Two negations are deleted."""
+    return producer(op.input1).x
+
+
+@fault(
+    "LOG of a negative value is NaN", "operator-rewrite", after(Log), source=LLVM + "pull/156434"
+)
+def exp_of_log_dropped(op: Exp) -> Any:
+    """EXP after LOG is deleted, at any precision wrongly for negative inputs."""
+    return producer(op.input1).x
+
+
+def _padding_merged(op: Any) -> Any:
+    first = producer(op.input)
+    amounts = first.padding.ints
+    if any(amounts[:2] + amounts[6:]):
+        return None
+    return redo(op, input=first.input1.data, pad=tuple(np.add(op.pad, amounts[2:6])))

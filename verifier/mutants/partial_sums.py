@@ -1,0 +1,98 @@
+"""Dot products one term at a time, for variations that round each partial sum."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.ops.base.window import point_outside_at_border, with_border
+from tosa_conformance.ops.convolution import Convolution, DepthwiseConv2d, TransposeConv2d
+from tosa_conformance.ops.matmul import MatMul, MatMulTransposed
+from tosa_conformance.ops.pooling import Average
+from tosa_conformance.ops.reduction import ReduceSum
+from tosa_conformance.verifier.mutants.helpers import rounded
+
+
+def in_order(terms: Iterable[Array]) -> Any:
+    return sum(terms, np.False_)
+
+
+def pairwise(terms: Iterable[Array]) -> Any:
+    stack: list[Array] = []
+    for count, term in enumerate(terms, start=1):
+        stack.append(term)
+        for _ in range((count & -count).bit_length() - 1):
+            stack.append(stack.pop() + stack.pop())
+    return in_order(reversed(stack))
+
+
+def accumulator(op: Any) -> DType:
+    dtype: DType = op.matching_rows[0].types.get("acc_t", op.output.dtype)
+    return dtype
+
+
+def summed(
+    op: Any, dtype: DType, add: Any = in_order, step: int = 1, *, padding: bool = False
+) -> Any:
+    """A floating-point result whose products and sums are rounded to `dtype`.
+
+    A `step` of -1 takes the terms backwards. With `padding`, the zeros there are multiplied.
+    """
+    terms = (term.astype(dtype.storage) for term in _terms(op, step, padding))
+    total = np.broadcast_to(add(terms), op.output.shape).astype(np.float64)
+    if isinstance(op, Average):
+        return rounded(dtype, total / op.count())
+    if isinstance(op, Convolution):
+        return rounded(op.output.dtype, total) + op.addend()
+    return total
+
+
+def _terms(op: Any, step: int, padding: bool) -> Iterator[Array]:
+    values = op.inputs[0].values
+    if isinstance(op, ReduceSum):
+        yield from np.moveaxis(values, op.axis, 0)[::step].reshape(-1, *op.output.shape)
+    elif isinstance(op, MatMul):
+        weights = op.B.values.swapaxes(1, 2) if isinstance(op, MatMulTransposed) else op.B.values
+        for c in range(op.kernel_size)[::step]:
+            yield values[:, :, c, None] * weights[:, None, c]
+    else:
+        for tap, window, inside in _windows(op, step, padding):
+            for term in _products(op, tap, window, step):
+                yield term if padding else np.where(inside, term, 0)
+
+
+def _products(op: Any, tap: Sequence[int], window: Array, step: int) -> Iterator[Array]:
+    if isinstance(op, Average):
+        yield window
+    elif isinstance(op, DepthwiseConv2d):
+        yield (window[..., None] * op.weight.values[tuple(tap)]).reshape(op.output.shape)
+    else:
+        for channel in range(window.shape[-1])[::step]:
+            yield window[..., channel, None] * op.weight.values[(slice(None), *tap, channel)]
+
+
+def _windows(op: Any, step: int, padding: bool) -> Iterator[tuple[Sequence[int], Array, Array]]:
+    """For each kernel position, what every output reads there and whether that is in the input."""
+    values = op.input.values
+    taps = _transposed_taps(op) if isinstance(op, TransposeConv2d) else op.taps()
+    taps = point_outside_at_border(taps, values)
+    bordered = with_border(values, 0)
+    real = with_border(np.ones((1, *values.shape[1:-1], 1), bool), False)
+    live = [
+        np.flatnonzero((index < size).any(axis=0) | padding)[::step]
+        for index, size in zip(taps, values.shape[1:-1], strict=True)
+    ]
+    for tap in product(*live):
+        place = (slice(None), *np.ix_(*(index[:, k] for index, k in zip(taps, tap, strict=True))))
+        yield tap, bordered[place], real[place]
+
+
+def _transposed_taps(op: TransposeConv2d) -> list[Array]:
+    taps = []
+    for axis, stride in enumerate(op.stride):
+        outputs = np.arange(op.output.shape[1 + axis])[:, None] - op.out_pad[2 * axis]
+        index = outputs - np.arange(op.weight.shape[1 + axis])
+        taps.append(np.where(index % stride == 0, index // stride, -1))
+    return taps

@@ -1,0 +1,309 @@
+"""The JSON Lines report: a header, a line for each case, and a closing line."""
+
+import fcntl
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from functools import cache
+from pathlib import Path
+from typing import IO, Any, Self
+
+from tosa_conformance.core import limits
+from tosa_conformance.core.editions import FIRST_EDITION
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.requirements import VERSIONS, Claim
+from tosa_conformance.formats.text import check_schema, check_version, read_json, write_text
+from tosa_conformance.testcase.case import STRICTER, UNSETTLED
+from tosa_conformance.verifier.results import Outcome, Result, Status
+
+FORMAT_VERSION = 2
+SCHEMA_FILE = Path(__file__).with_name("report.schema.json")
+
+
+@dataclass(frozen=True)
+class Header:
+    tool: str
+    backend: dict[str, Any]
+    claim: dict[str, Any]
+    suite: str  # an identity hash
+    selection: str  # a hash of the ids of all shards
+    cases: int  # in this shard
+    outside_claim: int
+    whole: bool
+    shard: list[int]
+    relax: list[str]
+    rerun: str
+    # Reports of format 1 lack the rest.
+    edition: int = FIRST_EDITION  # the last whose cases were taken
+    gated_edition: int = FIRST_EDITION  # the last whose cases can fail the gate
+    precision: str = VERSIONS[0]  # the version of TOSA whose bounds older graphs could meet
+    earlier_failures: list[str] = field(default_factory=list)  # that --last-failed set out to rerun
+
+    @property
+    def backend_name(self) -> str:
+        return f"{self.backend.get('name', '')} {self.backend.get('version', '')}".strip()
+
+    @property
+    def is_self_check(self) -> bool:
+        """Whether the backend was our own oracle."""
+        return self.backend.get("name") == "builtin"
+
+    def difference(self, other: "Header") -> str | None:
+        """What makes two reports parts of different runs."""
+        if self.backend_name != other.backend_name:
+            return "backend"
+        for key in "settings", "partial", "validates_only":
+            if self.backend.get(key) != other.backend.get(key):
+                return "backend settings"
+        if len({each.backend.get("fingerprint") for each in (self, other)} - {None}) > 1:
+            return "build of the backend (its code, program or results have changed)"
+        keys = ("suite", "claim", "precision", "selection", "relax")
+        return next((key for key in keys if getattr(self, key) != getattr(other, key)), None)
+
+
+@dataclass(frozen=True)
+class Report:
+    header: Header
+    results: list[Result]
+    unmatched: list[str] = field(default_factory=list)  # globs of expectations that met no case
+
+    @property
+    def counts(self) -> dict[Outcome, int]:
+        counts = Counter(result.outcome for result in self.results)
+        return {outcome: counts[outcome] for outcome in Outcome if counts[outcome]}
+
+    @property
+    def failures(self) -> list[Result]:
+        """The results that fail the gate."""
+        return [result for result in self.results if result.status.fails]
+
+    @property
+    def not_rerun(self) -> list[str]:
+        """The ids of an earlier run's failures that are still open, because they were not run."""
+        run = {result.id for result in self.results} if self.header.earlier_failures else set()
+        return [case_id for case_id in self.header.earlier_failures if case_id not in run]
+
+    @property
+    def is_complete(self) -> bool:
+        return len(self.results) == self.header.cases and not self.not_rerun
+
+    @property
+    def passed(self) -> bool:
+        """Whether the gate passed. A run without a single pass never does."""
+        return self.is_complete and not self.failures and Outcome.PASS in self.counts
+
+    @property
+    def conforms(self) -> bool:
+        """Whether every case that the specification demands, inside the claim, passed unrelaxed."""
+        header = self.header
+        everything = header.whole and header.shard[1] == 1 and self.is_complete
+        is_tested = bool(header.claim.get("profiles")) and not header.is_self_check
+        if not (everything and is_tested and set(header.relax) <= {STRICTER}):
+            return False
+        demanded = [r for r in self.results if STRICTER not in r.tags]
+        return any(result.outcome is Outcome.PASS for result in demanded) and all(
+            not result.status.fails and (result.outcome is Outcome.PASS or UNSETTLED in result.tags)
+            for result in demanded
+        )
+
+    @property
+    def exit_code(self) -> int:
+        if self.passed:
+            return 0
+        return 2 if list(self.counts) == [Outcome.UNJUDGED] else 1
+
+
+def _line(data: dict[str, Any]) -> str:
+    return json.dumps(data) + "\n"
+
+
+def _opening(header: Header, results: Sequence[Result]) -> str:
+    first = {"type": "header", "format_version": FORMAT_VERSION, **asdict(header)}
+    return "".join(map(_line, [first, *(result.to_json() for result in results)]))
+
+
+def _closing(report: Report) -> str:
+    totals = {"results": len(report.results), "counts": report.counts, "passed": report.passed}
+    return _line({"type": "end", **totals, "unmatched": report.unmatched})
+
+
+def as_json_lines(report: Report) -> str:
+    return _opening(report.header, report.results) + _closing(report)
+
+
+class ReportWriter:
+    """Each line reaches the operating system at once, so a killed run loses no result."""
+
+    def __init__(self, path: Path | None, header: Header, earlier: Sequence[Result]) -> None:
+        self.path, self.file = path, None
+        if path is not None:
+            if path.is_file():
+                self._open_locked(path).close()  # leave another run's report alone
+            write_text(path, _opening(header, earlier))
+            self.file = self._open_locked(path)
+
+    def _open_locked(self, path: Path) -> IO[bytes]:
+        try:
+            file = path.open("ab", buffering=0)
+        except OSError as error:
+            raise InputError(f"cannot write {path}: {error.strerror}") from None
+        try:
+            fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            file.close()
+            raise InputError(f"another run is writing {path}; give this one its own") from None
+        return file
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        if self.file:
+            self.file.close()
+
+    def add(self, result: Result) -> None:
+        self._append(_line(result.to_json()))
+
+    def finish(self, report: Report) -> None:
+        self._append(_closing(report))
+
+    def _append(self, text: str) -> None:
+        data = text.encode()
+        try:
+            while self.file and data:
+                data = data[self.file.write(data) :]
+        except OSError as error:
+            raise InputError(f"cannot write {self.path}: {error.strerror}") from None
+
+
+def read_report(path: Path, *, unfinished: bool = False) -> Report:
+    """`unfinished` allows the report of a run that was interrupted."""
+    header, closing = None, None
+    results: dict[str, Result] = {}
+    checked_forms: set[Any] = set()
+    for number, line in _lines(path):
+        place = f"{path}: line {number}"
+        try:
+            data = json.loads(line.decode("utf-8-sig"))
+            form = _form(data)
+        except (ValueError, RecursionError) as error:
+            if header and not line.endswith(b"\n") and closing is None:
+                break  # the run was killed, or the file cut, in the middle of this line
+            raise InputError(f"{place}: not a line of a report: {error}") from None
+        if closing is not None:
+            raise InputError(f"{place} follows the closing one; use `report` to merge shards")
+        if header is None:
+            check_version(data, FORMAT_VERSION, path)
+            header = _header(data, place)
+        elif isinstance(data, dict) and data.get("type") == "end":
+            check_schema(data, _schema_of("end"), place)
+            closing = data
+        else:
+            if form not in checked_forms:
+                check_schema(data, _schema_of("result"), place)
+                checked_forms.add(_form(data))
+            if results.setdefault(data["id"], result := _result(data)) is not result:
+                raise InputError(f"{place}: {result.id} appears twice")
+    if header is None:
+        raise InputError(f"{path}: the report is empty")
+    if not unfinished and (closing is None or closing["results"] != len(results)):
+        raise InputError(f"{path}: the report is truncated; finish its run with `verify --resume`")
+    return Report(header, list(results.values()), closing["unmatched"] if closing else [])
+
+
+def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
+    try:
+        with path.open("rb") as file:
+            lines = iter(lambda: file.readline(limits.MAX_TEXT_BYTES), b"")
+            for number, line in enumerate(lines, start=1):
+                if len(line) == limits.MAX_TEXT_BYTES:
+                    raise InputError(f"{path}: line {number} is over {len(line):,} bytes long")
+                if line.strip():
+                    yield number, line
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
+@cache
+def _schema_of(line: str) -> dict[str, Any]:
+    definitions = read_json(SCHEMA_FILE)["$defs"]
+    return {"$defs": definitions, **definitions[line]}
+
+
+def _form(data: Any) -> Any:
+    """All that the schema can tell of a result. Checking each of 70,000 would take ten seconds."""
+    if isinstance(data, dict):
+        chosen = repr(data.get("outcome")), repr(data.get("status"))
+        return (*chosen, *((key, _form(value)) for key, value in data.items()))
+    return frozenset(map(type, data)) if isinstance(data, list) else type(data)
+
+
+def _fields_of(kind: type, data: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in data.items() if name in kind.__annotations__}
+
+
+def _header(data: Any, place: str) -> Header:
+    check_schema(data, _schema_of("header"), place)
+    header = Header(**_fields_of(Header, data))
+    try:
+        Claim(**header.claim)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    if header.shard[0] > header.shard[1]:
+        raise InputError(f"{place}: the shard is not I of N")
+    return header
+
+
+def _result(data: dict[str, Any]) -> Result:
+    values = _fields_of(Result, data)
+    values |= {key: tuple(data.get(key, ())) for key in ("dtypes", "tags")}
+    values |= {"outcome": Outcome(data["outcome"]), "status": Status(data["status"])}
+    return Result(**values)
+
+
+def merge(paths: Sequence[Path]) -> list[Report]:
+    """Read reports, and join the shards of each run. Different backends' runs stay apart."""
+    runs: dict[str, list[tuple[Path, Report]]] = {}
+    for path in paths:
+        report = read_report(path)
+        key = report.header.backend_name if report.header.shard[1] > 1 else str(path)
+        runs.setdefault(key, []).append((path, report))
+    return [_joined(shards) for named in runs.values() for shards in _by_settings(named)]
+
+
+def _by_settings(shards: list[tuple[Path, Report]]) -> list[list[tuple[Path, Report]]]:
+    """One backend may have been run in full under each of several settings."""
+    parts: dict[str, list[tuple[Path, Report]]] = {}
+    for path, report in shards:
+        key = json.dumps(report.header.backend, sort_keys=True)
+        parts.setdefault(key, []).append((path, report))
+    are_whole = all(len(part) == part[0][1].header.shard[1] for part in parts.values())
+    return list(parts.values()) if are_whole else [shards]
+
+
+def _joined(shards: Sequence[tuple[Path, Report]]) -> Report:
+    first_path, first = shards[0]
+    count = first.header.shard[1]
+    by_number: dict[int, Report] = {}
+    for path, report in shards:
+        number, of = report.header.shard
+        if difference := first.header.difference(report.header) or (of != count and "shard count"):
+            raise InputError(f"{path} and {first_path} differ in their {difference}")
+        if by_number.setdefault(number, report) is not report:
+            raise InputError(f"{path}: shard {number}/{count} is given twice")
+    if len(by_number) < count:
+        missing = next(number for number in range(1, count + 1) if number not in by_number)
+        raise InputError(f"shard {missing}/{count} of the run in {first_path} is missing")
+    reports = [by_number[number] for number in sorted(by_number)]
+    ids = Counter(result.id for report in reports for result in report.results)
+    if repeated := next((case_id for case_id, count in ids.items() if count > 1), None):
+        raise InputError(f"{repeated} is in several shards of the run in {first_path}")
+    header = replace(
+        first.header,
+        shard=[1, 1],
+        cases=sum(report.header.cases for report in reports),
+        gated_edition=min(report.header.gated_edition for report in reports),
+    )
+    unmatched = set.intersection(*(set(report.unmatched) for report in reports))
+    return Report(header, [result for r in reports for result in r.results], sorted(unmatched))
