@@ -3,26 +3,22 @@
 import json
 import os
 import shutil
-import signal
 import tempfile
-import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from concurrent.futures import ProcessPoolExecutor
-from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from multiprocessing import parent_process
 from pathlib import Path
 from typing import Protocol
 
 from filelock import FileLock, Timeout
 from threadpoolctl import threadpool_limits
 
-from tosa_conformance import __version__
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.parallel import process_pool
+from tosa_conformance.core.version import VERSION
 from tosa_conformance.formats.text import check_writable
 from tosa_conformance.suite.case_files import MANIFEST, digest, encode_case
 from tosa_conformance.suite.index import (
@@ -114,31 +110,14 @@ def _in_parallel(
         with threadpool_limits(1):
             yield from map(work, chunks)
         return
-    pool = ProcessPoolExecutor(jobs, initializer=_prepare_worker)
-    try:
+    with process_pool(jobs) as pool:
         yield from pool.map(work, chunks)
-    except BrokenProcessPool:
-        raise InputError("a worker process died, perhaps for lack of memory; try -j 1") from None
-    finally:
-        pool.shutdown(cancel_futures=True)
-
-
-def _prepare_worker() -> None:
-    threadpool_limits(1)
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
-
-
-def _exit_with_parent() -> None:
-    if parent := parent_process():
-        parent.join()
-        os._exit(1)
 
 
 def _write_index(path: Path, cases: Sequence[StoredCase], whole: bool, edition: int) -> None:
     head = {
         "format_version": FORMAT_VERSION,
-        "generator": f"tosa-conformance {__version__}",
+        "generator": f"tosa-conformance {VERSION}",
         "identity": suite_identity(cases),
         "sha256": index_hash((case.to_json() for case in cases), whole=whole, edition=edition),
         "whole": whole,

@@ -1,6 +1,5 @@
 """The shape of the project: its layers, its public API, and installing it elsewhere."""
 
-import re
 import shutil
 import site
 import subprocess
@@ -12,35 +11,36 @@ from support import ROOT, one_case
 
 import tosa_conformance as tosa
 
-FRONT_DOORS = (
-    "api",
-    "cli",
-    "options",
-    "sources",
-    "adapter_check",
-    "shrinking",
-    "fuzz",
-    "degeneracy",
-    "generating",
-    "run_setup",
-    "outputs",
-    "settings",
-    "bug_report",
+
+def lint_imports(folder, changed_file=None, line=""):
+    """import-linter cannot follow the folder mapping, so it gets a copy in the installed layout."""
+    package = folder / "tosa_conformance"
+    shutil.copytree(ROOT / "tosa_conformance", package)
+    for name in "generators", "verifier":
+        shutil.copytree(ROOT / name, package / name)
+    if changed_file:
+        with (package / changed_file).open("a") as file:
+            file.write(f"\n{line}\n")
+    program = Path(sys.executable).with_name("lint-imports")
+    words = [program, "--no-cache", "--config", ROOT / "pyproject.toml"]
+    return subprocess.run(words, cwd=folder, capture_output=True, text=True)
+
+
+def test_imports_keep_to_the_layers(tmp_path):
+    done = lint_imports(tmp_path)
+    assert done.returncode == 0, done.stdout
+
+
+@pytest.mark.parametrize(
+    ("file", "line"),
+    [
+        ("verifier/judge/tolerance.py", "from tosa_conformance import generators"),
+        ("generators/writer.py", "from ..verifier import results"),
+        ("ops/unary.py", "def late():\n    import tosa_conformance as tosa"),
+    ],
 )
-FRONT_DOORS += ("pytest_plugin", "pytest_cases", "__init__", "__main__")
-
-
-def imports_of(path):
-    return set(re.findall(r"^\s*(?:from|import) tosa_conformance\.(\w+)", path.read_text(), re.M))
-
-
-def test_imports_run_one_way():
-    for folder, banned in ("generators", "verifier"), ("verifier", "generators"):
-        for path in (ROOT / folder).rglob("*.py"):
-            assert not imports_of(path) & {banned, *FRONT_DOORS}, path
-    for path in (ROOT / "tosa_conformance").rglob("*.py"):
-        if Path(path.relative_to(ROOT).parts[1]).stem not in FRONT_DOORS:
-            assert not imports_of(path) & {"generators", "verifier", *FRONT_DOORS}, path
+def test_an_import_against_the_layers_is_found(tmp_path, file, line):
+    assert "is not allowed to import" in lint_imports(tmp_path, file, line).stdout
 
 
 def test_help_imports_no_numpy():

@@ -4,7 +4,9 @@ from importlib import import_module
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.2.0"
+from tosa_conformance.core.version import VERSION
+
+__version__ = VERSION
 
 # The subpackages live beside this folder in a checkout; see `package-dir` in pyproject.toml.
 __path__ = extend_path(__path__, __name__)
@@ -42,7 +44,7 @@ if TYPE_CHECKING:
     from tosa_conformance.testcase.model import Model
     from tosa_conformance.testcase.selection import Selection
     from tosa_conformance.verifier.backend import Backend, Rejected, Unavailable, Unsupported
-    from tosa_conformance.verifier.reports.jsonl import Report
+    from tosa_conformance.verifier.reports.report import Report
     from tosa_conformance.verifier.results import Outcome, Result
 
 # Where each name is defined, unless that is `api`.
@@ -56,7 +58,7 @@ _MODULES = {
     "Model": "testcase.model",
     "Outcome": "verifier.results",
     "Rejected": "verifier.backend",
-    "Report": "verifier.reports.jsonl",
+    "Report": "verifier.reports.report",
     "Result": "verifier.results",
     "Selection": "testcase.selection",
     "Unavailable": "verifier.backend",

@@ -21,7 +21,7 @@ from tosa_conformance.verifier.backends.registry import BackendSpec, FunctionBac
 from tosa_conformance.verifier.judge.answer import Answer, take_outputs
 from tosa_conformance.verifier.judge.outcome import ask_here, judge_answer
 from tosa_conformance.verifier.judge.tolerance import Rules, relaxations
-from tosa_conformance.verifier.reports.jsonl import Report
+from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Result
 from tosa_conformance.verifier.run import RunOptions, run_cases
 from tosa_conformance.verifier.workers.pool import DEFAULT_TIMEOUT, Pool

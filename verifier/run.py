@@ -5,15 +5,16 @@ from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
 
-from tosa_conformance import __version__
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.version import VERSION
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import TIERS, CaseSource
 from tosa_conformance.testcase.selection import Selection, families, within
 from tosa_conformance.verifier.backends.fingerprint import fingerprint
 from tosa_conformance.verifier.gate.expectations import Expectations, Tested
 from tosa_conformance.verifier.gate.status import Gate
-from tosa_conformance.verifier.reports.jsonl import Header, Report, ReportWriter, read_report
+from tosa_conformance.verifier.reports.jsonl import ReportWriter, read_report
+from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.results import Result
 from tosa_conformance.verifier.workers.pool import Pool
 
@@ -70,7 +71,7 @@ def run_cases(
 
     identity = {"fingerprint": fingerprint(pool.spec, backend)} if options.report else {}
     header = Header(
-        tool=f"tosa-conformance {__version__}",
+        tool=f"tosa-conformance {VERSION}",
         backend=backend.to_json() | identity,
         claim=pool.claim.to_json(),
         suite=cases.identity,

@@ -14,7 +14,8 @@ from markdown_it import MarkdownIt
 from support import ROOT, cli
 
 from tosa_conformance.verifier.reports import html
-from tosa_conformance.verifier.reports.jsonl import SCHEMA_FILE, Header, read_report
+from tosa_conformance.verifier.reports.jsonl import SCHEMA_FILE, read_report
+from tosa_conformance.verifier.reports.report import Header
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 FAULTY = ROOT / "tests/faulty.py"

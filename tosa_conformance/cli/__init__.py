@@ -8,9 +8,9 @@ from typing import Any
 
 import click
 
-from tosa_conformance import __version__
 from tosa_conformance.cli import hunting, inspecting, reporting, scoring, suites, verifying
 from tosa_conformance.core.errors import LOGGER, InputError
+from tosa_conformance.core.version import VERSION
 
 NO_VERDICT = 2
 
@@ -45,7 +45,7 @@ class _Commands(click.Group):
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
-@click.version_option(__version__, prog_name="tosa-conformance")
+@click.version_option(VERSION, prog_name="tosa-conformance")
 def commands() -> None:
     """Generate TOSA test vectors, and verify an implementation against them.
 

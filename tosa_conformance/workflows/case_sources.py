@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from tosa_conformance import __version__
 from tosa_conformance.core.errors import InputError, warn
+from tosa_conformance.core.version import VERSION
 from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.suite.case_files import digest
@@ -24,7 +24,7 @@ def select_cases(
         sources = planned = planned_cases(selection, specs, seed)
         files = {case.place.file for case in planned}
         contents = sorted(digest(path.read_bytes()) for path in files)
-        identity, whole = digest(repr((__version__, seed, contents)).encode()), not specs
+        identity, whole = digest(repr((VERSION, seed, contents)).encode()), not specs
     elif specs or seed:
         raise InputError("a stored suite has its cases already; leave out the specs and the seed")
     else:

@@ -8,7 +8,7 @@ from tosa_conformance.formats.text import check_writable, write_text
 from tosa_conformance.suite.case_files import MANIFEST
 from tosa_conformance.suite.index import INDEX
 from tosa_conformance.verifier.reports import html, junit, markdown
-from tosa_conformance.verifier.reports.jsonl import Report
+from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.workflows.options import Options
 
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from tosa_conformance import __version__
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.version import VERSION
 from tosa_conformance.oracle.analysis import Invalid
 from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.testcase.model import Model
@@ -12,7 +12,7 @@ from tosa_conformance.verifier.backend import Backend, Rejected, Session
 
 class Builtin(Backend):
     name = "builtin"
-    version = __version__
+    version = VERSION
 
     def interpreter(self, model: Model) -> Interpreter:
         # Reading the flatbuffer, even of a graph made in memory, checks the file format too.

@@ -39,7 +39,7 @@ def _named_files(spec: BackendSpec) -> Iterator[Path]:
 
 def _results(spec: BackendSpec) -> list[tuple[str, str]]:
     """Recorded results are the backend itself."""
-    if spec.name != "results":
+    if not spec.is_recorded:
         return []
     root = Path(spec.folder or "", spec.options["folder"])
     paths = sorted(path for path in root.glob("*/*/*") if path.is_file())

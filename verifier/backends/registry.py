@@ -51,6 +51,11 @@ class BackendSpec:
     partial: bool = False  # declared on behalf of a backend that cannot do so itself
     folder: Path | None = None  # where it runs and is imported from, if not the current one
 
+    @property
+    def is_recorded(self) -> bool:
+        """Whether it looks answers up by a case's folder, which no other backend is told."""
+        return self.name == "results"
+
 
 @dataclass(frozen=True)
 class BackendInfo:

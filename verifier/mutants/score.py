@@ -1,11 +1,12 @@
 """Finds which variations a suite tells from a correct implementation."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.parallel import process_pool
 from tosa_conformance.testcase.case import Case
 from tosa_conformance.verifier.mutants.catalogue import FAULTS, MUTANTS, SKIPPERS, UNUSUAL
 from tosa_conformance.verifier.mutants.trial import (
@@ -76,7 +77,7 @@ def score_suite(
             score.add(future.result())
             advance(running.pop(future))
 
-    with ProcessPoolExecutor(jobs) as pool:
+    with process_pool(jobs) as pool:
         for first in range(0, len(sources), _CHUNK):
             chunk = sources[first : first + _CHUNK]
             alive = [name for name in names if name not in score.failed]

@@ -6,7 +6,7 @@ from tosa_conformance.core.requirements import Claim
 from tosa_conformance.verifier.judge.tolerance import RELAXABLE
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.causes import likely_causes
-from tosa_conformance.verifier.reports.jsonl import Report
+from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 _GOOD = (Outcome.PASS, Outcome.ACCEPTED)

@@ -4,114 +4,20 @@ import fcntl
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, replace
 from functools import cache
 from pathlib import Path
 from typing import IO, Any, Self
 
 from tosa_conformance.core import limits
-from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.core.requirements import VERSIONS, Claim
+from tosa_conformance.core.requirements import Claim
 from tosa_conformance.formats.text import check_schema, check_version, read_json, write_text
-from tosa_conformance.testcase.case import STRICTER, UNSETTLED
+from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 FORMAT_VERSION = 2
 SCHEMA_FILE = Path(__file__).with_name("report.schema.json")
-
-
-@dataclass(frozen=True)
-class Header:
-    tool: str
-    backend: dict[str, Any]
-    claim: dict[str, Any]
-    suite: str  # an identity hash
-    selection: str  # a hash of the ids of all shards
-    cases: int  # in this shard
-    outside_claim: int
-    whole: bool
-    shard: list[int]
-    relax: list[str]
-    rerun: str
-    # Reports of format 1 lack the rest.
-    edition: int = FIRST_EDITION  # the last whose cases were taken
-    gated_edition: int = FIRST_EDITION  # the last whose cases can fail the gate
-    precision: str = VERSIONS[0]  # the version of TOSA whose bounds older graphs could meet
-    earlier_failures: list[str] = field(default_factory=list)  # that --last-failed set out to rerun
-
-    @property
-    def backend_name(self) -> str:
-        return f"{self.backend.get('name', '')} {self.backend.get('version', '')}".strip()
-
-    @property
-    def is_self_check(self) -> bool:
-        """Whether the backend was our own oracle."""
-        return self.backend.get("name") == "builtin"
-
-    def difference(self, other: "Header") -> str | None:
-        """What makes two reports parts of different runs."""
-        if self.backend_name != other.backend_name:
-            return "backend"
-        for key in "settings", "partial", "validates_only":
-            if self.backend.get(key) != other.backend.get(key):
-                return "backend settings"
-        if len({each.backend.get("fingerprint") for each in (self, other)} - {None}) > 1:
-            return "build of the backend (its code, program or results have changed)"
-        keys = ("suite", "claim", "precision", "selection", "relax")
-        return next((key for key in keys if getattr(self, key) != getattr(other, key)), None)
-
-
-@dataclass(frozen=True)
-class Report:
-    header: Header
-    results: list[Result]
-    unmatched: list[str] = field(default_factory=list)  # globs of expectations that met no case
-
-    @property
-    def counts(self) -> dict[Outcome, int]:
-        counts = Counter(result.outcome for result in self.results)
-        return {outcome: counts[outcome] for outcome in Outcome if counts[outcome]}
-
-    @property
-    def failures(self) -> list[Result]:
-        """The results that fail the gate."""
-        return [result for result in self.results if result.status.fails]
-
-    @property
-    def not_rerun(self) -> list[str]:
-        """The ids of an earlier run's failures that are still open, because they were not run."""
-        run = {result.id for result in self.results} if self.header.earlier_failures else set()
-        return [case_id for case_id in self.header.earlier_failures if case_id not in run]
-
-    @property
-    def is_complete(self) -> bool:
-        return len(self.results) == self.header.cases and not self.not_rerun
-
-    @property
-    def passed(self) -> bool:
-        """Whether the gate passed. A run without a single pass never does."""
-        return self.is_complete and not self.failures and Outcome.PASS in self.counts
-
-    @property
-    def conforms(self) -> bool:
-        """Whether every case that the specification demands, inside the claim, passed unrelaxed."""
-        header = self.header
-        everything = header.whole and header.shard[1] == 1 and self.is_complete
-        is_tested = bool(header.claim.get("profiles")) and not header.is_self_check
-        if not (everything and is_tested and set(header.relax) <= {STRICTER}):
-            return False
-        demanded = [r for r in self.results if STRICTER not in r.tags]
-        return any(result.outcome is Outcome.PASS for result in demanded) and all(
-            not result.status.fails and (result.outcome is Outcome.PASS or UNSETTLED in result.tags)
-            for result in demanded
-        )
-
-    @property
-    def exit_code(self) -> int:
-        if self.passed:
-            return 0
-        return 2 if list(self.counts) == [Outcome.UNJUDGED] else 1
 
 
 def _line(data: dict[str, Any]) -> str:

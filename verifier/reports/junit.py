@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from xml.etree import ElementTree
 
 from tosa_conformance.verifier.reports import summary
-from tosa_conformance.verifier.reports.jsonl import Report
+from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Status
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.causes import likely_causes
-from tosa_conformance.verifier.reports.jsonl import Report
+from tosa_conformance.verifier.reports.report import Report
 
 _LISTED = 20
 

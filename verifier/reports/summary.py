@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from tosa_conformance.core.requirements import VERSIONS, Claim
 from tosa_conformance.testcase.case import STRICTER
-from tosa_conformance.verifier.reports.jsonl import Report
+from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 SELF_CHECK = (

@@ -5,7 +5,7 @@ from textwrap import indent
 
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.causes import likely_causes
-from tosa_conformance.verifier.reports.jsonl import Report
+from tosa_conformance.verifier.reports.report import Report
 
 _IN_FULL, _LISTED, _MESSAGE_LINES = 5, 30, 12
 

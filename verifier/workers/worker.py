@@ -109,7 +109,7 @@ class _Worker:
         spec: BackendSpec
         spec, import_paths = self.pool.recv()
         self.info = self.backend.call(replies.decode_info, "start", spec, import_paths)
-        self.is_recorded = spec.name == "results"
+        self.is_recorded = spec.is_recorded
         self.pool.send((Event.READY, self.info))
         while job := self.pool.recv():
             self.work(job)

@@ -1,4 +1,4 @@
-"""VeriSilicon's TIM-VX on its simulator, through tim_vx_driver.cc."""
+"""VeriSilicon's TIM-VX on its simulator, through driver.cc."""
 
 import hashlib
 import os

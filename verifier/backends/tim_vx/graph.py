@@ -1,4 +1,4 @@
-"""A TOSA graph as a request to tim_vx_driver.cc.
+"""A TOSA graph as a request to driver.cc.
 
 TIM-VX lists dimensions innermost first, over the same bytes, so every per-axis list is reversed.
 A use is `Unsupported` if TIM-VX's arguments cannot hold it, or give a meaning to what TOSA forbids.

@@ -10,7 +10,7 @@ from typing import Any
 
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.causes import likely_causes
-from tosa_conformance.verifier.reports.jsonl import Report
+from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Result, Status
 
 

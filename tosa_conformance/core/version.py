@@ -1,0 +1,3 @@
+"""This release's number."""
+
+VERSION = "0.2.0"
