@@ -148,7 +148,7 @@ def _stored_as(dtype: DType, array: Array, *, unsigned: bool) -> Array:
 def _is_read_as_unsigned(graph: Graph, name: str) -> bool:
     """Tensors have no sign of their own: RESCALE and CAST have flags for their operands'."""
     return any(
-        node.attributes.get(f"{operand.name.removesuffix('_zp')}_unsigned")
+        node.attributes.get(operand.unsigned_by or "")
         for node in graph.main.nodes
         for operand, given in zip(OPERATORS[node.op].input_operands, node.inputs, strict=False)
         if given == name

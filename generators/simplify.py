@@ -11,6 +11,7 @@ from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Block, Graph, Node, Tensor
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Value
+from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.oracle.interpreter import Interpreter
 
@@ -163,15 +164,24 @@ def lower_rank(draft: Draft) -> Iterator[Draft]:
             if data.ndim == rank and name not in constants:
                 lower.set_root(name, data.take(0, axis))
         for holder, key, numbers in lower.lists():
-            if key == "perms":
-                _store(holder, key, [n - (n > axis) for n in numbers if n != axis])
-            elif key == "values" and len(numbers) in (rank, 2 * rank):
+            if key == "values" and len(numbers) in (rank, 2 * rank):
                 each = len(numbers) // rank
                 _store(holder, key, numbers[: axis * each] + numbers[(axis + 1) * each :])
         for node in lower.main.nodes:
-            if node.attributes.get("axis", 0) > axis:
-                node.attributes["axis"] -= 1
+            _renumber_axes(node, removed=axis)
         yield lower
+
+
+def _renumber_axes(node: Node, removed: int) -> None:
+    def renumbered(axis: int) -> int:
+        return axis - 1 if axis > removed else axis
+
+    for attribute in OPERATORS[node.op].attributes:
+        value = node.attributes.get(attribute.name, 0)
+        if attribute.role is Role.AXIS:
+            node.attributes[attribute.name] = renumbered(value)
+        elif attribute.role is Role.PERMUTATION:
+            node.attributes[attribute.name] = tuple(renumbered(n) for n in value if n != removed)
 
 
 def smaller_arguments(draft: Draft) -> Iterator[Draft]:

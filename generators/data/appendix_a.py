@@ -2,13 +2,16 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.generators.data.general import DATA, Request
+from tosa_conformance.generators.data.recipe import DATA, Domain, Recipe, Request, Target
+from tosa_conformance.ops.base.dot_product import DotProduct
+from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.ops.base.window import Windowed
 from tosa_conformance.ops.fft import Transform
+from tosa_conformance.ops.matmul import MatMul
 
 DATA_SETS = {f"set{number}": number for number in range(6)}
 
@@ -42,24 +45,25 @@ def _exp(x: Array) -> Array:
 
 def _kernel_index(request: Request) -> tuple[int, Array]:
     """KS, and the index k within the kernel of each element of the operand."""
-    op: Any = request.op
-    at = np.indices(request.shape).reshape(len(request.shape), -1)
+    op, shape = request.op, request.shape
+    at = np.indices(shape).reshape(len(shape), -1)
     if isinstance(op, Transform):
-        _, height, width = request.shape
+        _, height, width = shape
         return len(op.inputs) * height * width, at[1] * width + at[2]
-    if hasattr(op, "axis"):
-        return request.shape[op.axis], at[op.axis]
-    operand = op.input_operands[request.position]
-    if hasattr(op, "A"):
-        return op.kernel_size, at[operand.sizes.index("C")]
-    kernel = getattr(op, "kernel", None) or op.weight.shape[1:-1]
+    if Role.AXIS in op.roles:
+        return request.line_length, at[op.argument(Role.AXIS)]
+    names = op.input_operands[request.position].sizes or ()
+    if isinstance(op, MatMul):
+        return op.kernel_size, at[names.index("C")]
+    # A window's taps count first, and then the channels that are summed with them.
+    kernel = op.kernel if isinstance(op, Windowed) else op.argument(Role.WEIGHT).shape[1:-1]
     k = np.zeros(request.size, np.int64)
-    spatial = [axis for axis, name in enumerate(operand.sizes) if name[1:] in ("D", "H", "W")]
+    spatial = [axis for axis, name in enumerate(names) if name[1:] in ("D", "H", "W")]
     for axis, size in zip(spatial, kernel, strict=False):
         k = k * size + at[axis] % size
-    if "IC" in operand.sizes or not hasattr(op, "weight"):
-        k = k * request.shape[-1] + at[-1]
-    return getattr(op, "kernel_size", math.prod(kernel)), k
+    if "IC" in names or Role.WEIGHT not in op.roles:
+        k = k * shape[-1] + at[-1]
+    return op.kernel_size if isinstance(op, DotProduct) else math.prod(kernel), k
 
 
 def appendix_a(number: int, request: Request) -> Array:
@@ -98,4 +102,11 @@ def appendix_a(number: int, request: Request) -> Array:
     return np.where(k == ks // 2, middle, b / math.sqrt(ks) * one_side)
 
 
-DATA.update({name: partial(appendix_a, number) for name, number in DATA_SETS.items()})
+def _is_summed(target: Target) -> bool:
+    record = target.record
+    return record.sums_products and target.operand in record.data_operands and target.dtype.is_float
+
+
+_DOMAIN = Domain("the terms of floating-point dot products", _is_summed)
+for _name, _number in DATA_SETS.items():
+    DATA[_name] = Recipe(_name, partial(appendix_a, _number), _DOMAIN)

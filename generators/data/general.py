@@ -1,41 +1,22 @@
 """Named recipes for the contents of a tensor. Each hunts a kind of mistake."""
 
 import math
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.generators.data.named_values import special_values
 from tosa_conformance.generators.data.randomness import Random
-from tosa_conformance.ops import Operator
+from tosa_conformance.generators.data.recipe import FLOATS, Domain, Request, recipe, recipe_for
+from tosa_conformance.ops.base.roles import Role
 
-
-@dataclass(frozen=True)
-class Request:
-    dtype: DType
-    shape: Shape
-    random: Random  # this operand's own
-    shared_seed: str  # the same for all of the operator's operands
-    position: int  # among the operands that hold data
-    op: Operator  # with its attributes, shapes and compile-time constants
-
-    @property
-    def size(self) -> int:
-        return math.prod(self.shape)
-
-
-Recipe = Callable[[Request], Any]
-DATA: dict[str, Recipe] = {}
-
-
-def recipe(function: Recipe) -> Recipe:
-    """A recipe returns as many values as the tensor has elements, in any shape and type."""
-    DATA[function.__name__] = function
-    return function
+_CONVERTED = Domain(
+    "the data operands of an operator with a result",
+    lambda target: target.operand in target.record.data_operands and target.record.output_operands,
+)
 
 
 def from_bits(dtype: DType, bits: Array) -> Array:
@@ -119,7 +100,7 @@ def summable(request: Request) -> Any:
     """Integers as large as they can be for all of them to be added up."""
     if not request.dtype.is_integer:
         return np.asarray(random(request))
-    limit = request.dtype.maximum // request.shape[getattr(request.op, "axis", 0)]
+    limit = request.dtype.maximum // request.line_length
     return request.random.integers(-limit, limit, request.size)
 
 
@@ -146,8 +127,7 @@ def negative(request: Request) -> Any:
 @recipe
 def near_one(request: Request) -> Any:
     """Factors whose product neither overflows nor vanishes, in any order."""
-    count = request.shape[getattr(request.op, "axis", 0)]
-    spread = min(0.5, 4 / count)
+    spread = min(0.5, 4 / request.line_length)
     offsets = spread * (2 * request.random.uniform(request.size) - 1)
     return np.asarray((1 + offsets) * request.random.signs(request.size))
 
@@ -209,13 +189,13 @@ def ties(request: Request) -> Any:
     return request.random.integers(int(max(-1, request.dtype.minimum)), 1, request.size)
 
 
-@recipe
+@recipe_for(Domain("types of up to 16 bits", lambda target: target.dtype.bits <= 16))
 def every(request: Request) -> Any:
     """Every bit pattern of a type of up to 16 bits. A second operand changes 256 times slower."""
     return from_bits(request.dtype, np.arange(request.size) >> (8 * request.position))
 
 
-@recipe
+@recipe_for(_CONVERTED)
 def rounding(request: Request) -> Any:
     """Values at and beside the points where rounding to the result's type changes direction."""
     source, target, size = request.dtype, request.op.outputs[0].dtype, request.size
@@ -239,7 +219,8 @@ def rounding(request: Request) -> Any:
 def lines(request: Request) -> Any:
     """For each line that is reduced, a pattern that puts one telling value first, last or alone."""
     op, dtype = request.op, request.dtype
-    axes = [op.axis] if hasattr(op, "axis") else list(range(1, len(request.shape) - 1))
+    spatial = list(range(1, len(request.shape) - 1))
+    axes = [op.argument(Role.AXIS)] if Role.AXIS in op.roles else spatial
     values = np.array(small(request) if dtype.is_float else half_range(request))
     values = dtype.widen(dtype.narrow(values)).reshape(request.shape)
     moved = np.moveaxis(values, axes, range(-len(axes), 0))
@@ -269,7 +250,7 @@ def _line_patterns(dtype: DType) -> list[tuple[Any, Any]]:
     ]
 
 
-@recipe
+@recipe_for(FLOATS)
 def nans(request: Request) -> Any:
     """NaNs of both signs, whose payload is a single bit anywhere in the mantissa."""
     dtype, index = request.dtype, np.arange(request.size)
@@ -278,12 +259,12 @@ def nans(request: Request) -> Any:
     return (dtype.narrow([math.inf]).view(bits) | payloads.astype(bits)).view(dtype.storage)
 
 
-@recipe
+@recipe_for(_CONVERTED)
 def overflow_edges(request: Request) -> Any:
     """Values at and beside the result type's largest, the tie above it, and the step after it."""
     source, target = request.dtype, request.op.outputs[0].dtype
     if not (source.is_float and target.is_float):
-        raise InputError("overflow_edges is for casts between floating-point types")
+        raise InputError("overflow_edges does not apply: it is for casts between float types")
     step = float(target.spacing(np.asarray(target.maximum)))
     edges = target.maximum + step * np.array([-3, -1, -0.5, 0, 0.5, 1, 2])
     edges = source.widen(source.narrow(np.minimum(edges, source.maximum)))
@@ -292,7 +273,7 @@ def overflow_edges(request: Request) -> Any:
     return np.resize(np.stack([sizes, -sizes], axis=1), request.size)
 
 
-@recipe
+@recipe_for(FLOATS)
 def signed_zeros(request: Request) -> Any:
     """Zeros of both signs, among a few values that are less."""
     return request.random.choices(np.array([0.0, -0.0, 0.0, -0.0, -1.0]), request.size)

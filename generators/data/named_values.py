@@ -1,6 +1,7 @@
 """Single values with a name, which a spec can give to an operand or attribute of any type."""
 
 import math
+import sys
 from functools import cache
 from typing import Any
 
@@ -10,10 +11,9 @@ from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.errors import InputError
 
 NAMES = (
-    *("zero", "one", "minus_one", "two", "max", "min"),
-    *("near_max", "near_min", "top_shift"),
-    *("neg_zero", "half", "inf", "neg_inf", "nan", "subnormal", "smallest_normal"),
-)
+    "zero", "one", "minus_one", "two", "max", "min", "near_max", "near_min", "top_shift",
+    "neg_zero", "half", "inf", "neg_inf", "nan", "subnormal", "smallest_normal",
+)  # fmt: skip
 
 
 @cache
@@ -38,8 +38,10 @@ def element(dtype: DType, value: Any) -> Any:
         if value not in named_values(dtype):
             raise InputError(f"{dtype} has no value named {value!r}")
         value = named_values(dtype)[value]
+    if not isinstance(value, int | float) or sys.float_info.max < abs(value) < math.inf:
+        raise InputError(f"{value!r} is not a value of {dtype}")
     if not dtype.is_float:
-        if value != int(value) or not dtype.minimum <= value < 1 << dtype.bits:
+        if not dtype.minimum <= value < 1 << dtype.bits or value != int(value):
             raise InputError(f"{value} is not a value of {dtype}")
         value = (int(value) + 2**63) % 2**64 - 2**63
     return dtype.widen(dtype.narrow(value)).item()
@@ -53,7 +55,8 @@ def special_values(dtype: DType) -> Array:
     top = dtype.maximum
     if dtype.is_float:
         step, tiny, normal = 2.0**-dtype.normal_frac, dtype.subnormal_min, dtype.normal_min
-        first = [-0.0, math.nan, *([math.inf, -math.inf] * dtype.has_infinity), tiny, -top, top]
+        infinities = [math.inf, -math.inf] if dtype.has_infinity else []
+        first = [-0.0, math.nan, *infinities, tiny, -top, top]
         magnitudes = [1, normal - tiny, normal, 0.5, 1 + step, 1 - step / 2, 1.5, 2.5, 2, 3]
         signed = [sign * size for size in magnitudes for sign in (1, -1)]
         values = [*first, 0.0, -3 * tiny, *signed, step / 2, top / 2, math.sqrt(top)]

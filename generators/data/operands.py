@@ -5,10 +5,22 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.core.dtypes import DType
-from tosa_conformance.generators.data.general import Request, any_size, half_range, recipe
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.generators.data.general import any_size, half_range
+from tosa_conformance.generators.data.recipe import (
+    INTEGERS,
+    Domain,
+    Request,
+    Target,
+    operands_for,
+    recipe,
+    recipe_for,
+)
+from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.ops.type_conversion import Rescale
 
 
-@recipe
+@recipe_for(INTEGERS)
 def shift_amounts(request: Request) -> Any:
     """Legal shifts. In a large tensor, each meets every special value of the other operand."""
     bits = request.dtype.bits
@@ -26,11 +38,14 @@ def divisors(request: Request) -> Any:
 
 
 def _rows_to_index(request: Request) -> int:
-    row_count = getattr(request.op, "row_count", None)
-    return int(request.op.inputs[0].shape[1] - (row_count.scalar - 1 if row_count else 0))
+    row_count = request.op.argument(Role.ROW_COUNT)
+    rows = int(request.op.inputs[0].shape[1] - (row_count.scalar - 1 if row_count else 0))
+    if rows < 1:
+        raise InputError("there are fewer rows than the row count")
+    return rows
 
 
-@recipe
+@recipe_for(operands_for(Role.INDICES))
 def indices(request: Request) -> Any:
     """Rows to gather, with the first and the last among them."""
     last = _rows_to_index(request) - 1
@@ -39,40 +54,42 @@ def indices(request: Request) -> Any:
     return chosen
 
 
-@recipe
+@recipe_for(operands_for(Role.INDICES))
 def unique_indices(request: Request) -> Any:
     """Rows to scatter to, none of them twice in a batch, and the last one first."""
     batches, count = request.shape
     rows = _rows_to_index(request)
+    if count > rows:
+        raise InputError(f"{count} indices cannot all differ among {rows} rows")
     keys = request.random.bits(batches * rows).reshape(batches, rows).copy()
     keys[0, -1] = 0
     return keys.argsort(kind="stable")[:, :count]
 
 
-@recipe
+@recipe_for(operands_for(Role.INDICES))
 def in_order(request: Request) -> Any:
     """0, 1, 2 and so on along the last axis: indices that change nothing."""
     return np.resize(np.arange(request.shape[-1]) % _rows_to_index(request), request.size)
 
 
-@recipe
+@recipe_for(operands_for(Role.TABLE))
 def table(request: Request) -> Any:
     """Entries with every slope that TABLE allows."""
     if request.dtype is DType.I8:
         return request.random.permutation(request.size) - 128
     entries = np.asarray(half_range(request))
-    entries[:8] = [-32768, -1, 32766, 32767, -1, -32768, -32767, 0]
+    entries[:8] = [-32768, -1, 32766, 32767, -1, -32768, -32767, 0][: request.size]
     return entries
 
 
-@recipe
+@recipe_for(INTEGERS)
 def multipliers(request: Request) -> Any:
     """Normalised multipliers for RESCALE."""
     top = request.dtype.maximum
     return request.random.integers(top // 2 + 1, top, request.size)
 
 
-@recipe
+@recipe_for(operands_for(Role.SHIFT))
 def scale_shifts(request: Request) -> Any:
     """Shifts at which the input's range covers about twice the output's."""
     value, multiplier, *_, output_zp = request.op.inputs
@@ -81,7 +98,11 @@ def scale_shifts(request: Request) -> Any:
     return request.random.integers(shift - 1, min(shift + 1, 62), request.size)
 
 
-@recipe
+def _is_rescaled(target: Target) -> bool:
+    return target.record is Rescale and target.operand in Rescale.data_operands
+
+
+@recipe_for(Domain("the input of RESCALE", _is_rescaled))
 def scalable(request: Request) -> Any:
     """Inputs for RESCALE whose results are mostly unsaturated, and often next to a tie."""
     op: Any = request.op

@@ -1,25 +1,30 @@
 """Named values for attributes, sizes and shape_t operands, which follow from earlier choices."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 from tosa_conformance.core.dtypes import DType, Shape
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.generators.data.named_values import element
 from tosa_conformance.generators.graphs.shapes import repeating
-from tosa_conformance.ops.base.arguments import Attribute, Kind, TypeRow
+from tosa_conformance.ops import Operator
+from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, TypeRow
+from tosa_conformance.ops.base.operator import Argument
+from tosa_conformance.ops.base.roles import Role
 
 
 @dataclass
 class Known:
     """What has been settled when an argument is chosen."""
 
+    record: type[Operator]
+    row: TypeRow
     shape: Shape  # of the first input
     dtype: DType
-    row: TypeRow
-    chosen: dict[str, Any]  # earlier arguments and sizes, by name
+    arguments: dict[str, Any]  # the earlier ones, by name
+    sizes: dict[str, int]
 
     @property
     def rank(self) -> int:
@@ -29,51 +34,60 @@ class Known:
     def axes(self) -> list[int]:
         return list(range(self.rank))
 
+    def argument(self, role: Role) -> Any:
+        return self.arguments[self.record.roles[role].name]
+
+
+Recipes: TypeAlias = Mapping[str, Callable[[Known], Any]]
+
 
 def _split_first(known: Known) -> Shape:
-    size = known.shape[0]
+    size = known.shape[0] if known.shape else 1
     factor = next((n for n in range(2, size) if size % n == 0), 1)
     return (factor, size // factor, *known.shape[1:])
 
 
 def _room(known: Known) -> list[int]:
-    """What is left of each axis after the start of a SLICE."""
-    return [size - start for size, start in zip(known.shape, known.chosen["start"], strict=False)]
+    """What is left of each axis after the start."""
+    starts = known.argument(Role.START)
+    return [size - start for size, start in zip(known.shape, starts, strict=False)]
 
 
 def _fitting_border(known: Known) -> list[int]:
-    """The largest borders, up to 0, at which RESIZE's last sample lands."""
-    scale, offset = known.chosen["scale"], known.chosen["offset"]
+    """The largest borders, up to 0, at which the last sample lands."""
+    scale, offset = known.argument(Role.SCALE), known.argument(Role.OFFSET)
+    if (len(scale), len(offset)) != (4, 2) or min(scale) < 1:
+        return [0, 0]  # the operator's rules will say what is wrong
     return [
         -(((known.shape[1 + axis] - 1) * scale[2 * axis] - offset[axis]) % scale[2 * axis + 1])
         for axis in range(2)
     ]
 
 
-def _output_channels(known: Known) -> int:
-    return int(known.chosen.get("OC") or known.chosen["C"] * known.chosen["M"])
-
-
-def _resize_mode(known: Known) -> str:
+def _interpolation(known: Known) -> str:
     same_integers = known.dtype.is_integer and known.dtype is known.row.types["out_t"]
     return "NEAREST_NEIGHBOR" if same_integers else "BILINEAR"
 
 
-RECIPES: dict[str, dict[str, Callable[[Known], Any]]] = {
-    "axis": {
+def _scaled_channels(known: Known) -> int:
+    return known.shape[-1] if known.shape and known.argument(Role.PER_CHANNEL) else 1
+
+
+_BY_ROLE: dict[Role | None, Recipes] = {
+    Role.AXIS: {
         "first": lambda k: 0,
         "middle": lambda k: k.rank // 2,
         "last": lambda k: k.rank - 1,
         "rank": lambda k: k.rank,
     },
-    "perms": {
+    Role.PERMUTATION: {
         "identity": lambda k: k.axes,
         "reverse": lambda k: k.axes[::-1],
         "rotate": lambda k: k.axes[1:] + k.axes[:1],
         "rotate_back": lambda k: k.axes[-1:] + k.axes[:-1],
         "swap_last": lambda k: k.axes[:-2] + k.axes[-2:][::-1],
     },
-    "shape": {
+    Role.NEW_SHAPE: {
         "same": lambda k: k.shape,
         "flat": lambda k: (math.prod(k.shape),),
         "reversed": lambda k: k.shape[::-1],
@@ -85,52 +99,86 @@ RECIPES: dict[str, dict[str, Callable[[Known], Any]]] = {
         "merge_last": lambda k: (*k.shape[:-2], math.prod(k.shape[-2:])),
         "split_first": _split_first,
     },
-    "start": {
+    Role.START: {
         "origin": lambda k: [0] * k.rank,
         "inside": lambda k: [min(1 + axis % 2, size // 2) for axis, size in enumerate(k.shape)],
         "last": lambda k: [size - 1 for size in k.shape],
     },
-    "size": {
+    Role.EXTENT: {
         "to_end": _room,
         "short_of_end": lambda k: [max(1, room - 1) for room in _room(k)],
         "one": lambda k: [1] * k.rank,
     },
-    "border": {"fit": _fitting_border},
-    "mode": {"for_type": _resize_mode},
-    "scale32": {"for_type": lambda k: k.dtype is not DType.I48},
-    "BC": {"channels": _output_channels},
-    "D": {"batches": lambda k: k.chosen["N"]},
-    "NC": {"channels": lambda k: k.shape[-1] if k.chosen["per_channel"] else 1},
-    "TABLE_SIZE": {"for_type": lambda k: 256 if k.dtype is DType.I8 else 513},
+    Role.BORDER: {"fit": _fitting_border},
+    Role.INTERPOLATION: {"for_type": _interpolation},
+    Role.WIDE_MULTIPLIER: {"for_type": lambda k: k.dtype is not DType.I48},
+}
+# For the one size of an operand that has this role.
+_SIZES_BY_ROLE: dict[Role | None, Recipes] = {
+    Role.MULTIPLIER: {"channels": _scaled_channels},
+    Role.TABLE: {"for_type": lambda k: 256 if k.dtype is DType.I8 else 513},
 }
 
 
-def resolve(name: str, value: Any, known: Known, length: int | None = None) -> Any:
+def recipes_for(argument: Argument) -> Recipes:
+    return _BY_ROLE.get(argument.role, {})
+
+
+def size_recipes(record: type[Operator], size: str) -> Recipes:
+    if factors := record.broadcast_sizes.get(size):
+        name = "batches" if factors == ("N",) else "channels"
+        return {name: lambda known: math.prod(known.sizes[each] for each in factors)}
+    owner = next(each for each in record.input_operands if size in (each.sizes or ()))
+    return _SIZES_BY_ROLE.get(owner.role, {})
+
+
+def list_length(argument: Argument, rank: int) -> int:
+    """A list without a length of its own has an element, or two, for each axis."""
+    if isinstance(argument, Attribute) and argument.length:
+        return argument.length
+    if isinstance(argument, Operand) and argument.shape and argument.shape.isdigit():
+        return int(argument.shape)
+    return 2 * rank if argument.role is Role.AXIS_PADDING else rank
+
+
+def resolve(argument: Argument, value: Any, known: Known) -> Any:
     """Turn a recipe's name, or a pattern, into the number or list that it stands for."""
-    if isinstance(value, str) and value in RECIPES.get(name, {}):
-        return RECIPES[name][value](known)
-    if isinstance(value, dict):
-        return repeating(value["cycle"], length or list_length(name, known.rank))
+    if isinstance(value, str) and value in recipes_for(argument):
+        return recipes_for(argument)[value](known)
+    if isinstance(value, dict) and "cycle" in value:
+        return repeating(value["cycle"], list_length(argument, known.rank))
     return value
 
 
-def list_length(name: str, rank: int) -> int:
-    """The length of an argument that has an element, or two, for each axis."""
-    return 2 * rank if name == "padding" else rank
+def shape_elements(operand: Operand, value: Any, known: Known) -> list[int]:
+    return _integers(operand, resolve(operand, value, known), bits=64)
 
 
 def attribute_value(attribute: Attribute, value: Any, known: Known) -> Any:
     """The value that a graph holds. An attribute that no spec mentions gets its neutral one."""
-    value = resolve(attribute.name, value, known, attribute.length)
+    value = resolve(attribute, value, known)
     if attribute.type_variable:
         return known.row.types[attribute.type_variable]
     if attribute.enumeration:
-        return attribute.enumeration.values[0] if value is None else value.upper()
+        return attribute.enumeration.values[0] if value is None else str(value).upper()
     if attribute.kind is Kind.BOOL:
         return bool(value)
     if attribute.kind is Kind.ELEMENT:
         return element(known.dtype, value)
-    numbers = value if attribute.kind is Kind.INTS else [value]
-    if not all(type(each) is int and -(1 << 31) <= each < 1 << 31 for each in numbers):
-        raise InputError(f"{attribute.name} takes 32-bit integers, not {value!r}")
-    return tuple(value) if attribute.kind is Kind.INTS else value
+    if attribute.kind is Kind.INTS:
+        return tuple(_integers(attribute, value, bits=32))
+    if attribute.kind is Kind.INT:
+        return _integers(attribute, [value], bits=32)[0]
+    raise InputError(f"{attribute.name} follows from the program")
+
+
+def _integers(argument: Argument, values: Any, bits: int) -> list[int]:
+    if isinstance(values, str) and recipes_for(argument):
+        raise InputError(unknown(f"value of {argument.name}", values, recipes_for(argument)))
+    limit = 1 << (bits - 1)
+    if not isinstance(values, list | tuple) or not all(
+        isinstance(each, int | float) and -limit <= each < limit and each == int(each)
+        for each in values
+    ):
+        raise InputError(f"{argument.name} takes {bits}-bit integers, not {values!r}")
+    return list(map(int, values))

@@ -1,7 +1,7 @@
 """Assembles a valid graph one operator at a time. The operator records supply output types."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
@@ -11,8 +11,13 @@ from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import DYNAMIC, Block, Graph, Node, Tensor
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.ops import OPERATORS, Operator
-from tosa_conformance.ops.base.arguments import TypeRow, Value
-from tosa_conformance.oracle.analysis import Analysis, check_errors, check_requirements
+from tosa_conformance.ops.base.arguments import NotKnownYet, TypeRow, Value
+from tosa_conformance.oracle.analysis import (
+    Analysis,
+    check_errors,
+    check_requirements,
+    check_signature,
+)
 
 
 def first_row(record: type[Operator], *dtypes: DType) -> TypeRow:
@@ -23,10 +28,41 @@ def first_row(record: type[Operator], *dtypes: DType) -> TypeRow:
     raise InputError(f"{record.name} does not take {', '.join(map(str, dtypes))}")
 
 
+class _Undeclared(Value):
+    """An output whose shape is yet to follow from the arguments. Rules about it must wait."""
+
+    def __init__(self, dtype: DType) -> None:
+        self.dtype, self.known = dtype, None
+
+    def __getattr__(self, name: str) -> Any:
+        raise NotKnownYet
+
+
+@contextmanager
+def arguments_checked(op: Operator, row: TypeRow) -> Iterator[None]:
+    """If the block fails on arguments that break a rule, name the rule. Else the fault is ours."""
+    try:
+        yield
+    except (ArithmeticError, LookupError, ValueError, NotKnownYet):
+        dtypes = [op.dtype_in(row, each.dtype) for each in op.output_operands if each.dtype]
+        use = type(op)(op.inputs, list(map(_Undeclared, dtypes)), op.attribute_values, op.context)
+        check_signature(use, inputs_only=True)
+        check_errors(use)
+        for operand, value in zip(op.input_operands, op.inputs, strict=False):
+            if operand.constant and value.known is None:
+                raise InputError(f"{op.name}'s {operand.name} must be a constant") from None
+        with suppress(NotKnownYet):
+            check_requirements(use)
+        raise
+
+
 def common_graph(graphs: Sequence[Graph]) -> Graph:
     """One graph for builds that differ only in sizes, with those sizes left open."""
     common = graphs[0].copy()
     common.version = VERSIONS[-1]
+    ranks = [[len(tensor.shape) for tensor in graph.main.tensors.values()] for graph in graphs]
+    if any(each != ranks[0] for each in ranks):
+        raise InputError("the later shapes give graphs that differ in more than their sizes")
     for name, tensor in common.main.tensors.items():
         sizes = zip(*(graph.main.tensors[name].shape for graph in graphs), strict=True)
         shape = tuple(each[0] if len(set(each)) == 1 else DYNAMIC for each in sizes)
@@ -77,11 +113,13 @@ class GraphBuilder:
         operands = [self.values[name] for name in inputs]
         row = row or first_row(record, *(value.dtype for value in operands[:1]))
         use = record(operands, [], attributes, self.context)
-        outputs = [self._declare(tensor) for tensor in use.output_types(row)]
+        with arguments_checked(use, row):
+            outputs = [self._declare(tensor) for tensor in use.output_types(row)]
         use = record(operands, [self.values[name] for name in outputs], attributes, self.context)
         self.graph.version = max(self.graph.version, use.since(row))
         self.block.nodes.append(Node(op, list(inputs), outputs, attributes))
         if outputs and self.values[outputs[0]].dtype is DType.SHAPE:
+            check_signature(use)
             check_errors(use)
             check_requirements(use)
             self.values[outputs[0]].known = DType.SHAPE.narrow(use.compute())

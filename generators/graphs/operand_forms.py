@@ -1,40 +1,65 @@
 """How operands reach an operator. Compilers take a different path for each form."""
 
+from dataclasses import dataclass
+from enum import StrEnum
+
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Operand
 
 
-def data_operands(record: type[Operator]) -> list[Operand]:
-    """The inputs that are run-time tensors in every profile."""
-    return [each for each in record.input_operands if each.dtype != "shape" and not each.constant]
+class Arrival(StrEnum):
+    INPUT = "input"
+    CONST = "const"
+    SPLAT = "splat"  # a constant whose elements are all equal
+    DYNAMIC = "dynamic"  # an input where a constant is usual, as EXT-DYNAMIC allows
 
 
-def form_choices(record: type[Operator]) -> dict[str, list[str]]:
+@dataclass(frozen=True)
+class Form:
+    """One way to arrive, for all operands that can take it or for just one."""
+
+    arrival: Arrival
+    operand: str = ""  # in lower case
+
+    @property
+    def name(self) -> str:
+        return f"{self.arrival}_{self.operand}" if self.operand else str(self.arrival)
+
+    def concerns(self, operand: Operand) -> bool:
+        can_take_it = operand.liftable if self.arrival is Arrival.DYNAMIC else operand.is_data
+        return can_take_it and self.operand in ("", operand.name.lower())
+
+    def of(self, operand: Operand, item: int = 0) -> Arrival:
+        """INPUT, CONST or SPLAT. Where a form names a list, its items alternate."""
+        if not self.concerns(operand) or (self.operand and item % 2):
+            return Arrival.INPUT if operand.is_data else Arrival.CONST
+        return Arrival.INPUT if self.arrival is Arrival.DYNAMIC else self.arrival
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        constants = "mixed-operands" if self.operand else "constant"
+        return {
+            Arrival.INPUT: ("runtime-input",),
+            Arrival.DYNAMIC: ("runtime-input", "dynamic-operands"),
+            Arrival.CONST: (constants,),
+            Arrival.SPLAT: (constants, "splat"),
+        }[self.arrival]
+
+
+INPUT = Form(Arrival.INPUT)
+
+
+def form_choices(record: type[Operator]) -> dict[str, list[Form]]:
     """Every name that a spec may give as `form`, and the forms that it stands for."""
-    data = [operand.name.lower() for operand in data_operands(record)]
+    data = [operand.name.lower() for operand in record.data_operands]
     liftable = [each.name.lower() for each in record.input_operands if each.liftable]
     several = len(data) > 1 or any(operand.is_list for operand in record.input_operands)
-    groups = {
-        "each_const": [f"const_{name}" for name in data if several],
-        "each_splat": [f"splat_{name}" for name in data if several],
-        "each_dynamic": [f"dynamic_{name}" for name in liftable if len(liftable) > 1],
-        "dynamic": ["dynamic"] if liftable else [],
+    sets = {
+        "each_const": [Form(Arrival.CONST, name) for name in data if several],
+        "each_splat": [Form(Arrival.SPLAT, name) for name in data if several],
+        "each_dynamic": [Form(Arrival.DYNAMIC, name) for name in liftable if len(liftable) > 1],
+        "dynamic": [Form(Arrival.DYNAMIC)] if liftable else [],
     }
-    single = ["input", "const", "splat", *(form for forms in groups.values() for form in forms)]
-    return {form: [form] for form in single} | groups
-
-
-def form_of(operand: Operand, form: str, item: int = 0) -> str:
-    """Whether one operand is an "input", a "const" or a "splat". In a list, they alternate."""
-    kind, _, name = form.partition("_")
-    named = not name or (name == operand.name.lower() and item % 2 == 0)
-    if operand.constant:
-        return "input" if kind == "dynamic" and named and operand.liftable else "const"
-    return kind if kind in ("const", "splat") and named else "input"
-
-
-def form_tags(form: str) -> tuple[str, ...]:
-    kind, _, name = form.partition("_")
-    if kind in ("const", "splat"):
-        return ("mixed-operands" if name else "constant", *["splat"] * (kind == "splat"))
-    return ("runtime-input", *["dynamic-operands"] * (kind == "dynamic"))
+    single = [INPUT, Form(Arrival.CONST), Form(Arrival.SPLAT)]
+    single += [form for forms in sets.values() for form in forms]
+    return {form.name: [form] for form in single} | sets

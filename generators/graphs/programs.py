@@ -1,18 +1,25 @@
 """Named graphs for the operators that need more than operands: constants, control flow, state."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core import limits
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Node, Tensor
-from tosa_conformance.generators.data.general import Request
 from tosa_conformance.generators.data.randomness import Random
+from tosa_conformance.generators.data.recipe import Request, draw
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
-from tosa_conformance.generators.graphs.steps import Seeds, base_shape, draw
+from tosa_conformance.generators.graphs.operand_forms import INPUT, Arrival, Form
+from tosa_conformance.generators.graphs.settings import StepSettings
+from tosa_conformance.generators.graphs.steps import Seeds
 from tosa_conformance.ops import OPERATORS, Operator
+
+PARAMETERS = {"condition": 1, "condition_rank": 0, "depth": 1, "iterations": 3, "initialised": 1}
+_LARGEST = {"condition_rank": limits.MAX_RANK, "depth": 64}
 
 
 @dataclass
@@ -21,21 +28,24 @@ class Program:
 
     builder: GraphBuilder
     dtype: DType
-    settings: Mapping[str, Any]
+    settings: StepSettings
     seeds: Seeds
 
     def parameter(self, name: str) -> Any:
         """A list gives each invocation the next of its values."""
-        value = self.settings.get(f"parameters.{name}", PARAMETERS[name])
-        return value[self.seeds.invocation % len(value)] if isinstance(value, list) else value
+        value = self.settings.parameters.get(name, PARAMETERS[name])
+        value = value[self.seeds.invocation % len(value)] if isinstance(value, list) else value
+        if value > _LARGEST.get(name, value):
+            raise InputError(f"{name} is at most {_LARGEST[name]}")
+        return value
 
-    def data(self, *, varies: bool, shape: Shape | None = None) -> Array:
-        seed = f"{self.seeds.text}/{len(self.builder.values)}/{self.seeds.invocation * varies}"
-        shape = base_shape(self.settings) if shape is None else shape
-        nothing = Operator([], [], {}, self.builder.context)
+    def data(self, *, varies: bool) -> Array:
+        invocation = self.seeds.invocation if varies else 0
+        seed = f"{self.seeds.text}/{len(self.builder.values)}/{invocation}"
+        shape, nothing = self.settings.base_shape, Operator([], [], {}, self.builder.context)
         request = Request(self.dtype, shape, Random(seed), seed, 0, nothing)
-        data = draw(self.settings.get("data", "distinct"), request)
-        return np.full(shape, data.flat[0]) if self.settings.get("form") == "splat" else data
+        data = draw(self.settings.data or "distinct", request)
+        return np.full(shape, data.flat[0]) if self.settings.form == Form(Arrival.SPLAT) else data
 
     def tensor(self) -> str:
         return self.operand(self.dtype, self.data(varies=self.is_input))
@@ -48,11 +58,11 @@ class Program:
 
     @property
     def is_input(self) -> bool:
-        return bool(self.settings.get("form", "input") == "input")
+        return self.settings.form == INPUT
 
     def mixed(self, first: str, second: str) -> str:
         """An exact operator that depends on the order of its operands."""
-        if self.dtype is DType.I32 and self.settings.get("data") == "small":
+        if self.dtype is DType.I32 and self.settings.data == "small":
             return self.builder.apply("SUB", first, second)
         shape = self.builder.values[first].shape
         start = [1] + [0] * (len(shape) - 1)
@@ -60,21 +70,38 @@ class Program:
         return self.builder.apply("SLICE", joined, *map(self.builder.shape, (start, shape)))
 
 
-PARAMETERS = {"condition": 1, "condition_rank": 0, "depth": 1, "iterations": 3, "initialised": 1}
-PROGRAMS: dict[str, Callable[[Program], list[str]]] = {}
+Build: TypeAlias = Callable[[Program], list[str]]
 
 
-def program(function: Callable[[Program], list[str]]) -> Callable[[Program], list[str]]:
-    PROGRAMS[function.__name__] = function
-    return function
+@dataclass(frozen=True)
+class NamedProgram:
+    build: Build
+    parameters: tuple[str, ...]  # those that it reads
+    has_tensors: bool  # that a spec's shape and data are for
+    has_operands: bool  # that arrive in a spec's form
 
 
-@program
+PROGRAMS: dict[str, NamedProgram] = {}
+_BRANCHING = ("condition", "condition_rank")
+_LOOPING = ("iterations", "condition_rank")
+
+
+def program(
+    *parameters: str, has_tensors: bool = True, has_operands: bool = True
+) -> Callable[[Build], Build]:
+    def register(build: Build) -> Build:
+        PROGRAMS[build.__name__] = NamedProgram(build, parameters, has_tensors, has_operands)
+        return build
+
+    return register
+
+
+@program(has_operands=False)
 def constant(p: Program) -> list[str]:
     return [p.constant()]
 
 
-@program
+@program(has_tensors=False, has_operands=False)
 def lookalike_constants(p: Program) -> list[str]:
     """Constants with the same values or the same bytes, which must not be merged."""
     builder = p.builder
@@ -90,7 +117,7 @@ def lookalike_constants(p: Program) -> list[str]:
     ]
 
 
-@program
+@program()
 def constant_shape(p: Program) -> list[str]:
     """CONST_SHAPE as the start of a SLICE, where the output's shape does not give it away."""
     source = p.tensor()
@@ -101,7 +128,7 @@ def constant_shape(p: Program) -> list[str]:
     return [p.builder.apply("SLICE", source, start, p.builder.shape([1] * len(shape)))]
 
 
-@program
+@program()
 def custom(p: Program) -> list[str]:
     source, block = p.tensor(), p.builder.block
     block.tensors["result"] = block.tensors[source]
@@ -129,7 +156,7 @@ def _condition(p: Program, value: Any) -> str:
     return p.operand(DType.BOOL, np.full((1,) * p.parameter("condition_rank"), value))
 
 
-@program
+@program(*_BRANCHING)
 def branch(p: Program) -> list[str]:
     """Each branch combines the same two tensors, in its own order."""
     condition, inputs = _condition(p, p.parameter("condition")), [p.tensor(), p.tensor()]
@@ -138,14 +165,14 @@ def branch(p: Program) -> list[str]:
     )
 
 
-@program
+@program(*_BRANCHING)
 def branch_constants(p: Program) -> list[str]:
     """Branches with no inputs."""
     condition = _condition(p, p.parameter("condition"))
     return _cond_if(p, condition, [], lambda: [p.constant()], lambda: [p.constant()])
 
 
-@program
+@program(*_BRANCHING)
 def branch_swap(p: Program) -> list[str]:
     """Two outputs, which the branches copy from the inputs in opposite orders."""
     condition, inputs = _condition(p, p.parameter("condition")), [p.tensor(), p.tensor()]
@@ -156,7 +183,7 @@ def branch_swap(p: Program) -> list[str]:
     return _cond_if(p, condition, inputs, copies, lambda a, b: copies(b, a))
 
 
-@program
+@program(*_BRANCHING, "depth")
 def nested_branches(p: Program) -> list[str]:
     """Only the innermost of `depth` conditions can be false."""
 
@@ -192,7 +219,7 @@ def _limit(p: Program) -> str:
     return p.operand(DType.I32, np.full(shape, p.parameter("iterations")))
 
 
-@program
+@program(*_LOOPING, "depth")
 def loop(p: Program) -> list[str]:
     """`depth` nested loops. The innermost feeds each of two carried tensors into the other."""
 
@@ -207,7 +234,7 @@ def loop(p: Program) -> list[str]:
     return level(p.parameter("depth"), _limit(p), p.tensor(), p.tensor())
 
 
-@program
+@program(*_LOOPING, "condition")
 def loop_with_branch(p: Program) -> list[str]:
     """The body takes the other branch each time round."""
 
@@ -220,7 +247,7 @@ def loop_with_branch(p: Program) -> list[str]:
     return _counted_loop(p, _limit(p), carried, body)
 
 
-@program
+@program(*_LOOPING)
 def loop_swap(p: Program) -> list[str]:
     """The body exchanges two carried values, with no operator between."""
     return _counted_loop(p, _limit(p), [p.tensor(), p.tensor()], lambda _, a, b: [b, a])
@@ -244,19 +271,19 @@ class _State:
         self.builder.add("VARIABLE_WRITE", [value], self.name)
 
 
-@program
+@program("initialised", has_operands=False)
 def read_variable(p: Program) -> list[str]:
     return [_State(p, "state").read()]
 
 
-@program
+@program("initialised")
 def write_then_read(p: Program) -> list[str]:
     state = _State(p, "state")
     state.write(p.tensor())
     return [state.read()]
 
 
-@program
+@program("initialised")
 def shift_register(p: Program) -> list[str]:
     """Each invocation's result depends on all of the earlier inputs."""
     state = _State(p, "state")
@@ -265,7 +292,7 @@ def shift_register(p: Program) -> list[str]:
     return [updated]
 
 
-@program
+@program("initialised")
 def old_and_new(p: Program) -> list[str]:
     """What was read is returned after the variable has been written."""
     state = _State(p, "state")
@@ -275,7 +302,7 @@ def old_and_new(p: Program) -> list[str]:
     return [old, updated]
 
 
-@program
+@program(*_BRANCHING, "initialised")
 def branch_with_variable(p: Program) -> list[str]:
     """The variable changes only in the invocations that take the first branch."""
 
@@ -289,7 +316,7 @@ def branch_with_variable(p: Program) -> list[str]:
     return _cond_if(p, condition, [p.tensor()], update, lambda x: [p.builder.apply("IDENTITY", x)])
 
 
-@program
+@program("initialised")
 def two_variables(p: Program) -> list[str]:
     """Two variables of one type, which must not share their storage."""
     first, second = _State(p, "first"), _State(p, "second")

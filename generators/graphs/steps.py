@@ -1,28 +1,31 @@
 """Adds one operator to a graph, making whatever operands it is not given."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from tosa_conformance.core import limits
-from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.dtypes import DType, Shape
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Node, Tensor
-from tosa_conformance.generators.data import DATA
 from tosa_conformance.generators.data.appendix_a import DATA_SETS
-from tosa_conformance.generators.data.general import Request
-from tosa_conformance.generators.data.named_values import element
 from tosa_conformance.generators.data.randomness import Random
-from tosa_conformance.generators.graphs.argument_recipes import Known, attribute_value, resolve
-from tosa_conformance.generators.graphs.builder import GraphBuilder
-from tosa_conformance.generators.graphs.operand_forms import data_operands, form_of
+from tosa_conformance.generators.data.recipe import Request, draw, is_recipe
+from tosa_conformance.generators.graphs.argument_recipes import (
+    Known,
+    attribute_value,
+    shape_elements,
+    size_recipes,
+)
+from tosa_conformance.generators.graphs.builder import GraphBuilder, arguments_checked
+from tosa_conformance.generators.graphs.operand_forms import Arrival
 from tosa_conformance.generators.graphs.repair import repaired
-from tosa_conformance.generators.graphs.shapes import SHAPES, broadcast_from
+from tosa_conformance.generators.graphs.settings import Contents, StepSettings
+from tosa_conformance.generators.graphs.shapes import broadcast_from
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Operand, RuleKind, TypeRow, Value
+from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.base.window import Windowed
 
 
@@ -35,24 +38,22 @@ class Seeds:
     with_data: bool = True  # False when only the graph's outline is wanted
 
 
-def base_shape(settings: Mapping[str, Any]) -> Shape:
-    shape = settings.get("shape", "varied")
-    return SHAPES[shape](settings.get("rank", 2)) if isinstance(shape, str) else tuple(shape)
+class _Slot(NamedTuple):
+    """One input of the operator."""
+
+    operand: Operand
+    item: int  # in a list of operands
+    fed_by: str | None  # the earlier tensor, unless it is drawn
 
 
-def draw(recipe: Any, request: Request, *, with_data: bool = True) -> Array:
-    """The data that a recipe's name, a value's name, a number or a list stands for."""
-    dtype, shape = request.dtype, request.shape
-    if min(shape, default=0) < 0:
-        raise InputError(f"{dtype}{list(shape)} has a negative size")
-    if request.size > limits.MAX_ELEMENTS:
-        raise InputError(f"{dtype}{list(shape)} has over {limits.MAX_ELEMENTS:,} elements")
-    if isinstance(recipe, str) and recipe in DATA:
-        if not with_data:
-            return np.broadcast_to(dtype.narrow(0), shape)
-        return dtype.narrow(np.reshape(DATA[recipe](request), shape))
-    listed = recipe if isinstance(recipe, list) else [recipe]
-    return np.resize(dtype.narrow([element(dtype, value) for value in listed]), shape)
+def contents_of(operand: Operand, settings: StepSettings) -> Contents:
+    """What fills a tensor operand. Appendix A's sets define the weights and the bias too."""
+    own: Contents | None = settings.arguments.get(operand.name)
+    if operand.constant:
+        return 0 if own is None else own
+    if own is None or settings.data in DATA_SETS:
+        return "random" if settings.data is None else settings.data
+    return own
 
 
 class Step:
@@ -61,151 +62,142 @@ class Step:
     def __init__(
         self,
         builder: GraphBuilder,
-        record: type[Operator],
+        settings: StepSettings,
         row: TypeRow,
-        settings: Mapping[str, Any],
-        wired: Mapping[str, list[str]],
+        fed: Mapping[str, Sequence[str]],
     ) -> None:
-        self.builder, self.record, self.row = builder, record, row
-        self.settings, self.wired = settings, wired
-        self.chosen: dict[str, Any] = {}
-        self.shape = base_shape(settings)
-        for operand in record.input_operands:
-            for name in wired.get(operand.name, [])[:1]:
-                self._adopt(operand, builder.values[name])
+        self.builder, self.settings, self.fed = builder, settings, fed
+        self.record, self.row = settings.record, row
+        first = self.record.input_operands[0]
+        dtype = row.types.get(first.dtype or "", DType.SHAPE)
+        self.shape = settings.base_shape
+        self.known = Known(self.record, row, self.shape, dtype, {}, {})
+        self.slots = []
+        for operand in self.record.input_operands:
+            given = fed.get(operand.name, ())
+            if given:
+                self._adopt(operand, builder.values[given[0]])
+            for item in range(max(len(given), settings.count) if operand.is_list else 1):
+                self.slots.append(_Slot(operand, item, given[item] if item < len(given) else None))
+        self.known.shape = self._shape_of(first) if first.sizes else self.shape
 
     def _adopt(self, operand: Operand, value: Value) -> None:
-        if value.dtype is DType.SHAPE:
-            self.chosen[operand.name] = value.ints
+        fits_rank = not operand.sizes or len(operand.sizes) == value.rank
+        if operand.is_shape != (value.dtype is DType.SHAPE) or not fits_rank:
+            raise InputError(f"{self.record.name} cannot take {value.tensor} as {operand.name}")
+        if operand.is_shape:
+            self.known.arguments[operand.name] = value.ints
         elif operand.sizes:
-            if len(operand.sizes) != value.rank:
-                raise InputError(f"{self.record.name} cannot take {value.tensor} as {operand.name}")
-            self.chosen = dict(zip(operand.sizes, value.shape, strict=True)) | self.chosen
+            for name, size in zip(operand.sizes, value.shape, strict=True):
+                self.known.sizes.setdefault(name, size)
         else:
             self.shape = value.shape
 
     def add(self, seeds: Seeds) -> Node:
-        record, graph = self.record, self.builder.graph
+        graph = self.builder.graph
         graph.version = max(graph.version, self.row.since)
-        first = record.input_operands[0]
-        shape = self._shape_of(first, None) if first.sizes else self.shape
-        dtype = self.row.types.get(first.dtype or "", DType.SHAPE)
-        known = Known(shape, dtype, self.row, self.chosen)
         attributes = {}
-        for each in record.attributes:
-            value = attribute_value(each, self._argument(each.name), known)
-            attributes[each.name] = self.chosen[each.name] = value
+        for each in self.record.attributes:
+            value = attribute_value(each, self.settings.arguments.get(each.name), self.known)
+            attributes[each.name] = self.known.arguments[each.name] = value
 
-        slots, op = self._outline(attributes, known)
-        if isinstance(op, Windowed) and first.name not in self.wired:
-            self._fit_window(op)
-            slots, op = self._outline(attributes, known)
-        self._fill_constants(op, slots, seeds)
-        outputs = [Value(tensor) for tensor in op.output_types(self.row)]
-        op = self._fill_data(record(op.inputs, outputs, attributes, op.context), slots, seeds)
+        op = self._outline(attributes)
+        if isinstance(op, Windowed) and not self.slots[0].fed_by:
+            with arguments_checked(op, self.row):
+                self._fit_window(op)
+            op = self._outline(attributes)
+        with arguments_checked(op, self.row):
+            self._fill_constants(op, seeds)
+            outputs = [Value(tensor) for tensor in op.output_types(self.row)]
+            op = self._fill_data(self.record(op.inputs, outputs, attributes, op.context), seeds)
+        names = [self._add_operand(*pair) for pair in zip(self.slots, op.inputs, strict=True)]
+        return self.builder.add(self.record.name, names, attributes, self.row)
 
-        names = []
-        for (operand, item), value in zip(slots, op.inputs, strict=True):
-            if self._is_wired(operand, item):
-                names.append(self.wired[operand.name][item])
-            elif value.dtype is not DType.SHAPE and self._form(operand, item) == "input":
-                names.append(self.builder.input(value.dtype, value.data))
-            else:
-                names.append(self.builder.constant(value.dtype, value.data))
-        return self.builder.add(record.name, names, attributes, self.row)
+    def _add_operand(self, slot: _Slot, value: Value) -> str:
+        if slot.fed_by:
+            return slot.fed_by
+        add = self.builder.input if self._arrival(slot) is Arrival.INPUT else self.builder.constant
+        return add(value.dtype, value.data)
 
-    def _argument(self, name: str) -> Any:
-        return self.settings.get(f"arguments.{name}")
+    def _arrival(self, slot: _Slot) -> Arrival:
+        return self.settings.form.of(slot.operand, slot.item)
 
-    def _form(self, operand: Operand, item: int) -> str:
-        return form_of(operand, self.settings.get("form", "input"), item)
-
-    def _is_wired(self, operand: Operand, item: int) -> bool:
-        return item < len(self.wired.get(operand.name, ()))
-
-    def _shape_of(self, operand: Operand, known: Known | None, item: int = 0) -> Shape:
+    def _shape_of(self, operand: Operand, item: int = 0) -> Shape:
         if operand.sizes:
-            return tuple(self._size(name, known) for name in operand.sizes)
-        if operand.is_list:  # the parts of a CONCAT differ on its axis, unless they are to be equal
-            axis = self.chosen["axis"]
-            grow = 0 if self.settings.get("shape") in ("equal", "ones") else (0, -1, 2)[item % 3]
-            return tuple(max(1, n + grow * (at == axis)) for at, n in enumerate(self.shape))
-        names = [each.name for each in data_operands(self.record)]
-        choice = self.settings.get("broadcast", "none")
-        return broadcast_from(self.shape, operand.name, names, choice)
+            return tuple(self._size(name) for name in operand.sizes)
+        if operand.is_list:  # the parts differ on the joined axis, unless they are to be equal
+            axis = self.known.argument(Role.AXIS)
+            grow = 0 if self.settings.shape in ("equal", "ones") else (0, -1, 2)[item % 3]
+            return tuple(max(1, n + grow) if at == axis else n for at, n in enumerate(self.shape))
+        names = [each.name for each in self.record.data_operands]
+        return broadcast_from(self.shape, operand.name, names, self.settings.broadcast)
 
-    def _size(self, name: str, known: Known | None) -> int:
-        if name not in self.chosen:
-            size = int(name) if name.isdigit() else self.settings[f"sizes.{name}"]
-            self.chosen[name] = resolve(name, size, known) if known else size
-        return int(self.chosen[name])
+    def _size(self, name: str) -> int:
+        sizes = self.known.sizes
+        if name not in sizes:
+            size = int(name) if name.isdigit() else self.settings.sizes[name]
+            if isinstance(size, str):
+                size = int(size_recipes(self.record, name)[size](self.known))
+            sizes[name] = size
+        return sizes[name]
 
-    def _outline(
-        self, attributes: Mapping[str, Any], known: Known
-    ) -> tuple[list[tuple[Operand, int]], Operator]:
+    def _outline(self, attributes: Mapping[str, Any]) -> Operator:
         """The operator with every input's type settled, and the values of its shape_t inputs."""
         typing = self.record([], [], attributes, self.builder.context)
-        slots, inputs = [], []
-        for operand in self.record.input_operands:
-            given = self.wired.get(operand.name, [])
-            count = max(len(given), self.settings.get("count", 2)) if operand.is_list else 1
-            for item in range(count):
-                slots.append((operand, item))
-                if item < len(given):
-                    inputs.append(self.builder.values[given[item]])
-                elif operand.dtype == "shape":
-                    inputs.append(self._shape_value(operand, known, item))
-                else:
-                    dtype = typing.dtype_in(self.row, operand.dtype or "")
-                    inputs.append(Value(Tensor(dtype, self._shape_of(operand, known, item))))
-        return slots, typing.with_inputs(inputs)
+        inputs = []
+        for operand, item, fed_by in self.slots:
+            if fed_by:
+                inputs.append(self.builder.values[fed_by])
+            elif operand.is_shape:
+                inputs.append(self._shape_value(operand, item))
+            else:
+                dtype = typing.dtype_in(self.row, operand.dtype or "")
+                inputs.append(Value(Tensor(dtype, self._shape_of(operand, item))))
+        return typing.with_inputs(inputs)
 
-    def _shape_value(self, operand: Operand, known: Known, item: int) -> Value:
-        length = int(operand.shape) if operand.shape and operand.shape.isdigit() else None
-        elements = resolve(operand.name, self._argument(operand.name), known, length)
-        elements = [value + item for value in elements]  # tells the parts of a list apart
-        self.chosen[operand.name] = elements
-        return Value(Tensor(DType.SHAPE, (len(elements),)), np.array(elements, np.int64))
+    def _shape_value(self, operand: Operand, item: int) -> Value:
+        elements = shape_elements(operand, self.settings.arguments.get(operand.name), self.known)
+        data = np.array(elements, np.int64) + item  # tells the parts of a list apart
+        self.known.arguments[operand.name] = data.tolist()
+        return Value(Tensor(DType.SHAPE, data.shape), data)
 
     def _fit_window(self, op: Windowed) -> None:
         """Round the input's sizes up, so that the window's last step ends at its edge."""
         names = (self.record.input_operands[0].sizes or ())[1:-1]
         for name, (travel, stride) in zip(names, op.travel_and_stride(), strict=True):
-            self.chosen[name] += -travel if travel < 0 else -travel % max(stride, 1)
+            self.known.sizes[name] += -travel if travel < 0 else -travel % max(stride, 1)
 
-    def _request(self, op: Operator, at: int, form: str, position: int, seeds: Seeds) -> Request:
-        seed = f"{seeds.text}/{seeds.invocation if form == 'input' else 0}"
-        value = op.inputs[at]
-        return Request(value.dtype, value.shape, Random(f"{seed}/{at}"), seed, position, op)
+    def _request(self, op: Operator, at: int, position: int, seeds: Seeds) -> Request:
+        slot, value = self.slots[at], op.inputs[at]
+        invocation = seeds.invocation if self._arrival(slot) is Arrival.INPUT else 0
+        seed = f"{seeds.text}/{invocation}"
+        random = Random(f"{seed}/{at}")
+        return Request(value.dtype, value.shape, random, seed, position, op, slot.operand)
 
-    def _fill_constants(self, op: Operator, slots: list[tuple[Operand, int]], seeds: Seeds) -> None:
+    def _fill_constants(self, op: Operator, seeds: Seeds) -> None:
         """Compile-time constants come first: the output's shape and the data may depend on them."""
-        for at, (operand, item) in enumerate(slots):
-            if operand.constant and not self._is_wired(operand, item):
-                recipe = self._argument(operand.name)
-                request = self._request(op, at, self._form(operand, item), 0, seeds)
-                op.inputs[at].known = draw(0 if recipe is None else recipe, request)
+        for at, slot in enumerate(self.slots):
+            if slot.operand.constant and not slot.fed_by:
+                contents = contents_of(slot.operand, self.settings)
+                op.inputs[at].known = draw(contents, self._request(op, at, 0, seeds))
 
-    def _fill_data(self, op: Operator, slots: list[tuple[Operand, int]], seeds: Seeds) -> Operator:
-        drawn: dict[int, str] = {}
-        bulk = [at for at, slot in enumerate(slots) if slot[0] in data_operands(self.record)]
+    def _fill_data(self, op: Operator, seeds: Seeds) -> Operator:
+        drawn = []
+        bulk = [at for at, slot in enumerate(self.slots) if slot.operand.is_data]
         for position, at in enumerate(bulk):
-            operand, item = slots[at]
-            if self._is_wired(operand, item):
+            slot = self.slots[at]
+            if slot.fed_by:
                 continue
-            recipe, form = self._argument(operand.name), self._form(operand, item)
-            if recipe is None or self.settings.get("data") in DATA_SETS:
-                recipe = self.settings.get("data", "random")
-            request = self._request(op, at, form, position, seeds)
-            data = draw(recipe, request, with_data=seeds.with_data)
-            if form == "splat":
-                data = np.full(data.shape, data.flat[math.prod(data.shape) // 2])
+            contents = contents_of(slot.operand, self.settings)
+            data = draw(contents, self._request(op, at, position, seeds), with_data=seeds.with_data)
+            if self._arrival(slot) is Arrival.SPLAT:
+                data = np.full(data.shape, data.flat[data.size // 2])
             op.inputs[at].known = data
-            if isinstance(recipe, str) and recipe in DATA:
-                drawn[at] = form
+            if is_recipe(contents):
+                drawn.append(at)
         can_fail = op.elementwise and any(rule.kind is RuleKind.REQUIRE for rule in op.rules)
-        if not (can_fail and seeds.with_data) or self.wired:
+        if not (can_fail and seeds.with_data) or self.fed:
             return op
         # Constants stay as they are if an input can give way, so every invocation shares them.
-        inputs = [at for at, form in drawn.items() if form == "input"]
-        return repaired(repaired(op, inputs), list(drawn))
+        inputs = [at for at in drawn if self._arrival(self.slots[at]) is Arrival.INPUT]
+        return repaired(repaired(op, inputs), drawn)

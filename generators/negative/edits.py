@@ -1,28 +1,35 @@
 """The one edit that turns a valid case into a negative one."""
 
-from collections.abc import Mapping
+import math
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
 import numpy as np
 
+from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.graph import Block, Node, Tensor
 from tosa_conformance.generators.data.named_values import element
-from tosa_conformance.generators.graphs.argument_recipes import Known, attribute_value, resolve
+from tosa_conformance.generators.graphs.argument_recipes import (
+    Known,
+    attribute_value,
+    shape_elements,
+)
 from tosa_conformance.generators.graphs.builder import GraphBuilder
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Kind, Operand, TypeRow, Value
+from tosa_conformance.ops.base.roles import Role
 
 
 class Editor:
     """Changes one operator of a finished graph. Each public method is a key of a spec's edit."""
 
     KEYS = (
-        *("set", "set_item", "drop_item", "append_item", "retype", "reshape", "grow"),
-        *("append_axis", "drop_inputs", "extra", "replace_graph", "nest", "isolate"),
-    )
+        "set", "set_item", "drop_item", "append_item", "retype", "reshape", "grow", "append_axis",
+        "drop_inputs", "extra", "replace_graph", "nest", "isolate",
+    )  # fmt: skip
 
     def __init__(self, builder: GraphBuilder, node: Node, row: TypeRow) -> None:
         self.builder, self.node, self.row = builder, node, row
@@ -43,6 +50,7 @@ class Editor:
         """Give one element of a list, by index, a new value. "rank" stands for the input's."""
         for name, (index, value) in items.items():
             elements = self._get(name)
+            _check_index(index, elements, name)
             elements[index] = self._known().rank if value == "rank" else value
             self._put(name, elements)
 
@@ -66,7 +74,7 @@ class Editor:
             value = self.node.attributes[attribute.name]
             if attribute.kind is Kind.ELEMENT:
                 self.node.attributes[attribute.name] = element(self._known().dtype, int(value > 0))
-            elif attribute.name == "initial_value":
+            elif attribute.role is Role.INITIAL_VALUE:
                 self.node.attributes[attribute.name] = None
 
     def reshape(self, shapes: Mapping[str, Shape]) -> None:
@@ -79,6 +87,7 @@ class Editor:
         for key, axis in axes.items():
             name = self._tensors(key)[-1]
             shape = list(self.block.tensors[name].shape)
+            _check_index(axis, shape, key)
             shape[axis] += 1
             self._redeclare(name, Tensor(self.block.tensors[name].dtype, tuple(shape)))
 
@@ -95,16 +104,20 @@ class Editor:
             spare = self.node.inputs[-1:] or [self.builder.input(DType.BOOL, [True])]
             self.node.inputs += spare
         else:
-            like = (self.node.outputs or self.node.inputs)[-1]
-            self.block.tensors["extra"] = self.block.tensors[like]
+            like = [self.block.tensors[name] for name in self.node.outputs or self.node.inputs]
+            self.block.tensors["extra"] = like[-1] if like else Tensor(DType.BOOL, ())
             self.node.outputs.append("extra")
 
     def replace_graph(self, faults: Mapping[str, str]) -> None:
         """Swap a sub-graph for one that is valid in itself, but has one other type."""
         for attribute, fault in faults.items():
+            if attribute not in self._sub_graphs():
+                raise InputError(unknown("sub-graph", attribute, self._sub_graphs()))
             old = self.builder.graph.blocks[self.node.attributes[attribute]]
             inputs, outputs = old.input_types, old.output_types
             side = inputs if fault == "input_shape" else outputs
+            if not side:
+                raise InputError(f"{attribute} has no input to change")
             side[-1] = (
                 Tensor(DType.I32, side[-1].shape)
                 if fault == "output_type"
@@ -116,11 +129,11 @@ class Editor:
     def nest(self, depth: int) -> None:
         """Wrap the operator's last sub-graph in more of its kind, until it runs `depth` deep."""
         builder, attributes = self.builder, self.node.attributes
-        first, last = (attribute.name for attribute in self.record.attributes)
+        first, last = self._sub_graphs()
         like = builder.graph.blocks[attributes[first]]
-        is_branch = self.node.op == "COND_IF"
+        is_branch = Role.CONDITION in self.record.roles
         if is_branch:
-            self.set({"condition": False})
+            self.set({self.record.roles[Role.CONDITION].name: False})
         for _ in range(depth - 1):
             # Loops share one condition, so the innermost does the work and then all of them end.
             other = (
@@ -141,6 +154,12 @@ class Editor:
                     del self.block.tensors[name]
             del self.block.nodes[position + 1 :]
             self.block.outputs = [self.builder.constant(DType.BOOL, [True])]
+
+    def _sub_graphs(self) -> list[str]:
+        names = [each.name for each in self.record.attributes if each.kind is Kind.GRAPH]
+        if not names:
+            raise InputError(f"the edit does not apply: {self.record.name} has no sub-graph")
+        return names
 
     def _stub(self, inputs: list[Tensor], outputs: list[Tensor]) -> str:
         with self.builder.sub_graph(inputs) as (name, block):
@@ -176,23 +195,29 @@ class Editor:
         named = named or [names for each, names in operands if (each.dtype or "").lower() == key]
         if required and not named:
             raise InputError(unknown("operand", key, (each.name for each, _ in operands)))
-        return [name for names in named for name in names]
+        tensors = [name for names in named for name in names]
+        if required and not tensors:
+            raise InputError(f"the edit does not apply: the operator has no {key}")
+        return tensors
 
     def _known(self) -> Known:
-        first = self.block.tensors[(self.node.inputs + self.node.outputs)[0]]
+        operands = self.node.inputs + self.node.outputs
+        first = self.block.tensors[operands[0]] if operands else Tensor(self.row.first, ())
         chosen = {
             operand.name: self._data(names[0]).tolist()
             for operand, names in self._operands()
-            if operand.dtype == "shape"
-            and names
-            and self.builder.values[names[0]].known is not None
+            if operand.is_shape and names and self.builder.values[names[0]].known is not None
         }
-        return Known(first.shape, first.dtype, self.row, self.node.attributes | chosen)
+        return Known(
+            self.record, self.row, first.shape, first.dtype, self.node.attributes | chosen, {}
+        )
 
     def _get(self, name: str) -> list[Any]:
-        if name in self.node.attributes:
-            return list(self.node.attributes[name])
-        return list(self._data(self._tensors(name)[-1]).tolist())
+        attributes = self.node.attributes
+        value = attributes[name] if name in attributes else self._data(self._tensors(name)[-1])
+        if np.ndim(value) != 1:
+            raise InputError(f"the edit does not apply: {name} is no list")
+        return list(np.asarray(value).tolist())
 
     def _put(self, name: str, value: Any) -> None:
         for attribute in self.record.attributes:
@@ -202,7 +227,8 @@ class Editor:
         target = self._tensors(name)[-1]
         tensor = self.block.tensors[target]
         if tensor.dtype is DType.SHAPE:
-            data = np.array(resolve(name, value, self._known()), np.int64)
+            operand = next(each for each, names in self._operands() if target in names)
+            data = np.array(shape_elements(operand, value, self._known()), np.int64)
         else:
             data = np.full(tensor.shape, element(tensor.dtype, value))
         self._redeclare(target, Tensor(tensor.dtype, data.shape), data)
@@ -210,11 +236,15 @@ class Editor:
     def _data(self, name: str) -> Array:
         if name in self.block.inputs:
             return self.builder.inputs[self.block.inputs.index(name)]
-        return self.builder.values[name].data
+        if (data := self.builder.values[name].known) is None:
+            raise InputError("an edit cannot change the result of an operator")
+        return data
 
     def _redeclare(self, name: str, tensor: Tensor, data: Array | None = None) -> None:
         """Give a tensor a new type. A constant or an input gets data to match."""
         old, producer = self.block.tensors[name], self.block.producer(name)
+        if math.prod(tensor.shape) > limits.MAX_ELEMENTS:
+            raise InputError(f"{tensor} has over {limits.MAX_ELEMENTS:,} elements")
         self.block.tensors[name] = tensor
         if producer and "values" not in producer.attributes:
             if producer is not self.node:
@@ -242,3 +272,8 @@ class Editor:
                 old = self.block.tensors[name]
                 if old.dtype is not DType.SHAPE and all(0 < size < 1 << 31 for size in shape):
                     self.block.tensors[name] = Tensor(old.dtype, tuple(shape))
+
+
+def _check_index(index: int, elements: Sequence[Any], name: str) -> None:
+    if not -len(elements) <= index < len(elements):
+        raise InputError(f"the edit does not apply: {name} has no position {index}")

@@ -57,7 +57,7 @@ def _types(record: type[Operator], row: TypeRow) -> Edits:
 
 
 def _operand_rank(record: type[Operator], row: TypeRow) -> Edits:
-    tensors = [operand for operand in _operands(record) if operand.dtype != "shape"]
+    tensors = [operand for operand in _operands(record) if not operand.is_shape]
     for operand in tensors:
         if operand.sizes:
             yield f"rank_of_{operand.name}", {"append_axis": operand.name.lower()}

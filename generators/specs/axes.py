@@ -1,25 +1,64 @@
 """Reads the axes of a group or a step, and checks each value against the operator's record."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
 from typing import Any
 
 from tosa_conformance.core.dtypes import DType, dtype_named
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.generators.data import DATA, named_values
-from tosa_conformance.generators.graphs.argument_recipes import RECIPES
+from tosa_conformance.generators.graphs.argument_recipes import recipes_for, size_recipes
 from tosa_conformance.generators.graphs.operand_forms import form_choices
 from tosa_conformance.generators.graphs.programs import PARAMETERS, PROGRAMS
+from tosa_conformance.generators.graphs.settings import StepSettings
 from tosa_conformance.generators.graphs.shapes import SHAPES
 from tosa_conformance.generators.specs.reader import Place
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, TypeRow
+from tosa_conformance.ops.base.operator import Argument
+from tosa_conformance.ops.base.roles import Role
 
 
-@dataclass(frozen=True)
+class Setting(StrEnum):
+    """What an axis sets. The values are the fields of `StepSettings`."""
+
+    OP = "record"
+    ROW = "row"
+    RANK = "rank"
+    SHAPE = "shape"
+    COUNT = "count"
+    BROADCAST = "broadcast"
+    PROGRAM = "program"
+    FORM = "form"
+    DATA = "data"
+    RUNS = "runs"
+    SIZE = "sizes"
+    PARAMETER = "parameters"
+    ARGUMENT = "arguments"
+
+
+@dataclass(frozen=True, eq=False)
 class Axis:
-    key: str  # as in a step's settings: "rank", "sizes.N" or "arguments.perms"
+    setting: Setting
+    label: str  # in ids
     values: Sequence[Any]
+    place: Place
+    name: str = ""  # of the size, parameter or argument, as the record spells it
+    argument: Argument | None = None
+    # The values that were typed, and that stand for nothing with this operator.
+    void: Sequence[str] = ()
+
+
+def with_choices(base: StepSettings, choices: Iterable[tuple[Axis, Any]]) -> StepSettings:
+    changes: dict[str, Any] = {}
+    for axis, value in choices:
+        field = axis.setting.value
+        if axis.name:
+            changes.setdefault(field, dict(getattr(base, field)))[axis.name] = value
+        else:
+            changes[field] = value
+    return replace(base, **changes)
 
 
 def listed(value: Any, *, is_list: bool = False) -> list[Any]:
@@ -28,23 +67,25 @@ def listed(value: Any, *, is_list: bool = False) -> list[Any]:
     return value if isinstance(value, list) and not one_list else [value]
 
 
-def select_rows(record: type[Operator], selectors: Any, place: Place) -> list[TypeRow]:
+def row_axis(record: type[Operator], selectors: Any, place: Place) -> Axis:
     """The type rows that a spec's `dtype` names. One type names the rows that start with it."""
     distinct = {row.name: row for row in reversed(record.types)}
     rows = [row for row in record.types if distinct[row.name] is row]
-    chosen: dict[str, TypeRow] = {}
-    for selector in listed(selectors):
-        try:
-            chosen |= {row.name: row for row in _select(record, rows, selector)}
-        except InputError as error:
-            raise place.error(error) from None
-    return list(chosen.values())
+    try:
+        selected = {selector: _select(record, rows, selector) for selector in listed(selectors)}
+    except InputError as error:
+        raise place.error(error) from None
+    chosen = {row.name: row for some in selected.values() for row in some}
+    void = [selector for selector, some in selected.items() if not some]
+    return Axis(Setting.ROW, "dtype", list(chosen.values()), place, void=void)
 
 
 def _select(record: type[Operator], rows: list[TypeRow], selector: str) -> list[TypeRow]:
     if not rows[0].types:  # the operator takes any type, and the case's tensors get this one
         labels = {"all": "i32 f32", "main": "i32 f32", "integer": "i32", "float": "f32"}
-        dtypes = list(map(dtype_named, labels.get(selector, selector).split()))
+        dtypes = [dtype_named(label) for label in labels.get(selector, selector).split(" ")]
+        if DType.SHAPE in dtypes:
+            raise InputError("shape is not the type of a tensor")
         return [TypeRow({"t": dtype}, rows[0].needs, rows[0].since) for dtype in dtypes]
     integer = [row for row in rows if not row.first.is_float]
     floating = [row for row in rows if row.first.is_float]
@@ -72,37 +113,39 @@ def _select(record: type[Operator], rows: list[TypeRow], selector: str) -> list[
 def read_axes(record: type[Operator], step: Mapping[str, Any], place: Place) -> Iterator[Axis]:
     """Everything but `op` and `dtype`, in the order in which later values can depend on earlier."""
     forms = form_choices(record)
-    names: dict[str, Collection[str] | None] = {
-        "rank": (),
-        "shape": SHAPES,
-        "count": (),
-        "broadcast": None,
-        "program": PROGRAMS,
-        "form": forms,
-        "data": [*DATA, *named_values.NAMES, "telling"],
-        "runs": (),
+    names: dict[Setting, Collection[str] | None] = {
+        Setting.RANK: (),
+        Setting.SHAPE: SHAPES,
+        Setting.COUNT: (),
+        Setting.BROADCAST: None,
+        Setting.PROGRAM: PROGRAMS,
+        Setting.FORM: forms,
+        Setting.DATA: _contents_names(),
+        Setting.RUNS: (),
     }
-    for key, known in names.items():
-        if key in step:
-            chosen = listed(step[key], is_list=key == "shape")
-            _check_names(key, chosen, known, place / key)
-            yield Axis(
-                key, [f for name in chosen for f in forms[name]] if key == "form" else chosen
-            )
+    for setting, known in names.items():
+        if setting in step:
+            chosen, here = listed(step[setting], is_list=setting is Setting.SHAPE), place / setting
+            _check_names(setting, chosen, known, here)
+            if setting is Setting.SHAPE and any(type(each) is int for each in chosen):
+                raise here.error("a shape is a name or a list of sizes, and not a number")
+            void = [name for name in chosen if setting is Setting.FORM and not forms[name]]
+            if setting is Setting.FORM:
+                chosen = [form for name in chosen for form in forms[name]]
+            yield Axis(setting, setting, chosen, here, void=void)
 
     sizes = {name.lower(): name for each in record.input_operands for name in each.sizes or ()}
     for key, value in step.get("sizes", {}).items():
-        _check_names(
-            "size", [key], [name for name in sizes if name.isidentifier()], place / "sizes"
-        )
-        _check_names("value", listed(value), RECIPES.get(sizes[key], ()), place / "sizes" / key)
-        yield Axis(f"sizes.{sizes[key]}", listed(value))
+        _check_names("size", [key], list(filter(str.isidentifier, sizes)), place / "sizes")
+        here = place / "sizes" / key
+        _check_names("value", listed(value), size_recipes(record, sizes[key]), here)
+        yield Axis(Setting.SIZE, key, listed(value), here, sizes[key])
 
     for key, value in step.get("parameters", {}).items():
         _check_names("parameter", [key], PARAMETERS, place / "parameters")
-        yield Axis(f"parameters.{key}", listed(value))
+        yield Axis(Setting.PARAMETER, key, listed(value), place / "parameters" / key, key)
 
-    entries: list[Attribute | Operand] = [*record.attributes, *record.input_operands]
+    entries: list[Argument] = [*record.attributes, *record.input_operands]
     arguments = {each.name.lower(): each for each in entries}
     for section in "attributes", "operands":
         for key, value in step.get(section, {}).items():
@@ -110,13 +153,20 @@ def read_axes(record: type[Operator], step: Mapping[str, Any], place: Place) -> 
             yield _argument_axis(arguments[key], value, place / section / key)
 
 
-def _argument_axis(argument: Attribute | Operand, value: Any, place: Place) -> Axis:
-    known = [*RECIPES.get(argument.name, ())]
+def _contents_names() -> list[str]:
+    return [*DATA, *named_values.NAMES, "telling"]
+
+
+def _argument_axis(argument: Argument, value: Any, place: Place) -> Axis:
+    known = [*recipes_for(argument)]
     takes: tuple[type, ...]
-    if isinstance(argument, Operand) and argument.dtype != "shape":
-        known, takes = [*DATA, *named_values.NAMES, "telling"], (int, float, bool, list)
+    if isinstance(argument, Operand) and not argument.is_shape:
+        known, takes = _contents_names(), (int, float, bool, list)
     elif isinstance(argument, Operand) or argument.kind is Kind.INTS:
-        known, takes = known + ["each"] * (argument.name == "perms"), (list, dict)
+        known, takes = (
+            [*known, "each"] if argument.role is Role.PERMUTATION else known,
+            (list, dict),
+        )
     elif argument.kind is Kind.ELEMENT:
         known, takes = [*named_values.NAMES], (int, float)
     elif argument.enumeration:
@@ -134,7 +184,8 @@ def _argument_axis(argument: Attribute | Operand, value: Any, place: Place) -> A
     if isinstance(argument, Attribute) and argument.kind in (Kind.BOOL, Kind.ENUM):
         options = argument.enumeration.values if argument.enumeration else (False, True)
         chosen = [option for each in chosen for option in (options if each == "each" else [each])]
-    return Axis(f"arguments.{argument.name}", chosen)
+    label = "new_shape" if argument.role is Role.NEW_SHAPE else argument.name.lower()
+    return Axis(Setting.ARGUMENT, label, chosen, place, argument.name, argument)
 
 
 def _check_names(

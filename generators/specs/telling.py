@@ -1,43 +1,47 @@
 """The named values of a type that an operand may be filled with."""
 
+from dataclasses import replace
 from functools import cache
-
-import numpy as np
 
 from tosa_conformance.generators.data.named_values import named_values
 from tosa_conformance.generators.graphs.builder import GraphBuilder
-from tosa_conformance.generators.graphs.operand_forms import data_operands
+from tosa_conformance.generators.graphs.settings import StepSettings
 from tosa_conformance.generators.graphs.steps import Seeds, Step
-from tosa_conformance.generators.specs.planned_case import built_in_defaults
+from tosa_conformance.generators.specs.defaults import built_in_defaults
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import RuleKind, TypeRow
-from tosa_conformance.oracle.analysis import Unpredictable
+from tosa_conformance.oracle.analysis import Violation
 from tosa_conformance.oracle.interpreter import Interpreter
 
 
 @cache
-def telling_values(op: str, row: TypeRow, key: str) -> list[str]:
-    """Leaves out those that no other operand could make legal, such as a divisor of zero."""
+def telling_values(op: str, row: TypeRow, name: str) -> list[str]:
+    """For the named operand, or with no name for all data operands.
+
+    It leaves out those that no other operand could make legal, such as a divisor of zero.
+    """
     record = OPERATORS[op]
-    named = [each for each in record.input_operands if key == f"arguments.{each.name}"]
-    variable = next((each.dtype for each in named or data_operands(record)), None)
-    dtype = row.types.get(variable or "") or (
-        record([], [], {}, GraphBuilder().context).fixed_dtype(variable)
-        if variable and named
-        else row.first
-    )
-    names = list(named_values(dtype))
+    named = [each for each in record.input_operands if each.name == name]
+    variable = next((each.dtype for each in named or record.data_operands), None)
+    dtype = row.types.get(variable or "")
+    if dtype is None and variable and named:
+        dtype = record([], [], {}, GraphBuilder().context).fixed_dtype(variable)
+    values = list(named_values(dtype or row.first))
     if not (record.elementwise and any(rule.kind is RuleKind.REQUIRE for rule in record.rules)):
-        return names
-    return [name for name in names if _is_legal(op, row, {key: name, "rank": 0})]
+        return values
+    scalar = replace(built_in_defaults(record.name), rank=0)
+
+    def filled_with(value: str) -> StepSettings:
+        return scalar.with_arguments({name: value}) if name else replace(scalar, data=value)
+
+    return [value for value in values if _is_legal(filled_with(value), row)]
 
 
-@np.errstate(all="ignore")
-def _is_legal(op: str, row: TypeRow, settings: dict[str, object]) -> bool:
+def _is_legal(settings: StepSettings, row: TypeRow) -> bool:
     builder = GraphBuilder()
-    Step(builder, OPERATORS[op], row, {**built_in_defaults(op), **settings}, {}).add(Seeds(""))
     try:
+        Step(builder, settings, row, {}).add(Seeds(""))
         Interpreter(builder.graph).run(builder.inputs)
-    except Unpredictable:
+    except Violation:
         return False
     return True

@@ -88,7 +88,7 @@ def test_transpose_has_every_permutation():
     perms = {}
     for planned in plan_cases(tosa.Selection("transpose/every_perm*")):
         perms.setdefault(planned.info.dtypes[0], set()).add(
-            tuple(planned.steps[0]["arguments.perms"])
+            tuple(planned.chain.subject.arguments["perms"])
         )
     assert len(set.union(*perms.values())) == 873
     up_to_4 = {each for rank in range(1, 5) for each in permutations(range(rank))}

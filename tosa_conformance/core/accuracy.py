@@ -149,7 +149,7 @@ def dot_product(
     abs_bound, variance_bound = 2 * ksb, 4 * 0.4 * ksb
     if draft_in_t is DType.F32:
         abs_bound *= 3
-    elif draft_in_t and draft_in_t.bits == 8 and acc_t is DType.F32:
+    elif draft_in_t and draft_in_t.is_float8 and acc_t is DType.F32:
         abs_bound = 2 * max(ksb, min(ksb, 64) << 10)
         variance_bound = 4 * 0.4 * max(ksb, min(ksb, 64) << 20)
     half_ulp = 2.0 ** (-1 - out_t.normal_frac)

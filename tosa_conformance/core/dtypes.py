@@ -1,6 +1,6 @@
 """TOSA's number formats (specification: Supported Number Formats)."""
 
-from enum import Enum
+from enum import Enum, Flag, auto
 from typing import Any, TypeAlias, cast
 
 import ml_dtypes
@@ -13,34 +13,56 @@ Array: TypeAlias = NDArray[Any]
 Shape: TypeAlias = tuple[int, ...]
 
 
+class Trait(Flag):
+    """What a type is, beyond its width."""
+
+    NONE = 0
+    INTEGER = auto()
+    SYMMETRIC = auto()  # the most negative bit pattern is no value
+    FLOAT = auto()
+    INFINITY = auto()
+    FLUSH = auto()  # a backend may replace subnormal values by zero
+    FLOAT8 = auto()  # the draft gives dot products of it bounds of their own
+    IEEE_LIKE = FLOAT | INFINITY | FLUSH
+
+
 class DType(Enum):
     """An element type. Arrays of it are held in the NumPy type `storage`."""
 
-    BOOL = "bool", "BOOL", np.bool_, 1
-    I4 = "i4", "INT4", np.int8, 4
-    I8 = "i8", "INT8", np.int8, 8
-    I16 = "i16", "INT16", np.int16, 16
-    I32 = "i32", "INT32", np.int32, 32
-    I48 = "i48", "INT48", np.int64, 48
-    I64 = "i64", "INT64", np.int64, 64
-    F8E4M3 = "f8e4m3", "FP8E4M3", ml_dtypes.float8_e4m3fn, 8
-    F8E5M2 = "f8e5m2", "FP8E5M2", ml_dtypes.float8_e5m2, 8
-    F16 = "f16", "FP16", np.float16, 16
-    BF16 = "bf16", "BF16", ml_dtypes.bfloat16, 16
-    F32 = "f32", "FP32", np.float32, 32
-    SHAPE = "shape", "SHAPE", np.int64, 64
+    BOOL = "bool", "BOOL", np.bool_, 1, Trait.NONE
+    I4 = "i4", "INT4", np.int8, 4, Trait.INTEGER | Trait.SYMMETRIC
+    I8 = "i8", "INT8", np.int8, 8, Trait.INTEGER
+    I16 = "i16", "INT16", np.int16, 16, Trait.INTEGER
+    I32 = "i32", "INT32", np.int32, 32, Trait.INTEGER
+    I48 = "i48", "INT48", np.int64, 48, Trait.INTEGER
+    I64 = "i64", "INT64", np.int64, 64, Trait.INTEGER
+    F8E4M3 = "f8e4m3", "FP8E4M3", ml_dtypes.float8_e4m3fn, 8, Trait.FLOAT | Trait.FLOAT8
+    F8E5M2 = (
+        "f8e5m2",
+        "FP8E5M2",
+        ml_dtypes.float8_e5m2,
+        8,
+        Trait.FLOAT | Trait.FLOAT8 | Trait.INFINITY,
+    )
+    F16 = "f16", "FP16", np.float16, 16, Trait.IEEE_LIKE
+    BF16 = "bf16", "BF16", ml_dtypes.bfloat16, 16, Trait.IEEE_LIKE
+    F32 = "f32", "FP32", np.float32, 32, Trait.IEEE_LIKE
+    SHAPE = "shape", "SHAPE", np.int64, 64, Trait.NONE
 
     __hash__ = object.__hash__  # Enum's own is slow, and types are keys on every hot path.
 
-    def __init__(self, label: str, schema_name: str, storage: type, bits: int) -> None:
+    def __init__(
+        self, label: str, schema_name: str, storage: type, bits: int, traits: Trait
+    ) -> None:
         self.label = label
         self.schema_name = schema_name
         self.storage: np.dtype[Any] = np.dtype(storage)
         self.bits = bits
-        self.is_float = "f" in label
-        self.is_integer = label.startswith("i")
-        self.may_flush = self.is_float and bits > 8  # fp8 must support subnormal values
-        self.has_infinity = self.is_float and label != "f8e4m3"
+        self.is_integer = Trait.INTEGER in traits
+        self.is_float = Trait.FLOAT in traits
+        self.is_float8 = Trait.FLOAT8 in traits
+        self.may_flush = Trait.FLUSH in traits
+        self.has_infinity = Trait.INFINITY in traits
         self.minimum: Any
         self.maximum: Any
         if self.is_float:
@@ -49,11 +71,11 @@ class DType(Enum):
             self.normal_min = float(info.smallest_normal)
             self.subnormal_min = self.normal_min * 2.0**-self.normal_frac
             self.minimum, self.maximum = float(info.min), float(info.max)
-        elif label == "bool":
+        elif storage is np.bool_:
             self.minimum, self.maximum = 0, 1
         else:
             self.maximum = (1 << (bits - 1)) - 1
-            self.minimum = -self.maximum if label == "i4" else -self.maximum - 1
+            self.minimum = -self.maximum if Trait.SYMMETRIC in traits else -self.maximum - 1
 
     def __str__(self) -> str:
         return self.label

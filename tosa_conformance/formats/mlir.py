@@ -11,6 +11,7 @@ from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import DYNAMIC, Block, Graph, Node, Tensor
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Attribute, Enumeration, Kind
+from tosa_conformance.ops.base.roles import Role
 
 LLVM_VERSIONS = (21, 24)
 
@@ -20,7 +21,6 @@ ELEMENT_TYPES = {dtype: dtype.label for dtype in DType} | {
     DType.F8E5M2: "f8E5M2",
     DType.SHAPE: "index",
 }
-_ARRAYS_OF_I32 = {"perms"}  # the dialect's other lists are of i64
 
 # A block is printed once for each use, so a small graph can have a text of any size.
 _MAX_REGIONS = 100_000
@@ -109,7 +109,8 @@ class _Printer:
         ]
         for key, names in ("arg_attrs", main.inputs), ("res_attrs", main.outputs):
             entries = ", ".join(f"{{tosa.tensor_name = {_string(name)}}}" for name in names)
-            properties += [f"{key} = [{entries}]"] * bool(names)
+            if names:
+                properties.append(f"{key} = [{entries}]")
         yield f'"func.func"() <{{{", ".join(properties)}}}> ({{'
         yield from self.nested_lines()
         yield "}) : () -> ()"
@@ -190,8 +191,9 @@ class _Printer:
             case Kind.INT:
                 return f"{value} : i32"
             case Kind.INTS:
-                element = "i32" if attribute.name in _ARRAYS_OF_I32 else "i64"
-                return f"array<{element}{': ' * bool(len(value))}{', '.join(map(str, value))}>"
+                element = "i32" if attribute.role is Role.PERMUTATION else "i64"
+                numbers = ", ".join(map(str, value))
+                return f"array<{element}: {numbers}>" if numbers else f"array<{element}>"
             case Kind.BOOL:
                 return json.dumps(bool(value))
             case Kind.DTYPE:

@@ -28,12 +28,13 @@ from tosa_conformance.ops.base.elementwise import (
     apply_min,
     either_zero,
 )
+from tosa_conformance.ops.base.roles import Role
 
 
 class Clamp(Unary, name="CLAMP", opcode=11):
     input: Value = tensor("in_out_t")
-    min_val: float = attribute(Kind.ELEMENT)
-    max_val: float = attribute(Kind.ELEMENT)
+    min_val: float = attribute(Kind.ELEMENT, Role.LOWER_LIMIT)
+    max_val: float = attribute(Kind.ELEMENT, Role.UPPER_LIMIT)
     nan_mode: str = one_of(NAN_MODE)
     output: Value = result("in_out_t")
     types = rows("in_out_t", "i8: PRO-INT", "i16: EXT-INT16", *FLOATS)

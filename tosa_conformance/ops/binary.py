@@ -34,6 +34,7 @@ from tosa_conformance.ops.base.elementwise import (
     sum_fits,
     zero_extend,
 )
+from tosa_conformance.ops.base.roles import Role
 
 _I32 = "i32: PRO-INT | PRO-FP"
 
@@ -171,7 +172,7 @@ class Shift(Binary):
 
 
 class ArithmeticRightShift(Shift, name="ARITHMETIC_RIGHT_SHIFT", opcode=16):
-    round: bool = attribute(Kind.BOOL)
+    round: bool = attribute(Kind.BOOL, Role.VARIANT)
     types = rows("in_out_t", *INTEGERS) + draft_rows("in_out_t", INT64)
 
     def extra_need(self) -> str | None:
@@ -253,7 +254,7 @@ class Minimum(Extremum, name="MINIMUM", opcode=27):
 
 class Table(Unary, name="TABLE", opcode=31):
     input1: Value = tensor("in_t")
-    table: Value = tensor("table_t", "TABLE_SIZE", constant=True)
+    table: Value = tensor("table_t", "TABLE_SIZE", Role.TABLE, constant=True)
     output: Value = result("out_t")
     types = rows("in_t table_t out_t", "i8: PRO-INT", "i16 i16 i32: EXT-INT16")
 

@@ -17,11 +17,13 @@ from tosa_conformance.ops.base.arguments import (
     tensor_list,
 )
 from tosa_conformance.ops.base.operator import Operator
+from tosa_conformance.ops.base.roles import Role
 
 
 class ControlFlow(Operator):
     types = rows("", ": EXT-CONTROLFLOW")
     checks_depth = True
+    hands_on_tensors = True
 
     @error_if
     def nesting(self) -> bool:
@@ -41,7 +43,7 @@ def _types(values: Sequence[Value]) -> list[Tensor]:
 
 
 class CondIf(ControlFlow, name="COND_IF", opcode=70):
-    condition: Value = tensor("bool")
+    condition: Value = tensor("bool", role=Role.CONDITION)
     input_list: list[Value] = tensor_list()
     then_graph: str = attribute(Kind.GRAPH)
     else_graph: str = attribute(Kind.GRAPH)

@@ -1,9 +1,9 @@
 """Convolutions."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -21,11 +21,12 @@ from tosa_conformance.ops.base.arguments import (
     ints,
     result,
     rows,
-    scalar,
     tensor,
     type_attribute,
+    zero_point,
 )
 from tosa_conformance.ops.base.dot_product import DotProduct
+from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.base.window import Windowed, point_outside_at_border, with_border
 
 _CHUNK = 1 << 17  # elements gathered at a time: few enough to stay in the processor's cache
@@ -54,12 +55,13 @@ _MIXED_ROWS = tuple(
 
 class Convolution(DotProduct):
     input: Value = tensor("in_t", "N,IH,IW,IC")
-    weight: Value = tensor("weight_t", "OC,KH,KW,IC")
-    bias: Value = tensor("out_t", "BC")
-    input_zp: Value = scalar("in_t")
-    weight_zp: Value = scalar("weight_t")
+    weight: Value = tensor("weight_t", "OC,KH,KW,IC", Role.WEIGHT)
+    bias: Value = tensor("out_t", "BC", Role.BIAS)
+    input_zp: Value = zero_point("in_t")
+    weight_zp: Value = zero_point("weight_t")
     output: Value = result("out_t", "N,OH,OW,OC")
     acc_type: DType
+    broadcast_sizes: ClassVar[Mapping[str, tuple[str, ...]]] = {"BC": ("OC",)}
     types = rows(
         _VARIABLES,
         "i8 i8 i32 i32: PRO-INT",
@@ -110,10 +112,10 @@ class Convolution(DotProduct):
 class Forward(Windowed, Convolution):
     """Gathers its windows into a matrix, and multiplies that by the weights."""
 
-    pad: tuple[int, ...] = ints(4)
-    stride: tuple[int, ...] = ints(2)
-    dilation: tuple[int, ...] = ints(2)
-    local_bound: bool = attribute(Kind.BOOL)
+    pad: tuple[int, ...] = ints(4, Role.PADDING)
+    stride: tuple[int, ...] = ints(2, Role.STRIDE)
+    dilation: tuple[int, ...] = ints(2, Role.DILATION)
+    local_bound: bool = attribute(Kind.BOOL, Role.LOCAL_BOUND)
     acc_type: DType = type_attribute("acc_t")
 
     @error_if
@@ -192,17 +194,18 @@ class Conv2d(Forward, name="CONV2D", opcode=3):
 
 class Conv3d(Forward, name="CONV3D", opcode=4):
     input: Value = tensor("in_t", "N,ID,IH,IW,IC")
-    weight: Value = tensor("weight_t", "OC,KD,KH,KW,IC")
-    pad: tuple[int, ...] = ints(6)
-    stride: tuple[int, ...] = ints(3)
-    dilation: tuple[int, ...] = ints(3)
+    weight: Value = tensor("weight_t", "OC,KD,KH,KW,IC", Role.WEIGHT)
+    pad: tuple[int, ...] = ints(6, Role.PADDING)
+    stride: tuple[int, ...] = ints(3, Role.STRIDE)
+    dilation: tuple[int, ...] = ints(3, Role.DILATION)
     output: Value = result("out_t", "N,OD,OH,OW,OC")
     types = Conv2d.types
 
 
 class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
     input: Value = tensor("in_t", "N,IH,IW,C")
-    weight: Value = tensor("weight_t", "KH,KW,C,M")
+    weight: Value = tensor("weight_t", "KH,KW,C,M", Role.WEIGHT)
+    broadcast_sizes = {"BC": ("C", "M")}
     types = Convolution.types + draft_rows(
         _VARIABLES, "f8e4m3 f8e4m3 f32 f32: EXT-FP8E4M3", "f8e5m2 f8e5m2 f32 f32: EXT-FP8E5M2"
     )
@@ -233,9 +236,9 @@ class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
 
 
 class TransposeConv2d(Convolution, name="TRANSPOSE_CONV2D", opcode=10):
-    out_pad: tuple[int, ...] = ints(4)
-    stride: tuple[int, ...] = ints(2)
-    local_bound: bool = attribute(Kind.BOOL)
+    out_pad: tuple[int, ...] = ints(4, Role.OUTPUT_PADDING)
+    stride: tuple[int, ...] = ints(2, Role.STRIDE)
+    local_bound: bool = attribute(Kind.BOOL, Role.LOCAL_BOUND)
     acc_type: DType = type_attribute("acc_t")
     types = Conv2d.types
 

@@ -26,6 +26,7 @@ from tosa_conformance.ops.base.arguments import (
     tensor_list,
 )
 from tosa_conformance.ops.base.operator import Operator
+from tosa_conformance.ops.base.roles import Role
 
 
 class DataLayout(Operator):
@@ -48,7 +49,7 @@ class SameRank(DataLayout):
 
 class Concat(DataLayout, name="CONCAT", opcode=55):
     input1: list[Value] = tensor_list("in_out_t", min_rank=1)
-    axis: int = attribute(Kind.INT)
+    axis: int = attribute(Kind.INT, Role.AXIS)
     output: Value = result("in_out_t", min_rank=1)
     types = rows(
         "in_out_t", BOOL, "i8: PRO-INT", "i16: EXT-INT16", "i32: PRO-INT", *FLOAT8S, *FLOATS
@@ -97,8 +98,8 @@ class Concat(DataLayout, name="CONCAT", opcode=55):
 
 
 class Pad(SameRank, name="PAD", opcode=56):
-    padding: Value = shape_value()
-    pad_const: Value = scalar("in_out_t")
+    padding: Value = shape_value(role=Role.AXIS_PADDING)
+    pad_const: Value = scalar("in_out_t", Role.FILL)
 
     @error_if
     def padding_length(self) -> bool:
@@ -131,7 +132,7 @@ class Pad(SameRank, name="PAD", opcode=56):
 
 class Reshape(DataLayout, name="RESHAPE", opcode=57):
     input1: Value = tensor("in_out_t", "shape1")
-    shape: Value = shape_value()
+    shape: Value = shape_value(role=Role.NEW_SHAPE)
     output: Value = result("in_out_t")
 
     @error_if
@@ -153,7 +154,7 @@ class Reshape(DataLayout, name="RESHAPE", opcode=57):
 
 class Reverse(DataLayout, name="REVERSE", opcode=58):
     input1: Value = tensor("in_out_t", min_rank=1)
-    axis: int = attribute(Kind.INT)
+    axis: int = attribute(Kind.INT, Role.AXIS)
     output: Value = result("in_out_t", min_rank=1)
 
     @error_if
@@ -166,8 +167,8 @@ class Reverse(DataLayout, name="REVERSE", opcode=58):
 
 
 class Slice(SameRank, name="SLICE", opcode=59):
-    start: Value = shape_value()
-    size: Value = shape_value()
+    start: Value = shape_value(role=Role.START)
+    size: Value = shape_value(role=Role.EXTENT)
 
     @error_if
     def window_length(self) -> bool:
@@ -204,7 +205,7 @@ class Slice(SameRank, name="SLICE", opcode=59):
 
 
 class Tile(SameRank, name="TILE", opcode=60):
-    multiples: Value = shape_value()
+    multiples: Value = shape_value(role=Role.MULTIPLES)
 
     @error_if
     def multiples_length(self) -> bool:
@@ -224,7 +225,7 @@ class Tile(SameRank, name="TILE", opcode=60):
 
 
 class Transpose(SameRank, name="TRANSPOSE", opcode=61):
-    perms: tuple[int, ...] = ints()
+    perms: tuple[int, ...] = ints(None, Role.PERMUTATION)
 
     @error_if
     def perms_length(self) -> bool:

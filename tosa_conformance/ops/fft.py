@@ -18,6 +18,7 @@ from tosa_conformance.ops.base.arguments import (
     tensor,
 )
 from tosa_conformance.ops.base.operator import Operator
+from tosa_conformance.ops.base.roles import Role
 
 
 class Transform(Operator):
@@ -104,14 +105,14 @@ def _rectified_sums(magnitudes: Array, output_width: int) -> tuple[Array, Array]
 
 class Fft2d(Transform, name="FFT2D", opcode=6):
     input_imag: Value = tensor("in_out_t", "N,H,W")
-    inverse: bool = attribute(Kind.BOOL)
-    local_bound: bool = attribute(Kind.BOOL)
+    inverse: bool = attribute(Kind.BOOL, Role.VARIANT)
+    local_bound: bool = attribute(Kind.BOOL, Role.LOCAL_BOUND)
     output_real: Value = result("in_out_t", "N,H,W")
     output_imag: Value = result("in_out_t", "N,H,W")
 
 
 class Rfft2d(Transform, name="RFFT2D", opcode=9):
-    local_bound: bool = attribute(Kind.BOOL)
+    local_bound: bool = attribute(Kind.BOOL, Role.LOCAL_BOUND)
     output_real: Value = result("in_out_t", "N,H,OW")
     output_imag: Value = result("in_out_t", "N,H,OW")
     inverse = False

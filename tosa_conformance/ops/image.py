@@ -23,8 +23,9 @@ from tosa_conformance.ops.base.arguments import (
     tensor,
 )
 from tosa_conformance.ops.base.operator import Operator
+from tosa_conformance.ops.base.roles import Role
 
-RESIZE_MODE = Enumeration("resize_mode", ("NEAREST_NEIGHBOR", "BILINEAR"))
+RESIZE_MODE = Enumeration("resize_mode", ("NEAREST_NEIGHBOR", "BILINEAR"), Role.INTERPOLATION)
 
 
 class Axis(NamedTuple):
@@ -43,9 +44,9 @@ class Axis(NamedTuple):
 
 class Resize(Operator, name="RESIZE", opcode=64):
     input: Value = tensor("in_t", "N,IH,IW,C")
-    scale: Value = shape_value("4")
-    offset: Value = shape_value("2")
-    border: Value = shape_value("2")
+    scale: Value = shape_value("4", Role.SCALE)
+    offset: Value = shape_value("2", Role.OFFSET)
+    border: Value = shape_value("2", Role.BORDER)
     mode: str = one_of(RESIZE_MODE)
     output: Value = result("out_t", "N,OH,OW,C")
     types = (

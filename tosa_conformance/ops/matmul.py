@@ -11,10 +11,11 @@ from tosa_conformance.ops.base.arguments import (
     error_if,
     result,
     rows,
-    scalar,
     tensor,
+    zero_point,
 )
 from tosa_conformance.ops.base.dot_product import DotProduct
+from tosa_conformance.ops.base.roles import Role
 
 _FLOAT8S = ("f8e4m3", "f8e5m2")
 
@@ -22,9 +23,9 @@ _FLOAT8S = ("f8e4m3", "f8e5m2")
 class MatMul(DotProduct, name="MATMUL", opcode=7):
     # Version 1.0.2 prints the zero-point rule inverted. Its own comment and the draft do not.
     A: Value = tensor("A_t", "N,H,C")
-    B: Value = tensor("B_t", "N,C,W")
-    A_zp: Value = scalar("A_t")
-    B_zp: Value = scalar("B_t")
+    B: Value = tensor("B_t", "N,C,W", Role.WEIGHT)
+    A_zp: Value = zero_point("A_t")
+    B_zp: Value = zero_point("B_t")
     output: Value = result("out_t", "N,H,W")
     types = rows(
         "A_t B_t out_t",
@@ -56,7 +57,8 @@ class MatMul(DotProduct, name="MATMUL", opcode=7):
 
 
 class MatMulTransposed(MatMul, name="MATMUL_T", opcode=100):
-    B: Value = tensor("B_t", "D,W,C")
+    B: Value = tensor("B_t", "D,W,C", Role.WEIGHT)
+    broadcast_sizes = {"D": ("N",)}
     types = draft_rows(
         "A_t B_t out_t",
         "i8 i8 i32: PRO-INT",

@@ -21,12 +21,13 @@ from tosa_conformance.ops.base.arguments import (
     require,
     result,
     rows,
-    scalar,
     shape_value,
     tensor,
     type_attribute,
+    zero_point,
 )
 from tosa_conformance.ops.base.elementwise import apply_max, either_zero
+from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.base.window import Windowed, point_outside_at_border, with_border
 
 _CHUNK = 1 << 20  # elements gathered at a time
@@ -64,17 +65,17 @@ class Pooling(Windowed):
 
 
 class FixedWindow(Pooling):
-    kernel: tuple[int, ...] = ints(2)
-    stride: tuple[int, ...] = ints(2)
-    pad: tuple[int, ...] = ints(4)
+    kernel: tuple[int, ...] = ints(2, Role.KERNEL)
+    stride: tuple[int, ...] = ints(2, Role.STRIDE)
+    pad: tuple[int, ...] = ints(4, Role.PADDING)
 
 
 class AdaptiveWindow(Pooling):
     """The window is given by shape_t inputs, which the methods read as the attributes' tuples."""
 
-    kernel: tuple[int, ...] = shape_value("2")
-    stride: tuple[int, ...] = shape_value("2")
-    pad: tuple[int, ...] = shape_value("4")
+    kernel: tuple[int, ...] = shape_value("2", Role.KERNEL)
+    stride: tuple[int, ...] = shape_value("2", Role.STRIDE)
+    pad: tuple[int, ...] = shape_value("4", Role.PADDING)
 
     def __init__(self, inputs: Sequence[Value], *rest: Any) -> None:
         super().__init__(inputs, *rest)
@@ -99,8 +100,8 @@ class Largest(Pooling):
 
 
 class Average(Pooling):
-    input_zp: Value = scalar("in_out_t")
-    output_zp: Value = scalar("in_out_t")
+    input_zp: Value = zero_point("in_out_t")
+    output_zp: Value = zero_point("in_out_t")
     acc_type: DType = type_attribute("acc_t")
     types = rows(
         "in_out_t acc_t",

@@ -34,11 +34,12 @@ from tosa_conformance.ops.base.elementwise import (
     sum_fits,
 )
 from tosa_conformance.ops.base.operator import Operator
+from tosa_conformance.ops.base.roles import Role
 
 
 class AlongAxis(Operator):
     input: Value = tensor("in_out_t", "shape1", min_rank=1)
-    axis: int = attribute(Kind.INT)
+    axis: int = attribute(Kind.INT, Role.AXIS)
 
     @error_if
     def axis_range(self) -> bool:

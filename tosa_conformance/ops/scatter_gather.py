@@ -18,6 +18,7 @@ from tosa_conformance.ops.base.arguments import (
     tensor,
 )
 from tosa_conformance.ops.base.operator import Operator
+from tosa_conformance.ops.base.roles import Role
 
 
 class Indexed(Operator):
@@ -53,7 +54,7 @@ class Indexed(Operator):
 
 class Gather(Indexed, name="GATHER", opcode=62):
     values: Value = tensor("in_out_t", "N,K,C")
-    indices: Value = tensor("index_t", "N,W")
+    indices: Value = tensor("index_t", "N,W", Role.INDICES)
     output: Value = result("in_out_t", "N,W,C")
 
     def output_shape(self) -> Shape:
@@ -65,8 +66,8 @@ class Gather(Indexed, name="GATHER", opcode=62):
 
 class RowGather(Indexed, name="ROW_GATHER", opcode=99):
     values: Value = tensor("in_out_t", "N,K,C")
-    indices: Value = tensor("index_t", "N,W")
-    row_count: Value = scalar("i32", liftable=False)
+    indices: Value = tensor("index_t", "N,W", Role.INDICES)
+    row_count: Value = scalar("i32", Role.ROW_COUNT, liftable=False)
     output: Value = result("in_out_t", "N,OW,C")
     types = draft_rows(
         "in_out_t index_t",
@@ -100,7 +101,7 @@ class RowGather(Indexed, name="ROW_GATHER", opcode=99):
 
 class Scatter(Indexed, name="SCATTER", opcode=63):
     values_in: Value = tensor("in_out_t", "N,K,C")
-    indices: Value = tensor("index_t", "N,W")
+    indices: Value = tensor("index_t", "N,W", Role.INDICES)
     input: Value = tensor("in_out_t", "N,W,C")
     values_out: Value = result("in_out_t", "N,K,C")
 

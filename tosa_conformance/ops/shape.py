@@ -22,6 +22,7 @@ from tosa_conformance.ops.base.arguments import (
 )
 from tosa_conformance.ops.base.elementwise import difference_fits, sum_fits
 from tosa_conformance.ops.base.operator import Operator
+from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.data_nodes import Constant
 
 
@@ -33,8 +34,8 @@ class ConstShape(Constant, name="CONST_SHAPE", opcode=75):
 class Dim(Operator, name="DIM", opcode=79):
     # The draft marks input1 as a compile-time constant. Only its shape is read, and that is
     # always known, so a run-time input is taken as legal too; see docs/readings.md.
-    input1: Value = tensor("in_t", min_rank=1)
-    axis: int = attribute(Kind.INT)
+    input1: Value = tensor("in_t", role=Role.MEASURED, min_rank=1)
+    axis: int = attribute(Kind.INT, Role.AXIS)
     output: Value = result("shape", "1")
     types = draft_rows(
         "in_t",

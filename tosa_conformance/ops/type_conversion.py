@@ -21,10 +21,11 @@ from tosa_conformance.ops.base.arguments import (
     require,
     result,
     rows,
-    scalar,
     tensor,
+    zero_point,
 )
 from tosa_conformance.ops.base.elementwise import Unary, zero_extend
+from tosa_conformance.ops.base.roles import Role
 
 ROUNDING_MODE = Enumeration(
     "rounding_mode",
@@ -42,7 +43,7 @@ def _both_ways(some: str, others: str, needs: str) -> list[str]:
 
 
 class Cast(Unary, name="CAST", opcode=65):
-    input: Value = tensor("in_t")
+    input: Value = tensor("in_t", unsigned_by="input_unsigned")
     input_unsigned: bool = draft_flag()
     output: Value = result("out_t")
     types = rows(
@@ -110,14 +111,14 @@ class Cast(Unary, name="CAST", opcode=65):
 
 
 class Rescale(Unary, name="RESCALE", opcode=66):
-    input: Value = tensor("in_t")
-    multiplier: Value = tensor("mul_t", "NC", constant=True)
-    shift: Value = tensor("i8", "NC", constant=True)
-    input_zp: Value = scalar("in_t")
-    output_zp: Value = scalar("out_t")
-    scale32: bool = attribute(Kind.BOOL)
+    input: Value = tensor("in_t", unsigned_by="input_unsigned")
+    multiplier: Value = tensor("mul_t", "NC", Role.MULTIPLIER, constant=True)
+    shift: Value = tensor("i8", "NC", Role.SHIFT, constant=True)
+    input_zp: Value = zero_point("in_t", unsigned_by="input_unsigned")
+    output_zp: Value = zero_point("out_t", unsigned_by="output_unsigned")
+    scale32: bool = attribute(Kind.BOOL, Role.WIDE_MULTIPLIER)
     rounding_mode: str = one_of(ROUNDING_MODE)
-    per_channel: bool = attribute(Kind.BOOL)
+    per_channel: bool = attribute(Kind.BOOL, Role.PER_CHANNEL)
     input_unsigned: bool = attribute(Kind.BOOL)
     output_unsigned: bool = attribute(Kind.BOOL)
     output: Value = result("out_t")
@@ -229,7 +230,7 @@ class Rescale(Unary, name="RESCALE", opcode=66):
     def no_overflow(self) -> Any:
         """The scaled value fits int32, before and after the zero point is added."""
         scaled = self.scaled()
-        return DType.I32.holds(scaled) & DType.I32.holds(scaled + self.zero_point())
+        return DType.I32.holds(scaled) & DType.I32.holds(scaled + self.output_offset())
 
     def for_each_element(self, parameter: Value) -> Any:
         return parameter.values if self.per_channel else parameter.values[0]
@@ -239,7 +240,7 @@ class Rescale(Unary, name="RESCALE", opcode=66):
         unsigned = self.input_unsigned
         return _extend(self.input, unsigned) - _extend(self.input_zp, unsigned)[0]
 
-    def zero_point(self) -> Any:
+    def output_offset(self) -> Any:
         return _extend(self.output_zp, self.output_unsigned)[0]
 
     def rounding(self, value: Array, shift: Array) -> Any:
@@ -261,14 +262,14 @@ class Rescale(Unary, name="RESCALE", opcode=66):
         return np.clip(value, dtype.minimum, dtype.maximum)
 
     def compute(self) -> Any:
-        return self.saturate(self.scaled() + self.zero_point())
+        return self.saturate(self.scaled() + self.output_offset())
 
     def tolerances(self) -> Sequence[Tolerance]:
         if self.rounding_mode != "INEXACT_ROUND":
             return [accuracy.EXACT]
         scale = self.for_each_element(self.multiplier) / (1 << self.for_each_element(self.shift))
         scaled = self.centred() * scale
-        ideal = scaled + self.zero_point()
+        ideal = scaled + self.output_offset()
         error = 0.5 + (3 * np.abs(scaled) + np.abs(ideal)) * 2.0 ** (-DType.F32.normal_frac - 1)
         below = np.asarray(self.reference - self.saturate(np.ceil(ideal - error)))
         above = np.asarray(self.saturate(np.floor(ideal + error)) - self.reference)

@@ -20,8 +20,8 @@ from tosa_conformance.ops.base.arguments import (
     require,
     result,
     rows,
-    scalar,
     tensor,
+    zero_point,
 )
 from tosa_conformance.ops.base.elementwise import FloatFunction, Unary, difference_fits, zero_extend
 
@@ -47,8 +47,8 @@ class Abs(SameType, name="ABS", opcode=32):
 
 
 class Negate(SameType, name="NEGATE", opcode=41):
-    input1_zp: Value = scalar("in_out_t")
-    output_zp: Value = scalar("in_out_t")
+    input1_zp: Value = zero_point("in_out_t")
+    output_zp: Value = zero_point("in_out_t")
     types = rows(
         "in_out_t acc_t", "i8 i32: PRO-INT", "i16 i32: PRO-INT", "i32: PRO-INT", *FLOATS
     ) + draft_rows("in_out_t acc_t", INT64)

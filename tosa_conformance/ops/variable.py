@@ -16,6 +16,7 @@ from tosa_conformance.ops.base.arguments import (
     type_attribute,
 )
 from tosa_conformance.ops.base.operator import Operator
+from tosa_conformance.ops.base.roles import Role
 
 _ROWS = ("i8: PRO-INT + EXT-VARIABLE", "f16: PRO-FP + EXT-VARIABLE", "f32: PRO-FP + EXT-VARIABLE")
 _NO_OPERATOR = "Arm's file format has no such operator, only tensors marked as variables."
@@ -25,6 +26,7 @@ class Named(Operator):
     # The specification calls this attribute `name`, which every operator class already has.
     variable: str = attribute(Kind.STRING)
     unbreakable = {"operand_count": _NO_OPERATOR}
+    hands_on_tensors = True
 
     @cached_property
     def declarations(self) -> list[Node]:
@@ -48,7 +50,7 @@ class Named(Operator):
 class Variable(Named, name="VARIABLE", opcode=72):
     var_shape: Shape = attribute(Kind.SHAPE)
     type: DType = type_attribute("in_t")
-    initial_value: Array | None = attribute(Kind.VALUES)
+    initial_value: Array | None = attribute(Kind.VALUES, Role.INITIAL_VALUE)
     types = rows("in_t", *_ROWS)
 
     @require

@@ -119,8 +119,7 @@ class Analysis:
                 self._infer_outputs(node, block, values)
             _define(node.outputs, block, values)
             op = self.bind(node, block, values)
-            if rule := op.broken_signature_rule():
-                raise Invalid({op.label(rule): SIGNATURE_RULES[rule]})
+            check_signature(op)
             if any(o.constant and not o.liftable and v.known is None for o, v in op.operands()):
                 raise Invalid({"graph.constant": f"An operand of {op.name} must be a constant."})
             check_errors(op)
@@ -154,6 +153,12 @@ class Analysis:
 
     def _fits(self, level: Level) -> bool:
         return all(op.fits(level) and _operands_fit(op, level) for op in self.uses)
+
+
+def check_signature(op: Operator, *, inputs_only: bool = False) -> None:
+    rule = op.broken_input_rule() if inputs_only else op.broken_signature_rule()
+    if rule:
+        raise Invalid({op.label(rule): SIGNATURE_RULES[rule]})
 
 
 def check_errors(op: Operator) -> None:

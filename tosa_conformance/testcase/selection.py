@@ -74,6 +74,13 @@ class Selection:
         named = not heads or any(op.lower().startswith(head) for head in heads)
         return named and (not self.ops or op in self.ops)
 
+    def may_include_group(self, op: str, group: str, edition: int) -> bool:
+        """The same for a group, so that it need not be expanded."""
+        start = f"{op}/{group}/"
+        heads = [re.split(r"[*?[]", glob.strip())[0] for glob in self.ids]
+        named = not heads or any(start.startswith(head) or head.startswith(start) for head in heads)
+        return named and edition <= self.edition
+
     def matcher(self, *, stored: bool) -> Callable[[CaseInfo], bool]:
         """A test of everything but the claim."""
         matches_id = id_matcher(self.ids)

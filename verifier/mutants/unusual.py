@@ -137,7 +137,7 @@ def cast_toward_zero(op: Cast) -> Any:
 def inexact_round_in_fp32(op: Rescale) -> Any:
     """The scale and the zero point are applied in fp32."""
     scale = single(op.for_each_element(op.multiplier) / 2.0 ** op.for_each_element(op.shift))
-    result = single(op.centred()) * scale + single(op.zero_point())
+    result = single(op.centred()) * scale + single(op.output_offset())
     return op.saturate(np.rint(result).astype(np.int64))
 
 

@@ -6,7 +6,7 @@ instance has the argument's value under the same name.
 
 import math
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import Enum, auto
 from functools import cached_property
 from itertools import product
@@ -15,6 +15,7 @@ from typing import Any
 from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.core.requirements import Needs, needs_from
+from tosa_conformance.ops.base.roles import Role
 
 
 class NotKnownYet(Exception):
@@ -72,6 +73,8 @@ class Operand:
     is_list: bool = False
     constant: bool = False  # must be known at compile time
     liftable: bool = False  # unless the backend has EXT-DYNAMIC
+    role: Role | None = None
+    unsigned_by: str | None = None  # the attribute that has it read as unsigned
     name: str = ""
 
     @cached_property
@@ -80,6 +83,16 @@ class Operand:
         if self.shape is None or self.shape.startswith("shape"):
             return None
         return tuple(self.shape.split(","))
+
+    @property
+    def is_shape(self) -> bool:
+        """Whether it is a shape_t, and no tensor."""
+        return self.dtype == "shape"
+
+    @property
+    def is_data(self) -> bool:
+        """Whether it is a tensor that may arrive at run time in every profile."""
+        return not self.is_shape and not self.constant
 
 
 class Kind(Enum):
@@ -104,6 +117,7 @@ class Enumeration:
 
     name: str
     values: tuple[str, ...]
+    role: Role | None = None
     needs: Mapping[str, str] = field(default_factory=dict)
 
 
@@ -114,25 +128,46 @@ class Attribute:
     enumeration: Enumeration | None = None
     type_variable: str | None = None
     since: str = "1.0"  # a later attribute is optional, and false where a graph lacks it
+    role: Role | None = None
     name: str = ""
 
     def applies_to(self, dtype: DType) -> bool:
         """Producers leave nan_mode unset for integers, on which it has no effect."""
-        return self.enumeration is not NAN_MODE or dtype.is_float
+        return self.role is not Role.NAN_MODE or dtype.is_float
 
 
-def tensor(dtype: str, shape: str = "shape", *, min_rank: int = 0, constant: bool = False) -> Any:
-    return Operand(dtype, shape, min_rank, constant=constant, liftable=constant)
+def tensor(
+    dtype: str,
+    shape: str = "shape",
+    role: Role | None = None,
+    *,
+    min_rank: int = 0,
+    constant: bool = False,
+    unsigned_by: str | None = None,
+) -> Any:
+    return Operand(
+        dtype,
+        shape,
+        min_rank,
+        constant=constant,
+        liftable=constant,
+        role=role,
+        unsigned_by=unsigned_by,
+    )
 
 
-def scalar(dtype: str, *, liftable: bool = True) -> Any:
-    """A compile-time constant of one element, such as a zero point."""
-    return Operand(dtype, "1", constant=True, liftable=liftable)
+def scalar(dtype: str, role: Role | None = None, *, liftable: bool = True) -> Any:
+    """A compile-time constant of one element."""
+    return Operand(dtype, "1", constant=True, liftable=liftable, role=role)
 
 
-def shape_value(length: str | None = None) -> Any:
+def zero_point(dtype: str, *, unsigned_by: str | None = None) -> Any:
+    return replace(scalar(dtype, Role.ZERO_POINT), unsigned_by=unsigned_by)
+
+
+def shape_value(length: str | None = None, role: Role | None = None) -> Any:
     """An input of type shape_t."""
-    return Operand("shape", length)
+    return Operand("shape", length, role=role)
 
 
 def shape_list() -> Any:
@@ -151,27 +186,27 @@ def result_list() -> Any:
     return Operand(None, None, is_output=True, is_list=True)
 
 
-def attribute(kind: Kind) -> Any:
-    return Attribute(kind)
+def attribute(kind: Kind, role: Role | None = None) -> Any:
+    return Attribute(kind, role=role)
 
 
 def draft_flag() -> Any:
     return Attribute(Kind.BOOL, since="1.1")
 
 
-def ints(length: int | None = None) -> Any:
-    return Attribute(Kind.INTS, length)
+def ints(length: int | None, role: Role) -> Any:
+    return Attribute(Kind.INTS, length, role=role)
 
 
 def one_of(enumeration: Enumeration) -> Any:
-    return Attribute(Kind.ENUM, enumeration=enumeration)
+    return Attribute(Kind.ENUM, enumeration=enumeration, role=enumeration.role)
 
 
 def type_attribute(type_variable: str) -> Any:
     return Attribute(Kind.DTYPE, type_variable=type_variable)
 
 
-NAN_MODE = Enumeration("nan_mode", ("PROPAGATE", "IGNORE"))
+NAN_MODE = Enumeration("nan_mode", ("PROPAGATE", "IGNORE"), Role.NAN_MODE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -207,7 +242,8 @@ def rows(variables: str, *lines: str, since: str = "1.0") -> tuple[TypeRow, ...]
     for line in lines:
         labels, needs = line.split(":")
         dtypes = [dtype_named(label) for label in labels.split()]
-        dtypes *= len(names) if len(dtypes) == 1 else 1
+        if len(dtypes) == 1:
+            dtypes *= len(names)
         table.append(TypeRow(dict(zip(names, dtypes, strict=True)), needs_from(needs), since))
     return tuple(table)
 
@@ -226,8 +262,11 @@ def deduced(*columns: Sequence[str], profile: str = "PRO-FP") -> list[str]:
 
 
 _DEDUCED = {
-    **{"i16": "EXT-INT16", "i64": "EXT-INT64", "bf16": "EXT-BF16"},
-    **{"f8e4m3": "EXT-FP8E4M3", "f8e5m2": "EXT-FP8E5M2"},
+    "i16": "EXT-INT16",
+    "i64": "EXT-INT64",
+    "bf16": "EXT-BF16",
+    "f8e4m3": "EXT-FP8E4M3",
+    "f8e5m2": "EXT-FP8E5M2",
 }
 NARROW_FLOATS = ("f8e4m3", "f8e5m2", "f16", "bf16")
 INT64 = "i64: EXT-INT64"

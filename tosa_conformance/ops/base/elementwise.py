@@ -37,6 +37,7 @@ class FloatFunction(Unary):
 
 class Broadcasting(Operator):
     elementwise = True
+    broadcasts = True
 
     @property
     def broadcast_inputs(self) -> list[Value]:

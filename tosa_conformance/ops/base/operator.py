@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import Any, ClassVar, Protocol, Self
+from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
 from tosa_conformance.core.accuracy import EXACT, Tolerance, dot_product
 from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
@@ -18,6 +18,9 @@ from tosa_conformance.ops.base.arguments import (
     TypeRow,
     Value,
 )
+from tosa_conformance.ops.base.roles import Role
+
+Argument: TypeAlias = Operand | Attribute
 
 OPERATORS: dict[str, type["Operator"]] = {}
 
@@ -61,6 +64,11 @@ class Operator:
     untestable: ClassVar[str | None] = None  # why no case can check its result
     # Each result element depends on the elements at the same index, after broadcasting.
     elementwise: ClassVar[bool] = False
+    broadcasts: ClassVar[bool] = False
+    # Sizes that are either 1 or the product of others.
+    broadcast_sizes: ClassVar[Mapping[str, tuple[str, ...]]] = {}
+    # Whole tensors pass through it untouched, as through control flow and variables.
+    hands_on_tensors: ClassVar[bool] = False
     # Result elements are copies of input elements, so an input's error bounds move with them.
     moves_data: ClassVar[bool] = False
     # No result differs from its reference by more than the input element did.
@@ -75,6 +83,8 @@ class Operator:
     input_operands: ClassVar[tuple[Operand, ...]] = ()
     output_operands: ClassVar[tuple[Operand, ...]] = ()
     attributes: ClassVar[tuple[Attribute, ...]] = ()
+    data_operands: ClassVar[tuple[Operand, ...]] = ()
+    roles: ClassVar[Mapping[Role, Argument]] = {}  # the first argument with each role
     rules: ClassVar[tuple[Rule, ...]]
 
     def __init_subclass__(cls, name: str = "", opcode: int = 0) -> None:
@@ -90,6 +100,8 @@ class Operator:
         cls.input_operands = tuple(operand for operand in operands if not operand.is_output)
         cls.output_operands = tuple(operand for operand in operands if operand.is_output)
         cls.attributes = tuple(each for each in arguments if isinstance(each, Attribute))
+        cls.data_operands = tuple(operand for operand in cls.input_operands if operand.is_data)
+        cls.roles = {each.role: each for each in reversed(arguments) if each.role}
         cls.rules = tuple(member for member in members.values() if isinstance(member, Rule))
         if name:
             cls.name, cls.opcode = name, opcode
@@ -115,6 +127,10 @@ class Operator:
 
     def with_inputs(self, inputs: Sequence[Value]) -> Self:
         return type(self)(inputs, self.outputs, self.attribute_values, self.context)
+
+    def argument(self, role: Role, default: Any = None) -> Any:
+        """The value of the argument that has this role, if the operator has one."""
+        return getattr(self, self.roles[role].name) if role in self.roles else default
 
     def output_shapes(self) -> Sequence[Shape]:
         """The shapes that follow from the inputs and attributes."""
@@ -167,9 +183,7 @@ class Operator:
     @property
     def passes_values_on(self) -> bool:
         """Control flow, variable and shape operators do no arithmetic on their tensors."""
-        return any(each.kind in (Kind.GRAPH, Kind.STRING) for each in self.attributes) or all(
-            output.dtype is DType.SHAPE for output in self.outputs
-        )
+        return self.hands_on_tensors or all(output.dtype is DType.SHAPE for output in self.outputs)
 
     @property
     def has_run_time_errors(self) -> bool:
@@ -254,9 +268,18 @@ class Operator:
             return "operand_count"
         if not self.matching_rows:
             return "types"
-        if not all(_rank_fits(operand, value) for operand, value in self.operands()):
+        return self._broken_shape_rule(list(self.operands()))
+
+    def broken_input_rule(self) -> str | None:
+        """The same, before the outputs' shapes are known."""
+        if not self.matching_rows:
+            return "types"
+        return self._broken_shape_rule([pair for pair in self.operands() if not pair[0].is_output])
+
+    def _broken_shape_rule(self, operands: Sequence[tuple[Operand, Value]]) -> str | None:
+        if not all(_rank_fits(operand, value) for operand, value in operands):
             return "operand_rank"
-        if not self._shapes_agree():
+        if not _shapes_agree(operands):
             return "operand_shape"
         if not all(map(self._is_legal, self.attributes)):
             return "attribute"
@@ -271,17 +294,6 @@ class Operator:
         if attribute.kind is Kind.ELEMENT:
             return value is not None
         return attribute.length is None or len(value) == attribute.length
-
-    def _shapes_agree(self) -> bool:
-        named: dict[str, int | Shape] = {}
-        for operand, value in self.operands():
-            if operand.sizes:
-                for name, size in zip(operand.sizes, value.shape, strict=True):
-                    if size != (int(name) if name.isdigit() else named.setdefault(name, size)):
-                        return False
-            elif operand.shape and named.setdefault(operand.shape, value.shape) != value.shape:
-                return False
-        return True
 
     @classmethod
     def label(cls, rule: str) -> str:
@@ -298,7 +310,7 @@ class Operator:
             ),
             "types": any(each.dtype for each in operands) or bool(cls.types[0].types),
             "operand_rank": any(
-                (each.sizes or each.min_rank) and each.dtype != "shape" for each in operands
+                (each.sizes or each.min_rank) and not each.is_shape for each in operands
             ),
             "operand_shape": len(set(names)) < len(names) or any(map(str.isdigit, names)),
             "attribute": any(each.length or each.enumeration for each in cls.attributes),
@@ -315,3 +327,15 @@ def _count_fits(operands: Sequence[Operand], values: Sequence[Value]) -> bool:
 
 def _rank_fits(operand: Operand, value: Value) -> bool:
     return value.rank == len(operand.sizes) if operand.sizes else value.rank >= operand.min_rank
+
+
+def _shapes_agree(operands: Sequence[tuple[Operand, Value]]) -> bool:
+    named: dict[str, int | Shape] = {}
+    for operand, value in operands:
+        if operand.sizes:
+            for name, size in zip(operand.sizes, value.shape, strict=True):
+                if size != (int(name) if name.isdigit() else named.setdefault(name, size)):
+                    return False
+        elif operand.shape and named.setdefault(operand.shape, value.shape) != value.shape:
+            return False
+    return True

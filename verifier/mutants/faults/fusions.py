@@ -100,7 +100,7 @@ def clamp_after_rescale_dropped(op: Clamp) -> Any:
 @fault("apply_clip_s", "fusion", after(Rescale))
 def clamp_fused_before_zero_point(op: Clamp) -> Any:
     """The fused activation clamps before the zero point is added."""
-    zero_point = producer(op.input).zero_point()
+    zero_point = producer(op.input).output_offset()
     return saturated(op.dtype, redo(op, input=op.x - zero_point) + zero_point)
 
 
@@ -122,7 +122,7 @@ def rescales_merged(op: Rescale) -> Any:
     """The first RESCALE's saturation is lost."""
     first = producer(op.input)
     return redo(
-        op, centred=lambda: op.centred() + first.scaled() + first.zero_point() - first.reference
+        op, centred=lambda: op.centred() + first.scaled() + first.output_offset() - first.reference
     )
 
 

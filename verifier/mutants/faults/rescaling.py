@@ -36,7 +36,7 @@ def rescale_input_zero_point_signed(op: Rescale) -> Any:
 @fault("output_zp is zero-extended", "unsigned zero-point", given(output_unsigned=True))
 def rescale_output_zero_point_signed(op: Rescale) -> Any:
     """An unsigned output's zero point is sign-extended."""
-    return redo(op, zero_point=lambda: op.output_zp.scalar)
+    return redo(op, output_offset=lambda: op.output_zp.scalar)
 
 
 @fault("zero_extend", "unsigned")
@@ -66,7 +66,7 @@ def rescale_wraps(op: Rescale) -> Any:
 @fault("the zero point is added before the clip", "zero-point", given(output_unsigned=False))
 def rescale_clips_before_zero_point(op: Rescale) -> Any:
     """The scaled value saturates first."""
-    return op.saturate(op.saturate(op.scaled()) + op.zero_point())
+    return op.saturate(op.saturate(op.scaled()) + op.output_offset())
 
 
 @fault("the value has 48 bits", "zero-point", given(input_unsigned=False))

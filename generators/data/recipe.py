@@ -1,0 +1,116 @@
+"""What a data recipe is given, and what it declares that it applies to."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from tosa_conformance.core import limits
+from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.generators.data.named_values import element
+from tosa_conformance.generators.data.randomness import Random
+from tosa_conformance.ops import Operator
+from tosa_conformance.ops.base.arguments import Operand
+from tosa_conformance.ops.base.roles import Role
+
+
+class Target(NamedTuple):
+    """What a recipe would fill. A program's tensor has no operand, and the bare `Operator`."""
+
+    record: type[Operator]
+    operand: Operand | None
+    dtype: DType
+
+
+@dataclass(frozen=True)
+class Request:
+    dtype: DType
+    shape: Shape
+    random: Random  # this operand's own
+    shared_seed: str  # the same for all of the operator's operands
+    position: int  # among the operands that hold data
+    op: Operator  # with its attributes, shapes and compile-time constants
+    operand: Operand | None = None
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def line_length(self) -> int:
+        """The size of the operator's axis, or else of the first."""
+        return int(self.shape[self.op.argument(Role.AXIS, 0)]) if self.shape else 1
+
+
+class Domain(NamedTuple):
+    words: str
+    has: Callable[[Target], object]
+
+
+Draw: TypeAlias = Callable[[Request], Any]
+
+ANYTHING = Domain("anything", lambda target: True)
+FLOATS = Domain("floating-point types", lambda target: target.dtype.is_float)
+INTEGERS = Domain("integer types", lambda target: target.dtype.is_integer)
+
+
+def operands_for(role: Role) -> Domain:
+    words = f"an operand that holds the {role.name.lower()}"
+    return Domain(words, lambda target: target.operand and target.operand.role is role)
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    draw: Draw  # gives as many values as the tensor has elements, in any shape and type
+    domain: Domain
+
+    def why_not(self, target: Target) -> str | None:
+        if self.domain.has(target):
+            return None
+        what = f"{target.record.name}'s {target.operand.name}" if target.operand else "a program"
+        subject = f"data {self.name!r} does not apply to {what} in {target.dtype}"
+        return f"{subject}: it is for {self.domain.words}"
+
+
+DATA: dict[str, Recipe] = {}
+
+
+def recipe_for(domain: Domain) -> Callable[[Draw], Draw]:
+    def register(function: Draw) -> Draw:
+        DATA[function.__name__] = Recipe(function.__name__, function, domain)
+        return function
+
+    return register
+
+
+recipe = recipe_for(ANYTHING)
+
+
+def is_recipe(contents: Any) -> bool:
+    return isinstance(contents, str) and contents in DATA
+
+
+def draw(contents: Any, request: Request, *, with_data: bool = True) -> Array:
+    """The data that a recipe's name, a value's name, a number or a list stands for."""
+    dtype, shape = request.dtype, request.shape
+    if min(shape, default=1) < 1:
+        sign = "negative" if min(shape) else "zero"
+        raise InputError(f"{dtype}{list(shape)} has a {sign} size")
+    if request.size > limits.MAX_ELEMENTS:
+        raise InputError(f"{dtype}{list(shape)} has over {limits.MAX_ELEMENTS:,} elements")
+    if not is_recipe(contents):
+        listed = contents if isinstance(contents, list) else [contents]
+        return np.resize(dtype.narrow([element(dtype, value) for value in listed]), shape)
+    if not with_data:
+        return np.broadcast_to(dtype.narrow(0), shape)
+    try:
+        return dtype.narrow(np.reshape(DATA[contents].draw(request), shape))
+    except (AttributeError, LookupError, TypeError, ValueError):
+        # A spec of format 1 gets only a warning for this, as some such recipes give data anyway.
+        if why := DATA[contents].why_not(Target(type(request.op), request.operand, dtype)):
+            raise InputError(why) from None
+        raise
