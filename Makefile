@@ -3,18 +3,23 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 export PATH := $(abspath $(BIN)):$(PATH)
 
+# The tests start hundreds of interpreters, and each would compile the package again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint scoreboard
 
 demo: $(VENV)/.runs
 	$(BIN)/tosa-conformance generate --tier smoke -o output/smoke
 	$(BIN)/tosa-conformance verify --suite output/smoke --backend builtin
 
+# LONG=1 adds the sweeps of whole tiers and real backends.
 test: $(VENV)/.tests
-	$(BIN)/pytest -n auto
+	$(BIN)/pytest -n auto $(if $(LONG),,-m "not long")
 
 lint: $(VENV)/.tests
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIN)/python scripts/format_specs.py --check
 	scripts/typecheck
 
 # Installs every real backend in an environment of its own, and runs it.

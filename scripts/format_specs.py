@@ -30,7 +30,9 @@ def formatted(value: Any, indent: str = "", taken: int = 0) -> str:
 
 
 def main() -> None:
-    wanted = {path: formatted(json.loads(path.read_text())) + "\n" for path in SPECS.rglob("*.json")}
+    wanted = {
+        path: formatted(json.loads(path.read_text())) + "\n" for path in SPECS.rglob("*.json")
+    }
     untidy = sorted(path for path, text in wanted.items() if path.read_text() != text)
     if untidy and "--check" in sys.argv:
         sys.exit("\n".join(["Run scripts/format_specs.py on:", *map(str, untidy)]))

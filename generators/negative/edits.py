@@ -66,7 +66,8 @@ class Editor:
         for key, label in types.items():
             dtype = dtype_named(label)
             for attribute in self.record.attributes:
-                if key in (attribute.name, (attribute.type_variable or "").lower()):
+                variable = attribute.type_variable
+                if variable and key in (attribute.name, variable.lower()):
                     self.node.attributes[attribute.name] = dtype
             for name in self._tensors(key, required=False):
                 self._redeclare(name, Tensor(dtype, self.block.tensors[name].shape))
@@ -245,6 +246,8 @@ class Editor:
         old, producer = self.block.tensors[name], self.block.producer(name)
         if math.prod(tensor.shape) > limits.MAX_ELEMENTS:
             raise InputError(f"{tensor} has over {limits.MAX_ELEMENTS:,} elements")
+        if tensor.dtype is DType.SHAPE and len(tensor.shape) != 1 and old.dtype is DType.SHAPE:
+            raise InputError("the edit does not apply: a shape_t has a length, and no other axis")
         self.block.tensors[name] = tensor
         if producer and "values" not in producer.attributes:
             if producer is not self.node:

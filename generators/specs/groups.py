@@ -165,6 +165,8 @@ class GroupExpansion:
         if value == "telling":
             try:
                 row = step.row or first_row(step.record, Chain(steps, self.subject).row.first)
+                if not row.types:
+                    raise InputError(f"`telling` does not apply to {step.record.name}")
                 return telling_values(step.record.name, row, axis.name)
             except InputError as error:
                 raise axis.place.error(error) from None

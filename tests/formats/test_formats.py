@@ -53,6 +53,9 @@ def test_graphs_survive_the_flatbuffer():
         again = read_graph(case.model.flatbuffer)
         assert describe_graph(again) == describe_graph(case.model.graph), case.id
         assert again.version == case.model.graph.version
+        for read, written in zip(again.nodes(), case.model.graph.nodes(), strict=True):
+            if "values" in written.attributes:  # the description leaves most of them out
+                assert read.attributes["values"].tobytes() == written.attributes["values"].tobytes()
 
 
 def test_custom_is_read_and_written():

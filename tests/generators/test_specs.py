@@ -51,9 +51,10 @@ def test_every_operator_has_a_spec_that_fits_the_schema():
         )
 
 
+@pytest.mark.parametrize("tier", ["smoke", pytest.param("standard", marks=pytest.mark.long)])
 @pytest.mark.parametrize("op", OPERATORS)
-def test_every_standard_case_builds_can_fail_and_passes_its_own_answer(op):
-    for planned in plan_cases(tosa.Selection(ops=op)):
+def test_every_case_builds_can_fail_and_passes_a_plain_evaluation(op, tier):
+    for planned in plan_cases(tosa.Selection(ops=op, tier=tier)):
         case = planned.load()
         assert shlex.quote(case.id) == case.id == case.id.lower()
         assert case.id.startswith(f"{op.lower()}/")
@@ -63,7 +64,9 @@ def test_every_standard_case_builds_can_fail_and_passes_its_own_answer(op):
         if not planned.negative:
             assert ("unsettled" in tags) == is_unsettled(case.model.graph), case.id
         if case.verdict == "valid":
-            answers = [[each.value for each in run.expected] for run in case.invocations]
+            # The plain interpreter knows nothing of bounds.
+            interpreter = Interpreter(case.model.graph).check()
+            answers = [interpreter.run(run.inputs) for run in case.invocations]
             assert tosa.judge(case, *answers).outcome == "pass", case.id
         elif case.verdict == "error":
             # A backend that implements the draft must be able to reject it too.
@@ -71,6 +74,14 @@ def test_every_standard_case_builds_can_fail_and_passes_its_own_answer(op):
             with pytest.raises(Invalid):
                 Interpreter(case.model.graph).check().run(case.invocations[0].inputs)
             assert ("stricter" in tags) == breaks_a_require(case), case.id
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("op", OPERATORS)
+def test_every_setting_of_a_built_in_spec_applies(op):
+    as_a_users = plan_cases(tosa.Selection(tier="smoke"), [specs.built_in_files()[op]])
+    built_in = plan_cases(tosa.Selection(tier="smoke", ops=op))
+    assert [case.info for case in as_a_users] == [case.info for case in built_in]
 
 
 def test_every_pattern_of_weak_or_stricter_cases_names_some():

@@ -50,10 +50,10 @@ def test_every_fault_is_described():
         assert set(each.tags) <= set(TAGS), each.name
 
 
-def test_every_breakable_rule_has_a_skipper():
-    for op in OPERATORS.values():
-        for rule in op.error_rules().keys() - op.unbreakable.keys():
-            assert SKIPPERS[f"skip-{op.label(rule)}"].rule == rule
+def test_every_rule_that_a_case_breaks_has_a_skipper():
+    broken = {source.outline()[0] for source in standard_tier() if source.info.twin}
+    assert len(broken) > 400
+    assert {f"skip-{rule}" for rule in broken} <= SKIPPERS.keys()
 
 
 @pytest.mark.parametrize("tag", TAGS)

@@ -85,7 +85,8 @@ def browse(tmp_path, page, actions=""):
     (tmp_path / "page.html").write_text(page, encoding="utf-8")
     flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
     flags += ["--disable-background-networking", "--disable-component-update"]
-    flags += ["--no-sandbox"] * (os.geteuid() == 0)
+    if os.geteuid() == 0:
+        flags.append("--no-sandbox")
     words = [CHROMIUM, *flags, f"--user-data-dir={tmp_path}/profile", "--virtual-time-budget=2000"]
     done = subprocess.run(
         [*words, "--dump-dom", (tmp_path / "page.html").as_uri()],

@@ -7,6 +7,8 @@ import pytest
 from support import ROOT, cli, files_of, write
 
 import tosa_conformance as tosa
+from tosa_conformance.generators.fuzzing import FuzzedCase
+from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.suite.index import load_suite
 
 SLICE_BUG = ("--backend", f"{ROOT}/tests/faulty.py:rank_5_slice")
@@ -45,6 +47,28 @@ def test_shrink_finds_the_operator_at_fault_in_a_chain(tmp_path, glob, op):
 
 def test_nothing_to_shrink(tmp_path):
     assert "nothing to shrink" in cli("shrink", "abs/basic", "-o", tmp_path / "out", code=2)
+
+
+@pytest.mark.parametrize("glob", ["add/ranks/dtype=f32,rank=2*", "conv2d/basic/dtype=f32,*"])
+def test_fuzzed_cases_differ_from_their_template_and_each_other(glob):
+    template = plan_cases(tosa.Selection(glob))[0]
+    cases = [FuzzedCase(template, 0, number, tosa.Claim()).load() for number in range(20)]
+    assert {case.verdict for case in cases} == {"valid"}
+    assert len({str(case.model.graph.main.input_types) for case in cases}) >= 12
+    assert any("chain" in case.info.tags for case in cases)
+
+
+def test_fuzzing_finds_a_fault_that_no_template_triggers(tmp_path):
+    script = """
+        import tosa_conformance as tosa
+        def run(model, inputs):
+            outputs = tosa.evaluate(model, inputs)
+            return [~each if each.ndim == 3 else each for each in outputs]
+    """
+    write(tmp_path / "mine.py", script)
+    words = ["bitwise_not/ranks/*rank=2*", "--backend", "mine:run"]
+    cli("verify", *words, cwd=tmp_path)
+    assert "rank 3" in cli("fuzz", *words, "--count", "60", "-o", "out", cwd=tmp_path, code=1)
 
 
 def test_fuzzed_cases_are_valid(tmp_path):

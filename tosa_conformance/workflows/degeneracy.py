@@ -78,12 +78,12 @@ def _saturation_limits(graph: Graph) -> list[float]:
     """The values at which a graph's operators saturate, besides the ends of each type."""
     # A CLAMP hides nothing in a graph that otherwise only moves data: there it is the subject.
     computes = any(
-        not (OPERATORS[node.op].moves_data or node.op in ("CLAMP", "CONST", "CONST_SHAPE"))
+        node.inputs and not OPERATORS[node.op].moves_data and node.op != Clamp.name
         for node in graph.nodes()
     )
     limits = []
     for node in graph.nodes():
-        if node.op == "CLAMP" and computes:
+        if node.op == Clamp.name and computes:
             limits += [node.attributes["min_val"], node.attributes["max_val"]]
         if node.attributes.get("output_unsigned"):
             limits += [0, -1]  # the ends of the unsigned range, as signed bits

@@ -85,7 +85,8 @@ def _explain(
     where = np.broadcast_to(fault.where, actual.shape)
     count = int(np.count_nonzero(where))
     lines = [f"{subject}: {count} of {actual.size} elements {_WHAT[fault.kind]} ({tolerance.rule})"]
-    lines += [f"  {fault.note}"] * bool(fault.note)
+    if fault.note:
+        lines.append(f"  {fault.note}")
     low, high = (np.broadcast_to(end, actual.shape) for end in permitted_range(dtype, fault.band))
     for flat in np.flatnonzero(where)[:_SAMPLES]:
         index = tuple(int(n) for n in np.unravel_index(flat, actual.shape))

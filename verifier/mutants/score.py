@@ -98,7 +98,7 @@ def mutant_lines(score: Score, *, catches: bool) -> Iterator[str]:
             yield f"  its own error on {result_of_error.id} is no catch: {_gist(result_of_error)}"
     for title, table in ("Faults", FAULTS), ("Skipped rules", SKIPPERS):
         caught, total = score.tally(table)
-        left_out = f"; {len(table) - total} equivalent to the oracle" * (len(table) > total)
+        left_out = f"; {len(table) - total} equivalent to the oracle" if len(table) > total else ""
         yield f"{title}: caught {caught}/{total} ({caught / total:.1%}){left_out}"
 
 

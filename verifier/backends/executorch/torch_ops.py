@@ -113,7 +113,9 @@ def _binary(dtypes: Collection[DType], function: Call) -> Translation:
 
 def _reduction(dtypes: Collection[DType], function: Call, *, widens: bool = False) -> Translation:
     def call(use: Use, x: Any) -> Any:
-        return function(x, use.axis, keepdim=True, **({"dtype": x.dtype} if widens else {}))
+        if widens:
+            return function(x, use.axis, keepdim=True, dtype=x.dtype)
+        return function(x, use.axis, keepdim=True)
 
     return Translation(dtypes, call)
 

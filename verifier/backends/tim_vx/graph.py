@@ -57,7 +57,9 @@ class TimVxGraph:
         computed = self.indices.keys() - self.constants.keys() - set(block.inputs)
         _expressible(computed.issuperset(block.outputs), "an output that no operation writes")
         self.outputs = [self.indices[name] for name in block.outputs]
-        self.request = " ".join(map(str, self.words + ["infer_layout"] * infer_layout))
+        if infer_layout:
+            self.words.append("infer_layout")
+        self.request = " ".join(map(str, self.words))
 
     def translate(self, node: Node) -> None:
         _expressible(len(node.outputs) == 1, "this number of outputs")
@@ -72,7 +74,7 @@ class TimVxGraph:
         first = self.block.tensors[node.inputs[0]]
         _expressible(first.dtype.label in dtypes.split(), f"{node.op} on {first.dtype}")
         # Its operations convert between types as they go.
-        same = [*(node.inputs if node.op in ("ADD", "CONCAT") else ()), *node.outputs]
+        same = node.inputs + node.outputs if node.op in ("ADD", "CONCAT") else node.outputs
         mixed = any(self.block.tensors[name].dtype is not first.dtype for name in same)
         _expressible(not mixed, "the error of mixed types")
         getattr(self, node.op.lower())(node, first)
