@@ -64,6 +64,7 @@ def test_a_rejection_needs_its_twin_in_the_api_too():
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
+@pytest.mark.long
 def test_it_works_when_installed_outside_the_checkout(source, tmp_path):
     def run(*words, cwd=tmp_path):
         return subprocess.run(words, cwd=cwd, check=True, capture_output=True, text=True).stdout

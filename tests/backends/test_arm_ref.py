@@ -17,6 +17,7 @@ from tosa_conformance.verifier.judge.tolerance import RELAXABLE, permitted_range
 pytestmark = needs_arm
 
 
+@pytest.mark.long
 def test_the_model_passes_the_smoke_tier_and_the_negative_cases():
     for selection in tosa.Selection(tier="smoke"), tosa.Selection(tags="negative"):
         report = tosa.verify("arm-ref", selection, jobs=2)
@@ -29,6 +30,7 @@ def test_a_departure_shows_in_the_summary_with_its_clause():
     assert "conforms" not in output
 
 
+@pytest.mark.long
 def test_arms_runner_reads_our_suite(tmp_path):
     ops = "transpose,dim,const,exp,matmul,rescale,cond_if,resize,pow,rfft2d"
     cli("generate", "--tier", "smoke", "--op", ops, "--dtype", "f32,i32", "-o", tmp_path / "suite")
@@ -44,6 +46,7 @@ def test_arms_runner_reads_our_suite(tmp_path):
     assert [text for text in faults if "Invalid lower error bound (-nan)" not in text] == []
 
 
+@pytest.mark.long
 def test_a_sample_of_arms_suite_imports_and_agrees(tmp_path):
     generator = [
         "tosa_verif_conformance_generator",
@@ -165,6 +168,7 @@ def test_verdicts_equal_arms_at_the_bias_and_variance_limits(scale, signs, tmp_p
     assert ours == arm_accepts(stored.path, result) == (scale < 1)
 
 
+@pytest.mark.long
 def test_appendix_a_data_equals_arms(tmp_path):
     words = [
         "tosa_verif_conformance_generator",

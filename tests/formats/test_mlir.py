@@ -47,6 +47,7 @@ def cli(*words):
     return subprocess.run(command, capture_output=True, text=True)
 
 
+@pytest.mark.long
 def test_every_valid_smoke_graph_verifies_in_one_module(tosa_opt):
     cases = [case for case in tc.cases(Selection(tier="smoke")) if case.verdict == "valid"]
     text = "".join(case.model.mlir(name=f"case{index}") for index, case in enumerate(cases))

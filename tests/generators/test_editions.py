@@ -1,45 +1,26 @@
 """An upgrade renames no case, and opens what earlier releases stored."""
 
-import hashlib
-from collections import defaultdict
 
 import numpy as np
 import pytest
+from pin_edition import every_case, pins
 from support import ROOT, cli, one_case, write
 
 import tosa_conformance as tosa
 from tosa_conformance.core.editions import LATEST_EDITION
-from tosa_conformance.generators.specs.expansion import plan_cases
-from tosa_conformance.ops import OPERATORS
 from tosa_conformance.suite.index import load_suite
 
 DATA = ROOT / "tests/data"
 ZEROS = ("--backend", f"{ROOT}/tests/faulty.py:zeros")
 
 
-def pins(edition, cases):
-    """For each operator, the number of an edition's cases and a hash of their tiers and ids."""
-    by_op = defaultdict(list)
-    for case in cases:
-        if case.info.edition == edition:
-            by_op[case.info.op].append(f"{case.info.tier} {case.info.id}")
-    for op, lines in by_op.items():
-        digest = hashlib.sha256("\n".join(sorted(lines)).encode()).hexdigest()
-        yield f"{op} {len(lines)} {digest[:16]}"
-
-
-def every_case():
-    usual = tosa.Selection(ops=list(OPERATORS), tier="exhaustive")
-    opt_in = tosa.Selection(tags="dynamic-shape", tier="exhaustive")
-    return {case.info.id: case for each in (usual, opt_in) for case in plan_cases(each)}.values()
-
-
+@pytest.mark.long
 def test_the_ids_of_each_edition_are_pinned():
     """Only the edition that is not released yet may get new lines in its file."""
     cases = every_case()
     for edition in range(1, LATEST_EDITION + 1):
         pinned = (DATA / f"edition-{edition}.txt").read_text().splitlines()
-        assert sorted(pins(edition, cases)) == pinned
+        assert list(pins(edition, cases)) == pinned
 
 
 @pytest.mark.parametrize("version", [1, 2])

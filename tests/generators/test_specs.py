@@ -211,6 +211,7 @@ def test_a_draft_feature_in_a_released_graph_is_invalid():
             Analysis(graph).check()
 
 
+@pytest.mark.long
 def test_dynamic_sizes_are_opt_in_and_run_on_several_shapes():
     assert "dynamic" not in cli("list", "--op", "dim")
     report = tosa.verify("builtin", tosa.Selection(tags="dynamic-shape"))

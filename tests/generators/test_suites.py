@@ -43,6 +43,7 @@ def test_bytes_do_not_depend_on_jobs_or_selection_but_on_the_seed(tmp_path):
     assert load_suite(tmp_path / "seeded").identity != load_suite(tmp_path / "part").identity
 
 
+@pytest.mark.long
 def test_the_smoke_tier_passes_from_disk_and_stays_untouched(tmp_path):
     cli("generate", "--tier", "smoke", "-o", tmp_path / "suite")
     before = files_of(tmp_path / "suite")

@@ -34,6 +34,7 @@ def test_a_team_adopts_the_gate_and_sees_its_next_bug_first(tmp_path):
     """
     settings = (
         '[tool.tosa-conformance]\nbackend = "mine:run"\ntier = "smoke"\nexpect = "known.toml"\n'
+        'op = ["maximum", "sub", "abs"]\n'
     )
     write(tmp_path / "pyproject.toml", settings)
     write(tmp_path / "mine.py", backend)
@@ -100,6 +101,7 @@ def test_a_new_baseline_keeps_reasons_and_other_cases_and_drops_fixes(tmp_path):
     assert "slice" not in path.read_text()
 
 
+@pytest.mark.long
 def test_only_a_whole_and_clean_run_conforms(tmp_path):
     claim = tosa.Claim(profiles=["PRO-INT"], version="1.0")
     report = tosa.verify(tosa.evaluate, tosa.Selection(claim=claim, edition=1), jobs=2)

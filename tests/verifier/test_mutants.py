@@ -7,6 +7,7 @@ from functools import cache
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from support import ROOT
 
 from tosa_conformance.cli import commands
 from tosa_conformance.core.errors import InputError
@@ -50,6 +51,12 @@ def test_every_fault_is_described():
         assert set(each.tags) <= set(TAGS), each.name
 
 
+def test_the_catalogue_has_every_module_of_faults():
+    modules = {path.stem for path in (ROOT / "verifier/mutants/faults").glob("[a-z]*.py")}
+    assert modules <= {fault.change.__module__.rpartition(".")[2] for fault in FAULTS.values()}
+
+
+@pytest.mark.long
 def test_every_rule_that_a_case_breaks_has_a_skipper():
     broken = {source.outline()[0] for source in standard_tier() if source.info.twin}
     assert len(broken) > 400
@@ -57,12 +64,14 @@ def test_every_rule_that_a_case_breaks_has_a_skipper():
 
 
 @pytest.mark.parametrize("tag", TAGS)
+@pytest.mark.long
 def test_a_tagged_case_catches_a_mutant_with_that_tag(tag):
     hunted = [fault for fault in FAULTS.values() if tag in fault.tags]
     tagged = [s for s in standard_tier() if tag in s.info.tags]
     assert any(score_cases([source], [each.name for each in hunted]).failed for source in tagged)
 
 
+@pytest.mark.long
 def test_no_fault_is_simply_always_wrong():
     unproven = {name: fault for name, fault in FAULTS.items() if not fault.always_wrong}
     by_op = {op: [s for s in cases_of(op) if not s.info.twin] for op in OPERATORS}

@@ -71,6 +71,7 @@ def test_fuzzing_finds_a_fault_that_no_template_triggers(tmp_path):
     assert "rank 3" in cli("fuzz", *words, "--count", "60", "-o", "out", cwd=tmp_path, code=1)
 
 
+@pytest.mark.long
 def test_fuzzed_cases_are_valid(tmp_path):
     assert "400 cases: 400 pass" in cli("fuzz", "--count", "400", "-o", tmp_path / "out")
 

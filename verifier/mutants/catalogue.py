@@ -19,6 +19,7 @@ from tosa_conformance.verifier.mutants.faults import (  # noqa: F401
     resizing,
     rewrites,
     state,
+    tosa_1_1,
     unary,
     validation,
 )

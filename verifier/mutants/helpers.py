@@ -78,6 +78,22 @@ def producer(value: Value) -> Any:
     return value.producer if isinstance(value, Traced) else None
 
 
+def readers(value: Value) -> list[str]:
+    """The operators that read a result."""
+    if not isinstance(value, Traced):
+        return []
+    return [node.op for node in value.block.nodes if value.name in node.inputs]
+
+
+def is_exported(value: Value) -> bool:
+    return isinstance(value, Traced) and value.name in value.block.outputs
+
+
+def is_private(value: Value) -> bool:
+    """One operator reads the result and nothing else does, so that the two may be fused."""
+    return len(readers(value)) == 1 and not is_exported(value)
+
+
 def memory(op: Any) -> Any:
     """A dictionary that lasts as long as the loaded graph."""
     return op.context.memory

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.graph import Block, Graph, Node
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Rule, RuleKind, Value
 from tosa_conformance.oracle.analysis import Invalid, check_errors
@@ -19,9 +19,9 @@ from tosa_conformance.verifier.mutants.variation import Change, Variation
 class Traced(Value):
     """A result that knows where it came from, as a compiler's values do."""
 
-    def __init__(self, value: Value, producer: Operator) -> None:
+    def __init__(self, value: Value, producer: Operator, name: str, block: Block) -> None:
         super().__init__(value.tensor, value.data)
-        self.producer = producer
+        self.producer, self.name, self.block = producer, name, block
         self.constant: bool = producer.name.startswith("CONST") or (
             bool(producer.inputs) and all(map(is_constant, producer.inputs))
         )
@@ -43,9 +43,15 @@ class Varied(Interpreter):
         Interpreter(self.graph).check()
         return self
 
+    def bind(self, node: Node, block: Block, values: Mapping[str, Value]) -> Operator:
+        self._place = node, block
+        return super().bind(node, block, values)
+
     def apply(self, op: Operator) -> list[Value]:
         self.applied.append(op)
-        return [Traced(value, op) for value in super().apply(op)]
+        node, block = self._place
+        results = zip(super().apply(op), node.outputs, strict=True)
+        return [Traced(value, op, name, block) for value, name in results]
 
     def guard(self, op: Operator) -> None:
         if op.has_run_time_errors:
