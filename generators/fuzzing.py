@@ -7,7 +7,7 @@ from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import Claim, Requirements
 from tosa_conformance.generators.data.randomness import Random
-from tosa_conformance.generators.graphs.chain import PREVIOUS
+from tosa_conformance.generators.graphs.assembly import PREVIOUS
 from tosa_conformance.generators.graphs.operand_forms import INPUT, form_choices
 from tosa_conformance.generators.graphs.settings import StepSettings
 from tosa_conformance.generators.specs.defaults import built_in_defaults
@@ -85,7 +85,7 @@ class FuzzedCase:
             tags.append("chain")
         rank = self.template.info.rank if isinstance(steps[0].shape, str) else len(steps[0].shape)
         info = with_status(replace(self.info, tags=tuple(tags), rank=rank), steps)
-        return replace(self.template, info=info, chain=replace(chain, steps=steps))
+        return replace(self.template, info=info, plan=replace(chain, steps=steps))
 
 
 def _varied_step(step: StepSettings, random: Random, *, is_first: bool) -> StepSettings:
@@ -133,6 +133,6 @@ def _varied_argument(argument: Argument, step: StepSettings, random: Random, ran
             return False  # on some data, the pseudocode itself misses the local bound
         case Role.VARIANT | Role.LOCAL_BOUND | Role.PER_CHANNEL:
             return random.pick([False, True])
-        case Role.ZERO_POINT if step.arguments.get(argument.name):
+        case Role.ZERO_POINT | Role.OUTPUT_ZERO_POINT if step.arguments.get(argument.name):
             return random.integer(-128, 127)
     return None

@@ -285,3 +285,20 @@ def some_infinite(request: Request) -> Any:
     values = np.array(random(request))
     values[0] = math.inf if request.dtype.has_infinity else request.dtype.maximum
     return values
+
+
+@recipe
+def rare_ties(request: Request) -> Any:
+    """Ordinary values, but each line has its greatest and its least about three times."""
+    values = np.array(small(request))
+    marks = request.random.integers(0, max(2, request.line_length // 3), request.size)
+    return np.select([marks == 0, marks == 1], [values.max() + 1, values.min() - 1], values)
+
+
+@recipe
+def rising(request: Request) -> Any:
+    """Ordinary values, but each row's greatest is one of its last two."""
+    values = np.reshape(np.array(small(request)), (-1, request.shape[-1] if request.shape else 1))
+    rows = np.arange(len(values))
+    values[rows, -1 - rows % min(2, values.shape[1])] = values.max() + 1 + rows % 8
+    return values

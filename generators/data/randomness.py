@@ -15,9 +15,11 @@ class Random:
         self._draws = 0
 
     def bits(self, count: int) -> Array:
+        return np.frombuffer(self._bytes(8 * count), "<u8")
+
+    def _bytes(self, count: int) -> bytes:
         self._draws += 1
-        stream = hashlib.shake_128(f"{self.seed}#{self._draws}".encode())
-        return np.frombuffer(stream.digest(8 * count), "<u8")
+        return hashlib.shake_128(f"{self.seed}#{self._draws}".encode()).digest(count)
 
     def integers(self, low: int, high: int, count: int) -> Array:
         """From `low` to `high`, both included."""
@@ -26,7 +28,7 @@ class Random:
         return offsets.view(np.int64) + low
 
     def integer(self, low: int, high: int) -> int:
-        return int(self.integers(low, high, 1)[0])
+        return low + int.from_bytes(self._bytes(8), "little") % (high - low + 1)
 
     def uniform(self, count: int) -> Array:
         """From 0 up to 1."""

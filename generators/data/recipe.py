@@ -26,6 +26,16 @@ class Target(NamedTuple):
 
 
 @dataclass(frozen=True)
+class Source:
+    """The tensor that an operator works on, as a quantiser would see it."""
+
+    zero_point: int = 0
+    read: Callable[[], Array] | None = None  # gives its data, if it is an earlier result
+    summed: Callable[[], int] | None = None  # how many elements each of its elements adds up
+    attempt: int = 0  # how often the case's data has been drawn in vain
+
+
+@dataclass(frozen=True)
 class Request:
     dtype: DType
     shape: Shape
@@ -34,6 +44,7 @@ class Request:
     position: int  # among the operands that hold data
     op: Operator  # with its attributes, shapes and compile-time constants
     operand: Operand | None = None
+    source: Source = Source()
 
     @property
     def size(self) -> int:
@@ -105,7 +116,8 @@ def draw(contents: Any, request: Request, *, with_data: bool = True) -> Array:
     if not is_recipe(contents):
         listed = contents if isinstance(contents, list) else [contents]
         return np.resize(dtype.narrow([element(dtype, value) for value in listed]), shape)
-    if not with_data:
+    # Indices are drawn anyway, since some sizes have none that are legal.
+    if not with_data and not (request.operand and request.operand.role is Role.INDICES):
         return np.broadcast_to(dtype.narrow(0), shape)
     try:
         return dtype.narrow(np.reshape(DATA[contents].draw(request), shape))

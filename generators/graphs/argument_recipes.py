@@ -1,44 +1,23 @@
 """Named values for attributes, sizes and shape_t operands, which follow from earlier choices."""
 
 import math
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from functools import partial
+from typing import Any
+
+import numpy as np
 
 from tosa_conformance.core.dtypes import DType, Shape
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.generators.data.named_values import element
+from tosa_conformance.generators.data.ranges import clamp_limit
+from tosa_conformance.generators.graphs.formulas import evaluate, is_formula
+from tosa_conformance.generators.graphs.image_recipes import IMAGE_RECIPES
+from tosa_conformance.generators.graphs.known import Known, Recipes
 from tosa_conformance.generators.graphs.shapes import repeating
 from tosa_conformance.ops import Operator
-from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, TypeRow
+from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand
 from tosa_conformance.ops.base.operator import Argument
 from tosa_conformance.ops.base.roles import Role
-
-
-@dataclass
-class Known:
-    """What has been settled when an argument is chosen."""
-
-    record: type[Operator]
-    row: TypeRow
-    shape: Shape  # of the first input
-    dtype: DType
-    arguments: dict[str, Any]  # the earlier ones, by name
-    sizes: dict[str, int]
-
-    @property
-    def rank(self) -> int:
-        return len(self.shape)
-
-    @property
-    def axes(self) -> list[int]:
-        return list(range(self.rank))
-
-    def argument(self, role: Role) -> Any:
-        return self.arguments[self.record.roles[role].name]
-
-
-Recipes: TypeAlias = Mapping[str, Callable[[Known], Any]]
 
 
 def _split_first(known: Known) -> Shape:
@@ -53,15 +32,21 @@ def _room(known: Known) -> list[int]:
     return [size - start for size, start in zip(known.shape, starts, strict=False)]
 
 
-def _fitting_border(known: Known) -> list[int]:
-    """The largest borders, up to 0, at which the last sample lands."""
-    scale, offset = known.argument(Role.SCALE), known.argument(Role.OFFSET)
-    if (len(scale), len(offset)) != (4, 2) or min(scale) < 1:
-        return [0, 0]  # the operator's rules will say what is wrong
-    return [
-        -(((known.shape[1 + axis] - 1) * scale[2 * axis] - offset[axis]) % scale[2 * axis + 1])
-        for axis in range(2)
-    ]
+def _with_rank(rank: int, known: Known) -> Shape:
+    """Another grouping of the same elements, which keeps the last axis."""
+    *outer, last = known.shape or (1,)
+    if rank == 1:
+        return (math.prod(known.shape),)
+    if rank == known.rank > 2:
+        return (*outer[:-2], outer[-1], outer[-2], last)
+    if rank == known.rank:
+        return known.shape[::-1]
+    outer = [1] * (rank - known.rank) + outer
+    return (*outer[: rank - 2], math.prod(outer[rank - 2 :]), last)
+
+
+def _upper_limit(known: Known) -> float:
+    return max(clamp_limit(known.source, known.dtype, 0.85), known.argument(Role.LOWER_LIMIT))
 
 
 def _interpolation(known: Known) -> str:
@@ -73,12 +58,13 @@ def _scaled_channels(known: Known) -> int:
     return known.shape[-1] if known.shape and known.argument(Role.PER_CHANNEL) else 1
 
 
-_BY_ROLE: dict[Role | None, Recipes] = {
+_BY_ROLE: dict[Role | None, Recipes] = IMAGE_RECIPES | {
     Role.AXIS: {
         "first": lambda k: 0,
         "middle": lambda k: k.rank // 2,
         "last": lambda k: k.rank - 1,
         "rank": lambda k: k.rank,
+        "again": lambda k: k.latest_attribute(Role.AXIS),
     },
     Role.PERMUTATION: {
         "identity": lambda k: k.axes,
@@ -86,6 +72,11 @@ _BY_ROLE: dict[Role | None, Recipes] = {
         "rotate": lambda k: k.axes[1:] + k.axes[:1],
         "rotate_back": lambda k: k.axes[-1:] + k.axes[:-1],
         "swap_last": lambda k: k.axes[:-2] + k.axes[-2:][::-1],
+        "swap_first": lambda k: k.axes[:2][::-1] + k.axes[2:],
+        "channels_first": lambda k: k.axes[:1] + k.axes[1:][-1:] + k.axes[1:-1],
+        "channels_last": lambda k: k.axes[:1] + k.axes[2:] + k.axes[1:2],
+        "again": lambda k: k.latest_attribute(Role.PERMUTATION),
+        "inverse": lambda k: np.argsort(k.latest_attribute(Role.PERMUTATION)).tolist(),
     },
     Role.NEW_SHAPE: {
         "same": lambda k: k.shape,
@@ -98,18 +89,27 @@ _BY_ROLE: dict[Role | None, Recipes] = {
         "merge_first": lambda k: (math.prod(k.shape[:2]), *k.shape[2:]),
         "merge_last": lambda k: (*k.shape[:-2], math.prod(k.shape[-2:])),
         "split_first": _split_first,
+        "restored": lambda k: k.shape_before(k.latest(Role.NEW_SHAPE)),
+        "without_axis": lambda k: np.delete(k.shape, k.latest_attribute(Role.AXIS)).tolist(),
+        **{f"rank_{rank}": partial(_with_rank, rank) for rank in range(1, 7)},
     },
     Role.START: {
         "origin": lambda k: [0] * k.rank,
         "inside": lambda k: [min(1 + axis % 2, size // 2) for axis, size in enumerate(k.shape)],
         "last": lambda k: [size - 1 for size in k.shape],
+        "halfway": lambda k: [0] * (k.rank - 1) + [k.shape[-1] // 2],
     },
     Role.EXTENT: {
         "to_end": _room,
         "short_of_end": lambda k: [max(1, room - 1) for room in _room(k)],
         "one": lambda k: [1] * k.rank,
+        "half": lambda k: [*_room(k)[:-1], max(1, k.shape[-1] // 2)],
     },
-    Role.BORDER: {"fit": _fitting_border},
+    Role.LOWER_LIMIT: {
+        "calibrated": lambda k: clamp_limit(k.source, k.dtype, 0.15),
+        "zero_point": lambda k: k.source.zero_point,
+    },
+    Role.UPPER_LIMIT: {"calibrated": _upper_limit},
     Role.INTERPOLATION: {"for_type": _interpolation},
     Role.WIDE_MULTIPLIER: {"for_type": lambda k: k.dtype is not DType.I48},
 }
@@ -125,6 +125,18 @@ def recipes_for(argument: Argument) -> Recipes:
 
 
 def size_recipes(record: type[Operator], size: str) -> Recipes:
+    """A size may also name one that comes before it, as OC may name IC."""
+    names = [name for each in record.input_operands for name in each.sizes or ()]
+    earlier = [name for name in names[: names.index(size)] if name.isidentifier()]
+    copies = {name.lower(): partial(_size_named, name) for name in earlier}
+    return {**copies, **_derived_sizes(record, size)}
+
+
+def _size_named(name: str, known: Known) -> int:
+    return known.sizes[name]
+
+
+def _derived_sizes(record: type[Operator], size: str) -> Recipes:
     if factors := record.broadcast_sizes.get(size):
         name = "batches" if factors == ("N",) else "channels"
         return {name: lambda known: math.prod(known.sizes[each] for each in factors)}
@@ -145,6 +157,8 @@ def resolve(argument: Argument, value: Any, known: Known) -> Any:
     """Turn a recipe's name, or a pattern, into the number or list that it stands for."""
     if isinstance(value, str) and value in recipes_for(argument):
         return recipes_for(argument)[value](known)
+    if isinstance(argument, Operand) and is_formula(value):
+        return evaluate(value, known.shape)
     if isinstance(value, dict) and "cycle" in value:
         return repeating(value["cycle"], list_length(argument, known.rank))
     return value

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -22,10 +23,15 @@ from tosa_conformance.oracle.analysis import (
 
 def first_row(record: type[Operator], *dtypes: DType) -> TypeRow:
     """The first row whose leading types are the given ones."""
-    for row in record.types:
+    return _first_row(record.name, dtypes)
+
+
+@cache
+def _first_row(op: str, dtypes: tuple[DType, ...]) -> TypeRow:
+    for row in OPERATORS[op].types:
         if all(a is b for a, b in zip(row.types.values(), dtypes, strict=False)):
             return row
-    raise InputError(f"{record.name} does not take {', '.join(map(str, dtypes))}")
+    raise InputError(f"{op} does not take {', '.join(map(str, dtypes))}")
 
 
 class _Undeclared(Value):
@@ -95,8 +101,10 @@ class GraphBuilder:
     def constant(self, dtype: DType, data: Any) -> str:
         record = OPERATORS["CONST_SHAPE" if dtype is DType.SHAPE else "CONST"]
         values = dtype.narrow(data)
-        (name,) = self.add(record.name, [], {"values": values}, first_row(record, dtype)).outputs
+        name = self._declare(Tensor(dtype, values.shape))
         self.values[name].known = values
+        self.graph.version = max(self.graph.version, first_row(record, dtype).since)
+        self.block.nodes.append(Node(record.name, [], [name], {"values": values}))
         return name
 
     def shape(self, elements: Sequence[int]) -> str:
@@ -124,6 +132,18 @@ class GraphBuilder:
             check_requirements(use)
             self.values[outputs[0]].known = DType.SHAPE.narrow(use.compute())
         return self.block.nodes[-1]
+
+    @contextmanager
+    def undone_on_error(self) -> Iterator[None]:
+        block = self.block
+        nodes, inputs, values = len(block.nodes), len(self.inputs), len(self.values)
+        try:
+            yield
+        except Exception:
+            del block.nodes[nodes:], block.inputs[inputs:], self.inputs[inputs:]
+            for name in list(self.values)[values:]:
+                del self.values[name], block.tensors[name]
+            raise
 
     def apply(self, op: str, *inputs: str, **attributes: Any) -> str:
         """Add an operator that has one result."""

@@ -12,6 +12,7 @@ class Arrival(StrEnum):
     CONST = "const"
     SPLAT = "splat"  # a constant whose elements are all equal
     DYNAMIC = "dynamic"  # an input where a constant is usual, as EXT-DYNAMIC allows
+    DEPLOYED = "deployed"  # a constant, unless it is the activation that enters the graph
 
 
 @dataclass(frozen=True)
@@ -20,17 +21,27 @@ class Form:
 
     arrival: Arrival
     operand: str = ""  # in lower case
+    others: tuple["Form", ...] = ()  # for further operands
 
     @property
     def name(self) -> str:
-        return f"{self.arrival}_{self.operand}" if self.operand else str(self.arrival)
+        own = f"{self.arrival}_{self.operand}" if self.operand else str(self.arrival)
+        return "_".join([own, *(other.name for other in self.others)])
 
     def concerns(self, operand: Operand) -> bool:
         can_take_it = operand.liftable if self.arrival is Arrival.DYNAMIC else operand.is_data
         return can_take_it and self.operand in ("", operand.name.lower())
 
-    def of(self, operand: Operand, item: int = 0) -> Arrival:
-        """INPUT, CONST or SPLAT. Where a form names a list, its items alternate."""
+    def of(self, operand: Operand, item: int = 0, *, enters: bool = False) -> Arrival:
+        """INPUT, CONST or SPLAT. Where a form names a list, its items alternate.
+
+        An operand `enters` if it is the first of an operator that no earlier result feeds.
+        """
+        for other in self.others:
+            if other.concerns(operand):
+                return other.of(operand, item)
+        if self.arrival is Arrival.DEPLOYED:
+            return Arrival.INPUT if enters and operand.is_data else Arrival.CONST
         if not self.concerns(operand) or (self.operand and item % 2):
             return Arrival.INPUT if operand.is_data else Arrival.CONST
         return Arrival.INPUT if self.arrival is Arrival.DYNAMIC else self.arrival
@@ -43,10 +54,11 @@ class Form:
             Arrival.DYNAMIC: ("runtime-input", "dynamic-operands"),
             Arrival.CONST: (constants,),
             Arrival.SPLAT: (constants, "splat"),
+            Arrival.DEPLOYED: ("deployed",),
         }[self.arrival]
 
 
-INPUT = Form(Arrival.INPUT)
+INPUT, DEPLOYED = Form(Arrival.INPUT), Form(Arrival.DEPLOYED)
 
 
 def form_choices(record: type[Operator]) -> dict[str, list[Form]]:
@@ -60,6 +72,6 @@ def form_choices(record: type[Operator]) -> dict[str, list[Form]]:
         "each_dynamic": [Form(Arrival.DYNAMIC, name) for name in liftable if len(liftable) > 1],
         "dynamic": [Form(Arrival.DYNAMIC)] if liftable else [],
     }
-    single = [INPUT, Form(Arrival.CONST), Form(Arrival.SPLAT)]
+    single = [INPUT, Form(Arrival.CONST), Form(Arrival.SPLAT), DEPLOYED]
     single += [form for forms in sets.values() for form in forms]
     return {form.name: [form] for form in single} | sets

@@ -1,6 +1,6 @@
 """What a spec has chosen for one operator of one case."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
@@ -29,6 +29,8 @@ class StepSettings:
     program: str | None = None
     parameters: Mapping[str, int | list[int]] = field(default_factory=dict)
     runs: int = 1
+    to: str | None = None  # the type of its result, where the row follows from an earlier one
+    calibrated: bool = False
     name: str | None = None  # of its result, for later steps
     # For each input that is not drawn, the names of the earlier results that feed it.
     feeds: Mapping[str, Sequence[str]] = field(default_factory=dict)
@@ -39,3 +41,20 @@ class StepSettings:
 
     def with_arguments(self, arguments: Mapping[str, Any]) -> "StepSettings":
         return replace(self, arguments={**self.arguments, **arguments})
+
+    def with_values(self, values: Iterable[tuple[str, str, Any]]) -> "StepSettings":
+        """Each is for a field, or for a named entry of one."""
+        changes: dict[str, Any] = {}
+        for key, name, value in values:
+            if name:
+                changes.setdefault(key, dict(getattr(self, key)))[name] = value
+            else:
+                changes[key] = value
+        changed = object.__new__(StepSettings)  # `replace` would take a tenth of all planning
+        vars(changed).update(vars(self), **changes)
+        return changed
+
+    def with_input_shape(self, shape: Shape) -> "StepSettings":
+        if names := self.record.input_operands[0].sizes:
+            return replace(self, sizes={**self.sizes, **dict(zip(names, shape, strict=True))})
+        return replace(self, shape=shape)

@@ -7,6 +7,7 @@ from tosa_conformance.core.dtypes import Shape
 from tosa_conformance.core.errors import InputError, unknown
 
 LONG = 259  # past 256 and odd, so that it ends in a partial vector or tile
+AS_PREVIOUS = "previous"  # for a step that starts a second branch
 _VARIED = [(), (7,), (3, 5), (2, 5, 3), (2, 3, 5, 4), (2, 3, 2, 4, 3), (2, 3, 2, 3, 2, 4)]
 
 
@@ -50,8 +51,24 @@ def broadcast_from(shape: Shape, operand: str, operands: Sequence[str], choice: 
         return tuple(1 if axis % len(operands) == turn else n for axis, n in enumerate(shape))
     if choice == f"{operand}_all":
         return (1,) * len(shape)
+    name, _, pattern = choice.partition("_")
+    if name in operands and (pattern == "wider" or pattern.startswith("only_")):
+        return _patterned(shape, pattern) if name == operand else shape
     known = ["none", *broadcast_choices(operands, len(shape)), *(f"{o}_all" for o in operands)]
     if choice not in known:
         raise InputError(unknown("broadcast", choice, [*known, "crossed", "each", "each_all"]))
     name, _, axis = choice.rpartition("_")
     return _with_size(shape, int(axis), 1) if name == operand else shape
+
+
+def _patterned(shape: Shape, pattern: str) -> Shape:
+    """`only_1_2` keeps those axes alone. `wider` fills the first axis of size 1."""
+    if pattern == "wider":
+        if 1 not in shape:
+            raise InputError(f"{list(shape)} has no axis of size 1 for an operand to be wider on")
+        return _with_size(shape, shape.index(1), 3)
+    axes = {str(axis): axis for axis in range(len(shape))} | {"last": len(shape) - 1}
+    names = pattern.split("_")[1:]
+    for name in set(names) - axes.keys():
+        raise InputError(unknown("axis to broadcast along", name, axes))
+    return tuple(n if axis in map(axes.get, names) else 1 for axis, n in enumerate(shape))

@@ -11,14 +11,14 @@ from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Node, Tensor
 from tosa_conformance.generators.data.appendix_a import DATA_SETS
 from tosa_conformance.generators.data.randomness import Random
-from tosa_conformance.generators.data.recipe import Request, draw, is_recipe
+from tosa_conformance.generators.data.recipe import Request, Source, draw, is_recipe
 from tosa_conformance.generators.graphs.argument_recipes import (
-    Known,
     attribute_value,
     shape_elements,
     size_recipes,
 )
 from tosa_conformance.generators.graphs.builder import GraphBuilder, arguments_checked
+from tosa_conformance.generators.graphs.known import Known
 from tosa_conformance.generators.graphs.operand_forms import Arrival
 from tosa_conformance.generators.graphs.repair import repaired
 from tosa_conformance.generators.graphs.settings import Contents, StepSettings
@@ -36,6 +36,13 @@ class Seeds:
     text: str
     invocation: int = 0
     with_data: bool = True  # False when only the graph's outline is wanted
+    attempt: int = 0  # how often the case has been drawn in vain
+
+
+_NO_SOURCE = Source()
+_PADDINGS = (Role.PADDING, Role.OUTPUT_PADDING)  # which may follow from the other attributes
+# A quantiser derives each of these from the ones before it.
+_DERIVED = (Role.ZERO_POINT, Role.OUTPUT_ZERO_POINT, Role.SHIFT, Role.MULTIPLIER)
 
 
 class _Slot(NamedTuple):
@@ -65,13 +72,14 @@ class Step:
         settings: StepSettings,
         row: TypeRow,
         fed: Mapping[str, Sequence[str]],
+        source: Source = _NO_SOURCE,
     ) -> None:
         self.builder, self.settings, self.fed = builder, settings, fed
         self.record, self.row = settings.record, row
         first = self.record.input_operands[0]
         dtype = row.types.get(first.dtype or "", DType.SHAPE)
         self.shape = settings.base_shape
-        self.known = Known(self.record, row, self.shape, dtype, {}, {})
+        self.known = Known(self.record, row, self.shape, dtype, {}, {}, builder, source)
         self.slots = []
         for operand in self.record.input_operands:
             given = fed.get(operand.name, ())
@@ -80,6 +88,8 @@ class Step:
             for item in range(max(len(given), settings.count) if operand.is_list else 1):
                 self.slots.append(_Slot(operand, item, given[item] if item < len(given) else None))
         self.known.shape = self._shape_of(first) if first.sizes else self.shape
+        if isinstance(weight := self.record.roles.get(Role.WEIGHT), Operand):
+            self._shape_of(weight)  # named padding follows from the kernel's sizes
 
     def _adopt(self, operand: Operand, value: Value) -> None:
         fits_rank = not operand.sizes or len(operand.sizes) == value.rank
@@ -96,22 +106,27 @@ class Step:
     def add(self, seeds: Seeds) -> Node:
         graph = self.builder.graph
         graph.version = max(graph.version, self.row.since)
-        attributes = {}
-        for each in self.record.attributes:
-            value = attribute_value(each, self.settings.arguments.get(each.name), self.known)
-            attributes[each.name] = self.known.arguments[each.name] = value
-
+        attributes = self.settle()
         op = self._outline(attributes)
-        if isinstance(op, Windowed) and not self.slots[0].fed_by:
-            with arguments_checked(op, self.row):
-                self._fit_window(op)
-            op = self._outline(attributes)
         with arguments_checked(op, self.row):
             self._fill_constants(op, seeds)
             outputs = [Value(tensor) for tensor in op.output_types(self.row)]
             op = self._fill_data(self.record(op.inputs, outputs, attributes, op.context), seeds)
         names = [self._add_operand(*pair) for pair in zip(self.slots, op.inputs, strict=True)]
         return self.builder.add(self.record.name, names, attributes, self.row)
+
+    def settle(self) -> dict[str, Any]:
+        """Choose the attributes, which it returns, and the sizes of the inputs."""
+        attributes = dict.fromkeys(each.name for each in self.record.attributes)
+        for each in sorted(self.record.attributes, key=lambda each: each.role in _PADDINGS):
+            value = attribute_value(each, self.settings.arguments.get(each.name), self.known)
+            attributes[each.name] = self.known.arguments[each.name] = value
+        if issubclass(self.record, Windowed) and not self.slots[0].fed_by:
+            op = self._outline(attributes)
+            assert isinstance(op, Windowed)
+            with arguments_checked(op, self.row):
+                self._fit_window(op)
+        return attributes
 
     def _add_operand(self, slot: _Slot, value: Value) -> str:
         if slot.fed_by:
@@ -120,7 +135,9 @@ class Step:
         return add(value.dtype, value.data)
 
     def _arrival(self, slot: _Slot) -> Arrival:
-        return self.settings.form.of(slot.operand, slot.item)
+        return self.settings.form.of(
+            slot.operand, slot.item, enters=slot is self.slots[0] and not self.fed
+        )
 
     def _shape_of(self, operand: Operand, item: int = 0) -> Shape:
         if operand.sizes:
@@ -172,14 +189,24 @@ class Step:
         invocation = seeds.invocation if self._arrival(slot) is Arrival.INPUT else 0
         seed = f"{seeds.text}/{invocation}"
         random = Random(f"{seed}/{at}")
-        return Request(value.dtype, value.shape, random, seed, position, op, slot.operand)
+        return Request(
+            value.dtype, value.shape, random, seed, position, op, slot.operand, self.known.source
+        )
 
     def _fill_constants(self, op: Operator, seeds: Seeds) -> None:
         """Compile-time constants come first: the output's shape and the data may depend on them."""
-        for at, slot in enumerate(self.slots):
-            if slot.operand.constant and not slot.fed_by:
-                contents = contents_of(slot.operand, self.settings)
-                op.inputs[at].known = draw(contents, self._request(op, at, 0, seeds))
+        wanted = [
+            (at, contents_of(slot.operand, self.settings))
+            for at, slot in enumerate(self.slots)
+            if slot.operand.constant and not slot.fed_by
+        ]
+
+        def turn(pair: tuple[int, Contents]) -> int:
+            role = self.slots[pair[0]].operand.role
+            return _DERIVED.index(role) if pair[1] == "calibrated" and role in _DERIVED else -1
+
+        for at, contents in sorted(wanted, key=turn):
+            op.inputs[at].known = draw(contents, self._request(op, at, 0, seeds))
 
     def _fill_data(self, op: Operator, seeds: Seeds) -> Operator:
         drawn = []

@@ -13,11 +13,11 @@ from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.graph import Block, Node, Tensor
 from tosa_conformance.generators.data.named_values import element
 from tosa_conformance.generators.graphs.argument_recipes import (
-    Known,
     attribute_value,
     shape_elements,
 )
 from tosa_conformance.generators.graphs.builder import GraphBuilder
+from tosa_conformance.generators.graphs.known import Known
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Kind, Operand, TypeRow, Value
 from tosa_conformance.ops.base.roles import Role

@@ -6,13 +6,13 @@ from contextlib import suppress
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.generators.data import DATA
 from tosa_conformance.generators.data.recipe import Target, is_recipe
+from tosa_conformance.generators.graphs.builder import GraphBuilder
 from tosa_conformance.generators.graphs.chain import Chain
-from tosa_conformance.generators.graphs.operand_forms import INPUT, Arrival
+from tosa_conformance.generators.graphs.operand_forms import DEPLOYED, INPUT, Arrival
 from tosa_conformance.generators.graphs.programs import PROGRAMS
 from tosa_conformance.generators.graphs.settings import StepSettings
-from tosa_conformance.generators.graphs.steps import contents_of
+from tosa_conformance.generators.graphs.steps import Step, contents_of
 from tosa_conformance.generators.specs.axes import Axis, Setting
-from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.generators.specs.reader import Group
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Operand
@@ -26,6 +26,8 @@ _FOR_TENSORS = (Setting.RANK, Setting.SHAPE, Setting.DATA)
 
 def why_not(step: StepSettings, axis: Axis) -> str | None:
     """Why an axis's value, which `step` holds, does not apply to that step. None if it does."""
+    if axis.setting is Setting.VARIANT:
+        return None
     subject = f"`{axis.label}` does not apply to {step.record.name} here"
     check = _in_program if step.program else _CHECKS.get(axis.setting)
     reason = next(check(step, axis), None) if check else None
@@ -44,17 +46,16 @@ def why_not_in_group(group: Group, chain: Chain) -> Iterator[tuple[str, str]]:
             yield key, f"`{key}` does not apply to the program {program!r}"
 
 
-def grown_sizes(case: PlannedCase, axes: Sequence[Axis]) -> Iterator[tuple[Axis, int]]:
-    """The axes of the first step whose sizes are rounded up to fit a window, and to what."""
-    first = case.chain.steps[0]
-    if first.program or not issubclass(first.record, Windowed):
+def grown_sizes(first: StepSettings, axes: Sequence[Axis]) -> Iterator[tuple[Axis, int]]:
+    """The axes of a first step whose sizes are rounded up to fit a window, and to what."""
+    if first.program or not first.row or not issubclass(first.record, Windowed):
         return
-    names = first.record.input_operands[0].sizes or ()
-    if given := [axis for axis in axes if axis.name in names[1:-1]]:
+    names = (first.record.input_operands[0].sizes or ())[1:-1]
+    if given := [a for a in axes if a.name in names and isinstance(first.sizes[a.name], int)]:
         with suppress(InputError, Violation):  # building the case reports these
-            main = case.build(with_data=False)[0].graph.main
-            node = next(node for node in main.nodes if node.op == first.record.name)
-            sizes = dict(zip(names, main.tensors[node.inputs[0]].shape, strict=True))
+            step = Step(GraphBuilder(), first, first.row, {})
+            step.settle()
+            sizes = step.known.sizes
             yield from ((a, sizes[a.name]) for a in given if sizes[a.name] != first.sizes[a.name])
 
 
@@ -109,7 +110,7 @@ def _count(step: StepSettings, axis: Axis) -> Reasons:
 
 
 def _broadcast(step: StepSettings, axis: Axis) -> Reasons:
-    named = step.broadcast.rpartition("_")[0]
+    named = step.broadcast.partition("_")[0]
     if step.broadcast != "none" and not step.record.broadcasts:
         yield "it does not broadcast"
     elif named in step.feeds:
@@ -117,7 +118,7 @@ def _broadcast(step: StepSettings, axis: Axis) -> Reasons:
 
 
 def _form(step: StepSettings, axis: Axis) -> Reasons:
-    if step.form != INPUT and not any(map(step.form.concerns, _drawn(step))):
+    if step.form not in (INPUT, DEPLOYED) and not any(map(step.form.concerns, _drawn(step))):
         yield f"no operand that it draws can be {step.form.name}"
 
 
@@ -147,6 +148,11 @@ def _size(step: StepSettings, axis: Axis) -> Reasons:
     for operand in step.record.input_operands:
         if operand.name in step.feeds and axis.name in (operand.sizes or ()):
             yield f"{operand.name} is an earlier result, which has that size already"
+
+
+def _to(step: StepSettings, axis: Axis) -> Reasons:
+    if step.row:
+        yield "`dtype` gives its types"
 
 
 def _parameter(step: StepSettings, axis: Axis) -> Reasons:
@@ -193,4 +199,5 @@ _CHECKS: dict[Setting, Callable[[StepSettings, Axis], Reasons]] = {
     Setting.ARGUMENT: _argument,
     Setting.SIZE: _size,
     Setting.PARAMETER: _parameter,
+    Setting.TO: _to,
 }

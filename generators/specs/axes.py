@@ -9,10 +9,12 @@ from tosa_conformance.core.dtypes import DType, dtype_named
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.generators.data import DATA, named_values
 from tosa_conformance.generators.graphs.argument_recipes import recipes_for, size_recipes
-from tosa_conformance.generators.graphs.operand_forms import form_choices
+from tosa_conformance.generators.graphs.assembly import SOURCE
+from tosa_conformance.generators.graphs.formulas import is_formula
+from tosa_conformance.generators.graphs.operand_forms import Arrival, Form, form_choices
 from tosa_conformance.generators.graphs.programs import PARAMETERS, PROGRAMS
 from tosa_conformance.generators.graphs.settings import StepSettings
-from tosa_conformance.generators.graphs.shapes import SHAPES
+from tosa_conformance.generators.graphs.shapes import AS_PREVIOUS, SHAPES
 from tosa_conformance.generators.specs.reader import Place
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, TypeRow
@@ -33,9 +35,11 @@ class Setting(StrEnum):
     FORM = "form"
     DATA = "data"
     RUNS = "runs"
+    TO = "to"
     SIZE = "sizes"
     PARAMETER = "parameters"
     ARGUMENT = "arguments"
+    VARIANT = "variant"  # no field: its value stands for further settings and steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,14 +55,7 @@ class Axis:
 
 
 def with_choices(base: StepSettings, choices: Iterable[tuple[Axis, Any]]) -> StepSettings:
-    changes: dict[str, Any] = {}
-    for axis, value in choices:
-        field = axis.setting.value
-        if axis.name:
-            changes.setdefault(field, dict(getattr(base, field)))[axis.name] = value
-        else:
-            changes[field] = value
-    return replace(base, **changes)
+    return base.with_values((axis.setting.value, axis.name, value) for axis, value in choices)
 
 
 def listed(value: Any, *, is_list: bool = False) -> list[Any]:
@@ -67,12 +64,19 @@ def listed(value: Any, *, is_list: bool = False) -> list[Any]:
     return value if isinstance(value, list) and not one_list else [value]
 
 
-def row_axis(record: type[Operator], selectors: Any, place: Place) -> Axis:
-    """The type rows that a spec's `dtype` names. One type names the rows that start with it."""
+def row_axis(
+    record: type[Operator], selectors: Any, place: Place, *, for_several: bool = False
+) -> Axis:
+    """The type rows that a spec's `dtype` names. One type names the rows that start with it.
+
+    A list that is written `for_several` operators may have types that this one lacks.
+    """
     distinct = {row.name: row for row in reversed(record.types)}
     rows = [row for row in record.types if distinct[row.name] is row]
     try:
-        selected = {selector: _select(record, rows, selector) for selector in listed(selectors)}
+        selected = {
+            selector: _select(record, rows, selector, for_several) for selector in listed(selectors)
+        }
     except InputError as error:
         raise place.error(error) from None
     chosen = {row.name: row for some in selected.values() for row in some}
@@ -80,7 +84,16 @@ def row_axis(record: type[Operator], selectors: Any, place: Place) -> Axis:
     return Axis(Setting.ROW, "dtype", list(chosen.values()), place, void=void)
 
 
-def _select(record: type[Operator], rows: list[TypeRow], selector: str) -> list[TypeRow]:
+def _deployed(rows: list[TypeRow]) -> list[TypeRow]:
+    """The rows that networks use most: int8, or else the nearest to it, and fp32."""
+    firsts = {row.first: row for row in reversed(rows) if row.since == rows[0].since}
+    integer = [firsts[dtype] for dtype in (DType.I8, DType.I32, DType.BOOL) if dtype in firsts]
+    return integer[:1] + [firsts[dtype] for dtype in firsts if dtype is DType.F32]
+
+
+def _select(
+    record: type[Operator], rows: list[TypeRow], selector: str, for_several: bool
+) -> list[TypeRow]:
     if not rows[0].types:  # the operator takes any type, and the case's tensors get this one
         labels = {"all": "i32 f32", "main": "i32 f32", "integer": "i32", "float": "f32"}
         dtypes = [dtype_named(label) for label in labels.get(selector, selector).split(" ")]
@@ -96,6 +109,8 @@ def _select(record: type[Operator], rows: list[TypeRow], selector: str) -> list[
         ]
         return [row for kind in (integer, floating) for row in [r for r in ranked if r in kind][:1]]
     classes = {"all": rows, "integer": integer, "float": floating}
+    classes["deployed"] = _deployed(rows)
+    classes["others"] = [row for row in rows if row not in classes["deployed"]]
     classes |= {f"{bits}bit": [row for row in rows if row.first.bits == bits] for bits in (8, 16)}
     if selector in classes:
         return classes[selector]
@@ -104,7 +119,7 @@ def _select(record: type[Operator], rows: list[TypeRow], selector: str) -> list[
     except InputError:
         dtypes = []
     found = [row for row in rows if dtypes and list(row.types.values())[: len(dtypes)] == dtypes]
-    if not found:
+    if not found and not (for_several and dtypes):
         names = [*(row.first.label for row in rows), *(row.name for row in rows), *classes, "main"]
         raise InputError(unknown(f"dtype for {record.name}", selector, names))
     return found
@@ -112,16 +127,16 @@ def _select(record: type[Operator], rows: list[TypeRow], selector: str) -> list[
 
 def read_axes(record: type[Operator], step: Mapping[str, Any], place: Place) -> Iterator[Axis]:
     """Everything but `op` and `dtype`, in the order in which later values can depend on earlier."""
-    forms = form_choices(record)
     names: dict[Setting, Collection[str] | None] = {
         Setting.RANK: (),
-        Setting.SHAPE: SHAPES,
+        Setting.SHAPE: [*SHAPES, AS_PREVIOUS],
         Setting.COUNT: (),
         Setting.BROADCAST: None,
         Setting.PROGRAM: PROGRAMS,
-        Setting.FORM: forms,
+        Setting.FORM: None,
         Setting.DATA: _contents_names(),
         Setting.RUNS: (),
+        Setting.TO: [SOURCE, *(dtype.label for dtype in DType)],
     }
     for setting, known in names.items():
         if setting in step:
@@ -129,10 +144,11 @@ def read_axes(record: type[Operator], step: Mapping[str, Any], place: Place) -> 
             _check_names(setting, chosen, known, here)
             if setting is Setting.SHAPE and any(type(each) is int for each in chosen):
                 raise here.error("a shape is a name or a list of sizes, and not a number")
-            void = [name for name in chosen if setting is Setting.FORM and not forms[name]]
-            if setting is Setting.FORM:
-                chosen = [form for name in chosen for form in forms[name]]
-            yield Axis(setting, setting, chosen, here, void=void)
+            yield (
+                _form_axis(record, chosen, here)
+                if setting is Setting.FORM
+                else Axis(setting, setting, chosen, here)
+            )
 
     sizes = {name.lower(): name for each in record.input_operands for name in each.sizes or ()}
     for key, value in step.get("sizes", {}).items():
@@ -153,6 +169,28 @@ def read_axes(record: type[Operator], step: Mapping[str, Any], place: Place) -> 
             yield _argument_axis(arguments[key], value, place / section / key)
 
 
+def _form_axis(record: type[Operator], chosen: Sequence[Any], place: Place) -> Axis:
+    known, forms, void = form_choices(record), list[Form](), []
+    _check_names(Setting.FORM, chosen, known, place)
+    for each in chosen:
+        if isinstance(each, dict):
+            forms.append(_form_by_operand(record, each, place))
+        else:
+            forms += known[each]
+            void += [] if known[each] else [each]
+    return Axis(Setting.FORM, Setting.FORM, forms, place, void=void)
+
+
+def _form_by_operand(record: type[Operator], arrivals: Mapping[str, str], place: Place) -> Form:
+    operands = {each.name.lower(): each for each in record.input_operands}
+    _check_names(f"input of {record.name}", list(arrivals), operands, place)
+    first, *others = forms = [Form(Arrival(how), name) for name, how in arrivals.items()]
+    for form in forms:
+        if not form.concerns(operands[form.operand]):
+            raise place.error(f"{form.arrival!s} does not apply to {record.name}'s {form.operand}")
+    return replace(first, others=tuple(others))
+
+
 def _contents_names() -> list[str]:
     return [*DATA, *named_values.NAMES, "telling"]
 
@@ -168,7 +206,7 @@ def _argument_axis(argument: Argument, value: Any, place: Place) -> Axis:
             (list, dict),
         )
     elif argument.kind is Kind.ELEMENT:
-        known, takes = [*named_values.NAMES], (int, float)
+        known, takes = [*known, *named_values.NAMES], (int, float)
     elif argument.enumeration:
         known, takes = [*known, "each", *map(str.lower, argument.enumeration.values)], ()
     elif argument.kind in (Kind.BOOL, Kind.INT):
@@ -177,6 +215,8 @@ def _argument_axis(argument: Argument, value: Any, place: Place) -> Axis:
         raise place.error(f"{argument.name} follows from the dtype or the program")
 
     chosen = listed(value, is_list=dict in takes)
+    if isinstance(argument, Operand) and argument.is_shape:
+        known += filter(is_formula, chosen)
     _check_names("value", chosen, known, place)
     for each in chosen:
         if type(each) not in (str, *takes):

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from itertools import combinations, product
 
+from tosa_conformance.generators.data.randomness import Random
+
 Combination = tuple[int, ...]
 
 
@@ -51,6 +53,26 @@ def _greedy_pairs(lengths: tuple[int, ...]) -> list[Combination]:
             missing.pop((first, row[first], second, row[second]), None)
         rows.append(tuple(row.get(axis, 0) for axis in range(len(lengths))))
     return rows
+
+
+def spread(
+    lengths: Sequence[int], crossed: Sequence[int], seeds: Sequence[str]
+) -> list[Combination]:
+    """Every combination of the `crossed` axes. The values of each other axis are dealt out over
+    those in shuffled rounds, so that all of them occur and no two axes keep step.
+    """
+    if not all(lengths):
+        return []
+    rows = list(full([lengths[axis] for axis in crossed]))
+    count = max(len(rows), *lengths)
+    columns = []
+    for axis, length in enumerate(lengths):
+        if axis in crossed:
+            columns.append([rows[row % len(rows)][crossed.index(axis)] for row in range(count)])
+        else:
+            keys = Random(seeds[axis]).bits(-(-count // length) * length).reshape(-1, length)
+            columns.append(keys.argsort(kind="stable").ravel()[:count].tolist())
+    return list(zip(*columns, strict=True))
 
 
 COVERS: dict[str, Callable[[Sequence[int]], Iterable[Combination]]] = {

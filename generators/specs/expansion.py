@@ -36,7 +36,7 @@ def plan_cases(
 def _cases_of(
     spec: Spec, seed: int, highest_tier: int, selection: Selection
 ) -> Iterator[PlannedCase]:
-    op, defaults = spec.record.name.lower(), defaults_of(spec)
+    op = spec.record.name.lower()
     if spec.is_checked:
         _check_defaults(spec)
     unseen = {f"{op}/{name}" for name in spec.smoke}
@@ -47,7 +47,7 @@ def _cases_of(
         if spec.is_checked or (
             is_in_tier and selection.may_include_group(op, group.name, group.edition)
         ):
-            for case in GroupExpansion(spec, defaults, group, seed).cases():
+            for case in GroupExpansion(spec, group, seed).cases():
                 if case.info.id in promoted:
                     unseen.discard(case.info.id)
                     case = replace(case, info=replace(case.info, tier=TIERS[0]))

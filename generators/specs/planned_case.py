@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cached_property
+from typing import Any, Protocol
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.errors import InputError
@@ -20,6 +21,9 @@ from tosa_conformance.oracle.analysis import Analysis, Violation
 from tosa_conformance.testcase.assess import assess
 from tosa_conformance.testcase.case import Case, CaseInfo, Verdict
 from tosa_conformance.testcase.model import Model
+from tosa_conformance.testcase.strength import is_telling, saturation_limits
+
+_ATTEMPTS = 6
 
 
 @dataclass(frozen=True)
@@ -29,40 +33,51 @@ class Negative:
     also: Sequence[str]  # rules that cannot help breaking with it
 
 
+class Plan(Protocol):
+    """A chain, or what puts one together when the case is needed."""
+
+    def chain_for(self, seeds: Seeds) -> Chain: ...
+
+
 @dataclass(frozen=True)
 class PlannedCase:
     info: CaseInfo
     place: Place
-    chain: Chain
+    plan: Plan
     seed: int
     negative: Negative | None = None
+
+    @cached_property
+    def chain(self) -> Chain:
+        with standard_arithmetic():
+            return self.plan.chain_for(self._seeds())
 
     @property
     def requirements(self) -> Requirements:
         """Those of the valid twin, for a negative case."""
-        with self._naming_the_spec():
+        with self.naming_the_spec():
             return Analysis(self.build(with_data=False)[0].graph).check().requirements
 
     def outline(self) -> Graph | tuple[str, ...]:
-        with self._naming_the_spec():
+        with self.naming_the_spec():
             return (self.negative.rule,) if self.negative else self.build(with_data=False)[0].graph
 
     @standard_arithmetic()
     def load(self) -> Case:
-        with self._naming_the_spec():
-            builder, node = self.build()
-            return (
-                self._edited(builder, node, self.negative)
-                if self.negative
-                else self._valid(builder)
-            )
+        with self.naming_the_spec():
+            if self.negative:
+                return self._edited(*self.build(), self.negative)
+            return self._redrawn() if self.chain.is_calibrated else self._valid(0)
 
     def build(self, invocation: int = 0, *, with_data: bool = True) -> tuple[GraphBuilder, Node]:
-        seed = f"{self.seed}/{self.info.twin or self.info.id}"
-        return self.chain.build(Seeds(seed, invocation, with_data))
+        return self.chain.build(replace(self._seeds(), invocation=invocation, with_data=with_data))
+
+    def _seeds(self, attempt: int = 0) -> Seeds:
+        text = f"{self.seed}/{self.info.twin or self.info.id}"
+        return Seeds(f"{text}#{attempt}" if attempt else text, attempt=attempt)
 
     @contextmanager
-    def _naming_the_spec(self) -> Iterator[None]:
+    def naming_the_spec(self) -> Iterator[None]:
         """Only a broken rule or an explicit check blames the spec. Any other error is our bug."""
         try:
             yield
@@ -72,9 +87,28 @@ class PlannedCase:
             error.add_note(f"This is a bug in tosa-conformance, met while building {self.info.id}.")
             raise
 
-    def _valid(self, first: GraphBuilder) -> Case:
-        builders = [first, *(self.build(number)[0] for number in range(1, self.chain.runs))]
-        is_dynamic = bool(self.chain.later_shapes)
+    def _redrawn(self) -> Case:
+        """The first draw whose results all tell something, or else the first that is valid."""
+        valid: list[Case] = []
+        errors: list[Exception] = []
+        for attempt in range(_ATTEMPTS):
+            try:
+                valid.append(self._valid(attempt))
+            except (InputError, Violation) as error:
+                errors.append(error)
+                continue
+            outputs = valid[-1].invocations[0].expected
+            limits = saturation_limits(valid[-1].model.graph)
+            if all(is_telling(each.dtype, each.value, each.bands[0], limits) for each in outputs):
+                return valid[-1]
+        if not valid:
+            raise errors[0]
+        return valid[0]
+
+    def _valid(self, attempt: int) -> Case:
+        runs = (replace(self._seeds(attempt), invocation=n) for n in range(self.chain.runs))
+        builders = [self.chain.build(seeds)[0] for seeds in runs]
+        first, is_dynamic = builders[0], bool(self.chain.later_shapes)
         graph = common_graph([each.graph for each in builders]) if is_dynamic else first.graph
         case = assess(self.info, Model(graph), [each.inputs for each in builders], self._data_set())
         if case.verdict is not Verdict.VALID and not self.chain.subject.record.untestable:

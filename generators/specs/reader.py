@@ -8,14 +8,15 @@ from fnmatch import translate
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from tosa_conformance.core.dtypes import Shape
 from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.errors import InputError, unknown, warn
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.formats.text import check_schema, check_version, read_json
-from tosa_conformance.generators.graphs.chain import PREVIOUS
+from tosa_conformance.generators.graphs.assembly import PREVIOUS
+from tosa_conformance.generators.graphs.links import Link
 from tosa_conformance.ops import OPERATORS, Operator, operator_named
 from tosa_conformance.testcase.case import STRICTER, WEAK
 
@@ -23,6 +24,8 @@ FORMAT_VERSION = 2
 BUILT_IN = Path(str(files("tosa_conformance.test_specs")))
 SCHEMA_FILE = BUILT_IN / "spec.schema.json"
 _SET_SUFFIX = ".groups.json"
+_NETWORKS = ("layers", "graphs")  # folders of built-in specs whose groups name their operators
+LINKS = "links"  # as a group's `op`: each operator that the file has a link for
 
 
 @dataclass(frozen=True)
@@ -40,14 +43,21 @@ class Place:
         return InputError(f"{self.file}: at {self.path}: {message}")
 
 
+Written: TypeAlias = tuple[Place, Mapping[str, Any]]  # some JSON, and where it stands
+
+
+def steps_at(place: Place, data: Mapping[str, Any], key: str) -> list[Written]:
+    return [(place / key / number, step) for number, step in enumerate(data.get(key, ()))]
+
+
 @dataclass(frozen=True)
 class Group:
     place: Place
     name: str
-    steps: Sequence[tuple[Place, Mapping[str, Any]]]  # the JSON that holds each one's axes
+    steps: Sequence[Written]  # the JSON that holds each one's axes
     subject_index: int
     tier: str
-    cover: str
+    cover: str | Sequence[str]  # a name, or the axes to cross
     tags: Sequence[str]
     opt_in: str | None
     edition: int
@@ -59,15 +69,26 @@ class Group:
     also: Sequence[str]
     edits: Mapping[str, Any] | str | None
     inert: Sequence[str]  # axes that are meant to have no effect
+    variants: Mapping[str, Mapping[str, Written]]  # by the axis's name, and then their own
+    links: Sequence[Written]
+    is_brief: bool  # its ids leave out the axes that have one value
+    calibrates: bool | None  # None leaves it to whether a case is a chain
+    has_draft_rows: bool
     is_shared: bool
     is_built_in: bool = False  # and shared, so that it is not the user's to mend
+    read_links: list[Link] = field(default_factory=list)  # kept for the group's next operator
+
+    @property
+    def own(self) -> Mapping[str, Any]:
+        return self.steps[self.subject_index][1]
 
     @classmethod
-    def of(cls, place: Place, data: Mapping[str, Any], *, is_shared: bool = False) -> "Group":
-        before, after = (
-            [(place / key / number, step) for number, step in enumerate(data.get(key, ()))]
-            for key in ("before", "after")
-        )
+    def of(cls, place: Place, file: Mapping[str, Any], number: int, *, is_shared: bool) -> "Group":
+        common = file.get("common", {})
+        data = common | file["groups"][number]
+        data["tags"] = [*common.get("tags", ()), *file["groups"][number].get("tags", ())]
+        before, after = steps_at(place, data, "before"), steps_at(place, data, "after")
+        is_new_format = file.get("format_version", 1) > 1
         return cls(
             place,
             data["name"],
@@ -86,8 +107,27 @@ class Group:
             also=data.get("also", ()),
             edits=data.get("edits"),
             inert=data.get("inert", ()),
-            is_shared=is_shared,
+            variants=_variants(place, data, file),
+            links=steps_at(Place(place.file), file, "links"),
+            is_brief=data.get("brief", False),
+            calibrates=data.get("calibrate", None if is_new_format else False),
+            has_draft_rows=data.get("draft_rows", True),
+            is_shared=is_shared or isinstance(data.get("op"), list) or data.get("op") == LINKS,
         )
+
+
+def _variants(
+    place: Place, group: Mapping[str, Any], file: Mapping[str, Any]
+) -> dict[str, dict[str, Written]]:
+    found, shared = {}, file.get("variants", {})
+    for axis, written in group.get("variants", {}).items():
+        here = place / "variants" / axis
+        if isinstance(written, str):
+            if written not in shared:
+                raise here.error(unknown("set of variants", written, shared))
+            here, written = Place(place.file) / "variants" / written, shared[written]
+        found[axis] = {name: (here / name, variant) for name, variant in written.items()}
+    return found
 
 
 @dataclass(frozen=True)
@@ -95,10 +135,10 @@ class Spec:
     record: type[Operator]
     place: Place
     format_version: int
-    defaults: Mapping[str, Any]
+    defaults: Mapping[str, Any]  # the sections `defaults` and `calibrated`
     groups: Sequence[Group]
     smoke: Sequence[str]  # ids, less the operator, of cases that join the smoke tier
-    marks: Mapping[str, re.Pattern[str]]  # for a tag, the ids that get it, less the operator
+    marks: Mapping[str, re.Pattern[str]]  # for a tag, the ids that get it
     is_checked: bool  # False for the built-in specs, which the tests check for every run
     _objected: set[Place] = field(default_factory=set)
 
@@ -115,9 +155,22 @@ class Spec:
 
 
 @cache
+def network_files() -> list[Path]:
+    return [path for folder in _NETWORKS for path in sorted(BUILT_IN.glob(f"{folder}/*.json"))]
+
+
+@cache
+def _network_specs() -> list[Spec]:
+    files = ((path, _lower_case(read_json(path))) for path in network_files())
+    return [spec for path, data in files for spec in _specs(path, data, is_checked=False)]
+
+
+@cache
 def built_in_files() -> dict[str, Path]:
     """Each operator's spec, in the order of the specification."""
-    found = {path.stem.upper(): path for path in BUILT_IN.glob("*/*.json")}
+    found = {
+        path.stem.upper(): path for path in BUILT_IN.glob("*/*.json") if path not in network_files()
+    }
     ordered = sorted(OPERATORS, key=lambda op: OPERATORS[op].opcode)
     return {op: found[op] for op in ordered if op in found}
 
@@ -125,20 +178,21 @@ def built_in_files() -> dict[str, Path]:
 @cache
 def built_in_spec(op: str) -> Spec:
     path = built_in_files()[op]
-    return _spec(path, _lower_case(read_json(path)), is_checked=False)
+    return next(_specs(path, _lower_case(read_json(path)), is_checked=False))
 
 
 def load_specs(paths: Sequence[Path], wanted: Callable[[str], bool]) -> Iterator[Spec]:
     """The specs in the given files and folders, or else the built-in ones."""
     if not paths:
         yield from (built_in_spec(op) for op in built_in_files() if wanted(op))
+        yield from (spec for spec in _network_specs() if wanted(spec.record.name))
     for path in paths:
         found = [path]
         if path.is_dir():
             found = [file for file in sorted(path.rglob("*")) if _is_spec(file.relative_to(path))]
         if not found:
             raise InputError(f"{path}: no .json spec in this folder")
-        yield from filter(lambda spec: wanted(spec.record.name), map(read_spec, found))
+        yield from (spec for file in found for spec in read_specs(file) if wanted(spec.record.name))
 
 
 def _is_spec(path: Path) -> bool:
@@ -149,8 +203,9 @@ def _is_spec(path: Path) -> bool:
     )
 
 
-def read_spec(path: Path) -> Spec:
-    return _spec(path, _read_checked(path), is_checked=True)
+def read_specs(path: Path) -> list[Spec]:
+    """One for each operator that the file is about."""
+    return list(_specs(path, _read_checked(path), is_checked=True))
 
 
 def _read_checked(path: Path, **implied: str) -> Any:
@@ -211,31 +266,43 @@ def _groups(path: Path, data: Mapping[str, Any], *, is_shared: bool) -> list[Gro
     groups = list(used(data, Place(path)))
     for index, entry in enumerate(data.get("groups", ())):
         place = Place(path) / "groups" / index
-        groups += (
-            used(entry, place) if "use" in entry else [Group.of(place, entry, is_shared=is_shared)]
-        )
+        if "use" in entry:
+            groups += used(entry, place)
+        else:
+            groups.append(Group.of(place, data, index, is_shared=is_shared))
     return groups
 
 
-def _spec(path: Path, data: Mapping[str, Any], *, is_checked: bool) -> Spec:
+def operators_at(place: Place, step: Mapping[str, Any]) -> list[type[Operator]]:
+    names = step["op"]
     try:
-        record = operator_named(data["op"])
+        return list(map(operator_named, names if isinstance(names, list) else [names]))
     except InputError as error:
-        raise (Place(path) / "op").error(error) from None
-    return Spec(
-        record,
-        Place(path),
-        data.get("format_version", 1),
-        data.get("defaults", {}),
-        _groups(path, data, is_shared=False),
-        data.get("smoke", ()),
-        {tag: _pattern(data[tag]) for tag in (WEAK, STRICTER) if data.get(tag)},
-        is_checked,
-    )
+        raise (place / "op").error(error) from None
 
 
-def _pattern(entries: Sequence[Mapping[str, Any]]) -> re.Pattern[str]:
-    return re.compile("|".join(translate(glob) for entry in entries for glob in entry["cases"]))
+def _specs(path: Path, data: Mapping[str, Any], *, is_checked: bool) -> Iterator[Spec]:
+    by_operator: dict[type[Operator], list[Group]] = {}
+    if "op" in data:
+        by_operator[operators_at(Place(path), data)[0]] = []
+    for group in _groups(path, data, is_shared=False):
+        if ("op" in data) == ("op" in group.own):
+            raise group.place.error("`op` goes either at the top of the file, or in each group")
+        sources = group.links if group.own.get("op") == LINKS else [(group.place, group.own)]
+        named = by_operator if "op" in data else [r for s in sources for r in operators_at(*s)]
+        for record in dict.fromkeys(named):
+            by_operator.setdefault(record, []).append(group)
+    marks = {tag: _pattern("op" in data, data[tag]) for tag in (WEAK, STRICTER) if data.get(tag)}
+    defaults = {key: data[key] for key in ("defaults", "calibrated") if key in data}
+    version, smoke = data.get("format_version", 1), data.get("smoke", ())
+    for record, groups in by_operator.items():
+        yield Spec(record, Place(path), version, defaults, groups, smoke, marks, is_checked)
+
+
+def _pattern(has_one_operator: bool, entries: Sequence[Mapping[str, Any]]) -> re.Pattern[str]:
+    """In a file about one operator, the patterns leave its name out."""
+    globs = "|".join(translate(glob) for entry in entries for glob in entry["cases"])
+    return re.compile(rf"\w+/(?:{globs})" if has_one_operator else globs)
 
 
 def _lower_case(data: Any) -> Any:

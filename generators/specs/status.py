@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from tosa_conformance.core.graph import Block, Graph, Node
 from tosa_conformance.core.requirements import VERSIONS
-from tosa_conformance.generators.graphs.chain import SOURCE
+from tosa_conformance.generators.graphs.assembly import SOURCE
 from tosa_conformance.generators.graphs.operand_forms import Arrival
 from tosa_conformance.generators.graphs.settings import StepSettings
 from tosa_conformance.ops import OPERATORS
@@ -40,7 +40,7 @@ def _reads_constant(steps: Sequence[StepSettings], index: int) -> bool:
     step = steps[index]
     for first in step.record.input_operands[:1]:
         if first.name not in step.feeds:
-            return step.form.of(first) is not Arrival.INPUT
+            return step.form.of(first, enters=not step.feeds) is not Arrival.INPUT
         return index > 0 and list(step.feeds[first.name]) == [SOURCE] and _reads_constant(steps, 0)
     return False
 

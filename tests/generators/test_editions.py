@@ -1,6 +1,5 @@
 """An upgrade renames no case, and opens what earlier releases stored."""
 
-
 import numpy as np
 import pytest
 from pin_edition import every_case, pins

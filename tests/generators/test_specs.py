@@ -44,7 +44,7 @@ def test_every_operator_has_a_spec_that_fits_the_schema():
     jsonschema.Draft202012Validator.check_schema(specs.schema())
     assert specs.built_in_files().keys() == OPERATORS.keys()
     for op, path in specs.built_in_files().items():
-        assert specs.read_spec(path).record.name == op
+        assert [spec.record.name for spec in specs.read_specs(path)] == [op]
     for path in specs.BUILT_IN.glob("shared/*.json"):
         jsonschema.validate(
             {"op": "ADD", **specs._lower_case(json.loads(path.read_text()))}, specs.schema()

@@ -180,8 +180,8 @@ def test_an_integer_made_from_a_zero_of_either_sign_is_exact():
     assert kind(case, [32, 31, 32]) == "value"
 
 
-def test_no_bound_is_invented_for_two_inexact_operators():
+def test_two_inexact_operators_have_a_bound():
     case = chain(("EXP", {}), ("LOG", {}))
-    assert case.verdict == "unbounded"
-    assert tosa.judge(case, [np.zeros((1, 3), "f4")]).outcome == "unjudged"
-    assert tosa.judge(case, [np.zeros(3, "f4")]).outcome == "wrong"
+    (given,) = case.invocations[0].inputs
+    assert kind(case, given) == "pass"
+    assert kind(case, given + np.float32(1e-4)) == "value"

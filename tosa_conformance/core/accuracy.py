@@ -48,12 +48,13 @@ class Tolerance:
     above: PerElement = 0.0
     flags: Array | int = 0
     dot_product: DotProductLimits | None = None
-    # The same rule for Arm's verifier, as `meta.compliance` in desc.json spells it.
+    # The same rule for Arm's verifier, as `meta.compliance` in desc.json spells it. Empty if
+    # that verifier has none.
     compliance: dict[str, Any] = field(default_factory=lambda: {"mode": "EXACT"})
 
     @property
     def is_exact(self) -> bool:
-        return bool(self.compliance["mode"] == "EXACT")
+        return bool(self.compliance.get("mode") == "EXACT")
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,7 @@ class Expected:
 
 EXACT = Tolerance("exact", flags=BIT_FOR_BIT)
 EXACT_WITH_EITHER_ZERO = Tolerance("exact, with either sign of zero")
+SEQUENCE = Tolerance("the bounds of a sequence of operators", compliance={})
 
 
 def ulp(dtype: DType, reference: Array) -> Array:

@@ -1,5 +1,6 @@
 """Elementwise binary operators, and TABLE."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance, abs_error_bound
 from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops.base.arguments import (
     BOOL,
     FLOATS,
@@ -121,6 +123,9 @@ class IntDiv(Binary, name="INTDIV", opcode=20):
     def compute(self) -> Any:
         return (self.a - np.fmod(self.a, self.b)) // self.b
 
+    def turning_points(self, inputs: Sequence[Interval]) -> Sequence[Any]:
+        return [0]
+
 
 class Pow(Binary, name="POW", opcode=29):
     types = rows("in_out_t", *FLOATS)
@@ -161,6 +166,7 @@ class Pow(Binary, name="POW", opcode=29):
 
 
 class Shift(Binary):
+    monotonic = False
     types = rows("in_out_t", "i8: PRO-INT | PRO-FP", "i16: PRO-INT | PRO-FP", _I32) + draft_rows(
         "in_out_t", INT64
     )
@@ -197,6 +203,7 @@ class LogicalRightShift(Shift, name="LOGICAL_RIGHT_SHIFT", opcode=23):
 
 
 class Bitwise(Binary):
+    monotonic = False
     types = rows("in_out_t", *INTEGERS) + draft_rows("in_out_t", INT64)
 
 
@@ -257,6 +264,7 @@ class Table(Unary, name="TABLE", opcode=31):
     table: Value = tensor("table_t", "TABLE_SIZE", Role.TABLE, constant=True)
     output: Value = result("out_t")
     types = rows("in_t table_t out_t", "i8: PRO-INT", "i16 i16 i32: EXT-INT16")
+    monotonic = False
 
     @require
     def table_size(self) -> bool:

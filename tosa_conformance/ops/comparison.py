@@ -1,10 +1,12 @@
 """Comparison operators, and SELECT. Any comparison with NaN is false."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops.base.arguments import (
     BOOL,
     FLOATS,
@@ -30,6 +32,7 @@ class Comparison(Binary):
         "bf16 bool: EXT-BF16",
         "f32 bool: PRO-FP",
     ) + draft_rows("in_t out_t", "i64 bool: EXT-INT64")
+    compares = True
 
     def compares_zeros(self) -> bool:
         return has_both_zeros(self.input1, self.input2)
@@ -46,6 +49,9 @@ class Comparison(Binary):
 class Equal(Comparison, name="EQUAL", opcode=46):
     def compute(self) -> Any:
         return self.a == self.b
+
+    def turning_points(self, inputs: Sequence[Interval]) -> Sequence[Any]:
+        return [each.low for each in inputs]
 
 
 class Greater(Comparison, name="GREATER", opcode=47):

@@ -61,6 +61,7 @@ class Convolution(DotProduct):
     weight_zp: Value = zero_point("weight_t")
     output: Value = result("out_t", "N,OH,OW,OC")
     acc_type: DType
+    summed_axes: ClassVar[tuple[int, ...]] = (1, 2, 3)
     broadcast_sizes: ClassVar[Mapping[str, tuple[str, ...]]] = {"BC": ("OC",)}
     types = rows(
         _VARIABLES,
@@ -199,6 +200,7 @@ class Conv3d(Forward, name="CONV3D", opcode=4):
     stride: tuple[int, ...] = ints(3, Role.STRIDE)
     dilation: tuple[int, ...] = ints(3, Role.DILATION)
     output: Value = result("out_t", "N,OD,OH,OW,OC")
+    summed_axes = (1, 2, 3, 4)
     types = Conv2d.types
 
 
@@ -206,6 +208,7 @@ class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
     input: Value = tensor("in_t", "N,IH,IW,C")
     weight: Value = tensor("weight_t", "KH,KW,C,M", Role.WEIGHT)
     broadcast_sizes = {"BC": ("C", "M")}
+    summed_axes = (0, 1)
     types = Convolution.types + draft_rows(
         _VARIABLES, "f8e4m3 f8e4m3 f32 f32: EXT-FP8E4M3", "f8e5m2 f8e5m2 f32 f32: EXT-FP8E5M2"
     )

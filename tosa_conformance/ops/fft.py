@@ -7,6 +7,7 @@ import numpy as np
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
 from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.intervals import Interval
 from tosa_conformance.core.requirements import Level
 from tosa_conformance.ops.base.arguments import (
     Kind,
@@ -68,6 +69,13 @@ class Transform(Operator):
             output_rows.append([to_real.sum(axis=(2, 3)), to_imag.sum(axis=(2, 3))])
         output_real, output_imag = np.stack(output_rows, axis=2)
         return output_real, output_imag
+
+    def reach(self, inputs: Sequence[Interval]) -> Sequence[Interval]:
+        """No weight is larger than 1."""
+        pairs = zip(self.inputs, inputs, strict=True)
+        middles = self.with_inputs([Value(old.tensor, new.middle) for old, new in pairs]).compute()
+        radius = sum(each.radius.sum(axis=(1, 2), keepdims=True) for each in inputs)
+        return [Interval.around(middle, radius) for middle in middles]
 
     def tolerances(self) -> Sequence[Tolerance]:
         both = np.stack([value.values for value in self.inputs])

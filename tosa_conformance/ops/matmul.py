@@ -1,5 +1,7 @@
 """Matrix multiplication."""
 
+from typing import ClassVar
+
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, Shape
@@ -44,6 +46,7 @@ class MatMul(DotProduct, name="MATMUL", opcode=7):
         *deduced(["f8e5m2"], ["f8e4m3"], ["f16"]),
     )
     local_bound = True
+    summed_axes: ClassVar[tuple[int, ...]] = (1,)
 
     @property
     def kernel_size(self) -> int:
@@ -59,6 +62,7 @@ class MatMul(DotProduct, name="MATMUL", opcode=7):
 class MatMulTransposed(MatMul, name="MATMUL_T", opcode=100):
     B: Value = tensor("B_t", "D,W,C", Role.WEIGHT)
     broadcast_sizes = {"D": ("N",)}
+    summed_axes = (2,)
     types = draft_rows(
         "A_t B_t out_t",
         "i8 i8 i32: PRO-INT",

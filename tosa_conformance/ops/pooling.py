@@ -20,6 +20,7 @@ from tosa_conformance.ops.base.arguments import (
     one_of,
     require,
     result,
+    result_zero_point,
     rows,
     shape_value,
     tensor,
@@ -101,7 +102,7 @@ class Largest(Pooling):
 
 class Average(Pooling):
     input_zp: Value = zero_point("in_out_t")
-    output_zp: Value = zero_point("in_out_t")
+    output_zp: Value = result_zero_point("in_out_t")
     acc_type: DType = type_attribute("acc_t")
     types = rows(
         "in_out_t acc_t",

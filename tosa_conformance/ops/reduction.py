@@ -1,5 +1,6 @@
 """Reduction operators, and ARGMAX."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
 from tosa_conformance.core.dtypes import Array, Shape
+from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops.base.arguments import (
     BOOL,
     FLOATS,
@@ -71,6 +73,7 @@ class ArgMax(AlongAxis, name="ARGMAX", opcode=1):
         *(f"{label} i64: EXT-INT64" for label in ("i8", "i16", "i32", "i64")),
         *deduced(("f8e4m3", "f8e5m2", "f16", "bf16", "f32"), ["i64"]),
     )
+    compares = True
 
     @error_if
     def output_size(self) -> bool:
@@ -93,6 +96,15 @@ class ArgMax(AlongAxis, name="ARGMAX", opcode=1):
         if self.nan_mode == "PROPAGATE":
             return values.argmax(self.axis)  # NumPy, too, takes the first NaN
         return (values == np.fmax.reduce(values, self.axis, keepdims=True)).argmax(self.axis)
+
+    def reach(self, inputs: Sequence[Interval]) -> Sequence[Interval]:
+        """An element can win if it may pass all before it, and match all after it."""
+        low, high = (np.moveaxis(end, self.axis, -1) for end in (inputs[0].low, inputs[0].high))
+        can_win = high >= low.max(axis=-1, keepdims=True)
+        can_win[..., 1:] &= high[..., 1:] > np.maximum.accumulate(low, axis=-1)[..., :-1]
+        can_win |= (np.isnan(low) | (high == np.inf)).any(axis=-1, keepdims=True)
+        last = can_win.shape[-1] - 1 - can_win[..., ::-1].argmax(axis=-1)
+        return [Interval(np.asarray(can_win.argmax(axis=-1)), np.asarray(last))]
 
 
 class Reduction(AlongAxis):
@@ -160,6 +172,14 @@ class ReduceProduct(Reduction, name="REDUCE_PRODUCT", opcode=53):
         error = np.maximum(np.abs(self.reference), dtype.normal_min) * growth
         error = np.where(self.leaves_range(), np.inf, error)
         return accuracy.within(f"product of {n} roundings", error, 0, "REDUCE_PRODUCT", n=n)
+
+    def reach(self, inputs: Sequence[Interval]) -> Sequence[Interval]:
+        (factors,) = inputs
+        middle = self.reduce(np.multiply, factors.middle)
+        radius = self.reduce(np.multiply, np.abs(factors.farthest)) - np.abs(middle)
+        least = np.asarray(np.clip(0, factors.low, factors.high))
+        underflows = self.with_inputs([Value(self.input.tensor, least)]).leaves_range()
+        return [Interval.around(middle, radius).opened(underflows)]
 
     def leaves_range(self) -> Any:
         """Where the pseudocode's running product overflows or underflows, and then turns back."""

@@ -8,6 +8,7 @@ import numpy as np
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
 from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops.base.arguments import (
     Enumeration,
     Kind,
@@ -20,6 +21,7 @@ from tosa_conformance.ops.base.arguments import (
     one_of,
     require,
     result,
+    result_zero_point,
     rows,
     tensor,
     zero_point,
@@ -85,6 +87,13 @@ class Cast(Unary, name="CAST", opcode=65):
             return np.clip(np.rint(self.x), target.minimum, target.maximum)
         return value
 
+    @property
+    def monotonic(self) -> bool:
+        return not self.input_unsigned
+
+    def turning_points(self, inputs: Sequence[Interval]) -> Sequence[Any]:
+        return [0] if self.output.dtype is DType.BOOL else []
+
     def accuracy(self) -> Tolerance:
         target, exact = self.output.dtype, self.reference
         if not self.dtype.is_float:
@@ -115,7 +124,7 @@ class Rescale(Unary, name="RESCALE", opcode=66):
     multiplier: Value = tensor("mul_t", "NC", Role.MULTIPLIER, constant=True)
     shift: Value = tensor("i8", "NC", Role.SHIFT, constant=True)
     input_zp: Value = zero_point("in_t", unsigned_by="input_unsigned")
-    output_zp: Value = zero_point("out_t", unsigned_by="output_unsigned")
+    output_zp: Value = result_zero_point("out_t", unsigned_by="output_unsigned")
     scale32: bool = attribute(Kind.BOOL, Role.WIDE_MULTIPLIER)
     rounding_mode: str = one_of(ROUNDING_MODE)
     per_channel: bool = attribute(Kind.BOOL, Role.PER_CHANNEL)
@@ -263,6 +272,10 @@ class Rescale(Unary, name="RESCALE", opcode=66):
 
     def compute(self) -> Any:
         return self.saturate(self.scaled() + self.output_offset())
+
+    @property
+    def monotonic(self) -> bool:
+        return not self.input_unsigned
 
     def tolerances(self) -> Sequence[Tolerance]:
         if self.rounding_mode != "INEXACT_ROUND":

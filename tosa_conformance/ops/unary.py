@@ -1,6 +1,7 @@
 """Elementwise unary operators."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance, abs_error_bound
 from tosa_conformance.core.dtypes import DType
+from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops.base.arguments import (
     BOOL,
     FLOATS,
@@ -19,6 +21,7 @@ from tosa_conformance.ops.base.arguments import (
     error_if,
     require,
     result,
+    result_zero_point,
     rows,
     tensor,
     zero_point,
@@ -45,10 +48,13 @@ class Abs(SameType, name="ABS", opcode=32):
     def compute(self) -> Any:
         return np.abs(self.x)
 
+    def turning_points(self, inputs: Sequence[Interval]) -> Sequence[Any]:
+        return [0]
+
 
 class Negate(SameType, name="NEGATE", opcode=41):
     input1_zp: Value = zero_point("in_out_t")
-    output_zp: Value = zero_point("in_out_t")
+    output_zp: Value = result_zero_point("in_out_t")
     types = rows(
         "in_out_t acc_t", "i8 i32: PRO-INT", "i16 i32: PRO-INT", "i32: PRO-INT", *FLOATS
     ) + draft_rows("in_out_t acc_t", INT64)
@@ -91,6 +97,7 @@ class LogicalNot(SameType, name="LOGICAL_NOT", opcode=40):
 
 class Clz(SameType, name="CLZ", opcode=35):
     types = rows("in_out_t", "i32: PRO-INT") + draft_rows("in_out_t", INT64)
+    monotonic = False
 
     def compute(self) -> Any:
         powers_of_two = np.uint64(1) << np.arange(64, dtype=np.uint64)
@@ -156,7 +163,17 @@ class Log(Function, name="LOG", opcode=39):
         return self.within(abs_error_bound(self.dtype, self.reference, 5, 0.5), lower_bound=0.5)
 
 
-class Cos(Function, name="COS", opcode=36):
+class Wave(Function):
+    peak: float
+
+    def turning_points(self, inputs: Sequence[Interval]) -> Sequence[Any]:
+        first = self.peak + math.pi * np.ceil((inputs[0].low - self.peak) / math.pi)
+        return [first, first + math.pi]
+
+
+class Cos(Wave, name="COS", opcode=36):
+    peak = 0
+
     def compute(self) -> Any:
         return np.cos(self.x)
 
@@ -165,7 +182,9 @@ class Cos(Function, name="COS", opcode=36):
         return self.within(error, base_bound=1, normal_divisor=2, bound_as_magnitude=True)
 
 
-class Sin(Function, name="SIN", opcode=44):
+class Sin(Wave, name="SIN", opcode=44):
+    peak = math.pi / 2
+
     def compute(self) -> Any:
         return np.sin(self.x)
 

@@ -1,7 +1,8 @@
 """The set of results that the specification accepts for a whole graph.
 
-Accuracy is specified for single operators. It carries over to a graph only where an inexact
-result is then merely moved or clamped; anything else raises Unbounded.
+An operator on exact inputs gets its own accuracy rule. Moving or clamping a result keeps that
+rule, with all that it says of zeros and special values. `sequences` bounds every other operator
+that reads an inexact result.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -13,7 +14,14 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.core import accuracy
-from tosa_conformance.core.accuracy import EXACT, Band, DotProductLimits, Expected, Tolerance
+from tosa_conformance.core.accuracy import (
+    EXACT,
+    SEQUENCE,
+    Band,
+    DotProductLimits,
+    Expected,
+    Tolerance,
+)
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import VERSIONS
@@ -21,12 +29,9 @@ from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.oracle.analysis import Violation
 from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.oracle.sequences import Unbounded, carried_bands, compacted, interval_of
 
 _DRAFT = VERSIONS[-1]
-
-
-class Unbounded(Exception):
-    """The graph is valid, but the specification gives no bound on its result."""
 
 
 class Bounded(Value):
@@ -35,6 +40,13 @@ class Bounded(Value):
     def __init__(self, value: Value, band: Band) -> None:
         super().__init__(value.tensor, value.data)
         self.band = band
+
+    @property
+    def scalar(self) -> Any:
+        """As a condition or a zero point is read."""
+        if not self.band.tolerance.is_exact:
+            raise Unbounded("an inexact result steers the graph")
+        return super().scalar
 
 
 @dataclass(frozen=True)
@@ -70,15 +82,20 @@ def expected_results(
     def expected(invocation: int, output: int) -> Expected:
         values = [tracker.results[invocation][output] for tracker in usual]
         bands: list[Band] = []
-        for band in map(_band, values):
-            if not any(_same(band.reference, other.reference) for other in bands):
+        for band in map(_final_band, values):
+            if not any(_repeats(band, other) for other in bands):
                 bands.append(band)
         for tracker in later:
-            bands += _draft_band(_band(tracker.results[invocation][output]), bands, graph)
+            bands += _draft_band(_final_band(tracker.results[invocation][output]), bands, graph)
         return Expected(values[0].dtype, values[0].data, tuple(bands))
 
     outputs = range(len(graph.main.outputs))
     return [[expected(number, output) for output in outputs] for number in range(len(invocations))]
+
+
+def bounding_interpreter(graph: Graph) -> Interpreter:
+    """One whose results have a `band_of` them, for a backend that keeps subnormal values."""
+    return _BoundTracker(graph, _Reading(graph.version), None)
 
 
 def _draft_band(band: Band, earlier: Sequence[Band], graph: Graph) -> list[Band]:
@@ -90,6 +107,12 @@ def _draft_band(band: Band, earlier: Sequence[Band], graph: Graph) -> list[Band]
     version = VERSIONS[0] if graph.version == _DRAFT else _DRAFT
     reference = alike[0].reference if alike else band.reference  # a suite stores it once
     return [Band(reference, band.tolerance, version, edition=2)]
+
+
+def _repeats(band: Band, other: Band) -> bool:
+    """Flushing can move the bounds of a sequence, and leave its rounded result as it was."""
+    has_moved = band.tolerance.rule == SEQUENCE.rule and _is_wider(band.tolerance, other.tolerance)
+    return _same(band.reference, other.reference) and not has_moved
 
 
 def _is_wider(tolerance: Tolerance, other: Tolerance) -> bool:
@@ -104,8 +127,16 @@ def _same(a: Array, b: Array) -> bool:
     return np.array_equal(a_nan, b_nan) and a[~a_nan].tobytes() == b[~b_nan].tobytes()
 
 
-def _band(value: Value) -> Band:
+def band_of(value: Value) -> Band:
     return value.band if isinstance(value, Bounded) else Band(value.data, EXACT)
+
+
+def _final_band(value: Value) -> Band:
+    return compacted(value, band_of(value))
+
+
+def _is_inexact(value: Value) -> bool:
+    return isinstance(value, Bounded) and not value.band.tolerance.is_exact
 
 
 class _BoundTracker(Interpreter):
@@ -135,19 +166,32 @@ class _BoundTracker(Interpreter):
             return self._move(op)
         if op.passes_values_on:
             return super().apply(op)
-        loose = [value for value in op.inputs if isinstance(value, Bounded)]
-        if not all(value.band.tolerance.is_exact for value in loose):
-            return self._keep_error(op)
-        op = self._flush_inputs(op)
         self.met_looser_rule |= op.draft_is_looser
+        if any(map(_is_inexact, op.inputs)):
+            rule = band_of(op.inputs[0]).tolerance.rule
+            keeps_rule = op.keeps_error and op.inputs[0].dtype.is_float and rule != SEQUENCE.rule
+            return self._keep_error(op) if keeps_rule else self._carry(op)
+        loose = [value for value in op.inputs if isinstance(value, Bounded)]
+        has_either_zero = any(map(_has_zero_of_either_sign, loose))
+        if has_either_zero and op.reads_zero_sign:
+            return self._carry(op)
+        op = self._flush_inputs(op)
         self.met_both_zeros |= op.compares_zeros()
         values, tolerances = super().apply(op), op.tolerances()
-        if any(map(_has_zero_of_either_sign, loose)):
-            if op.reads_zero_sign:
-                raise Unbounded(f"{op.name} reads a zero that may have either sign")
+        if has_either_zero:
             kept = accuracy.TABULATED | accuracy.OVERFLOW_RULE
             tolerances = [replace(t, flags=t.flags & kept) for t in tolerances]
         return list(map(_with_tolerance, values, op.results(), tolerances))
+
+    def _carry(self, op: Operator) -> list[Value]:
+        given = [interval_of(value.dtype, band_of(value)) for value in op.inputs]
+        if op.compares and op.inputs[0].dtype.is_float:
+            self.met_both_zeros |= any(each.includes(0).any() for each in given)
+        values = super().apply(op)
+        return [
+            _with_tolerance(value, band.reference, band.tolerance)
+            for value, band in zip(values, carried_bands(op, given, values), strict=True)
+        ]
 
     def _flush_inputs(self, op: Operator) -> Operator:
         inputs = list(op.inputs)
@@ -165,7 +209,9 @@ class _BoundTracker(Interpreter):
         data_variable = op.output_operands[0].dtype
         is_data = [operand.dtype == data_variable for operand, _ in op.operands()]
         roles = list(zip(op.inputs, is_data, strict=False))
-        if any(not _band(v).tolerance.is_exact for v, moves in roles if not moves):
+        if any(_is_inexact(v) for v, moves in roles if not moves):
+            if op.elementwise:
+                return self._carry(op)
             raise Unbounded(f"{op.name} is steered by an inexact result")
         loose = [v.band.tolerance for v, moves in roles if moves and isinstance(v, Bounded)]
         if not loose:
@@ -173,7 +219,7 @@ class _BoundTracker(Interpreter):
 
         def move(part: Callable[[Band], Any]) -> Array:
             inputs = [
-                Value(v.tensor, np.broadcast_to(part(_band(v)), v.shape)) if moves else v
+                Value(v.tensor, np.broadcast_to(part(band_of(v)), v.shape)) if moves else v
                 for v, moves in roles
             ]
             return np.asarray(op.with_inputs(inputs).compute())
@@ -192,9 +238,7 @@ class _BoundTracker(Interpreter):
     def _keep_error(self, op: Operator) -> list[Value]:
         """Apply a monotonic operator to the reference and to both edges of its band."""
         source = op.inputs[0]
-        if not (op.keeps_error and source.dtype.is_float):
-            raise Unbounded(f"the specification defines no bound for {op.name} of an inexact value")
-        band = _band(source)
+        band = band_of(source)
         below, above = band.tolerance.below, band.tolerance.above
         low, reference, high = (
             op.with_inputs([Value(source.tensor, np.asarray(edge))]).compute()

@@ -64,6 +64,9 @@ def full_desc(case: Case, number: int) -> dict[str, Any]:
 
 
 def _compliance(names: Sequence[str], invocation: Invocation) -> dict[str, Any]:
+    """Nothing if Arm's verifier has no rule for some output. Its runner then uses a tolerance."""
+    if not all(expected.bands[0].tolerance.compliance for expected in invocation.expected):
+        return {}
     return {
         name: expected.bands[0].tolerance.compliance
         | {"data_type": expected.dtype.schema_name, "shape": expected.value.shape}

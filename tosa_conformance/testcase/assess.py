@@ -8,7 +8,8 @@ import numpy as np
 from tosa_conformance.core.accuracy import Expected
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.oracle.analysis import Analysis, Invalid, Violation
-from tosa_conformance.oracle.bounds import Unbounded, expected_results
+from tosa_conformance.oracle.bounds import expected_results
+from tosa_conformance.oracle.sequences import Unbounded
 from tosa_conformance.testcase.case import Case, CaseInfo, Invocation, Verdict
 from tosa_conformance.testcase.model import Model, Signature
 

@@ -5,12 +5,12 @@ from itertools import groupby
 
 import numpy as np
 
-from tosa_conformance.core.accuracy import Band, Expected
-from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.accuracy import SEQUENCE, Band, Expected
+from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.errors import warn
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.generators.specs.planned_case import PlannedCase
-from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops import Operator
 from tosa_conformance.ops.activation import Clamp
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.ops.binary import Table
@@ -19,11 +19,14 @@ from tosa_conformance.ops.type_conversion import Rescale
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.testcase.case import WEAK, Case, CaseSource, Verdict
+from tosa_conformance.testcase.strength import (
+    flatness,
+    has_grown_useless,
+    is_few,
+    saturation_limits,
+)
 from tosa_conformance.verifier.judge.tolerance import Rules, find_fault
 
-# Fewer elements than this are too often all alike by chance.
-_FEW, _FEW_BOOLS = 8, 16
-_NEARLY_ALL = 0.9
 _TINY = 4  # times the smallest normal value
 _GROUPS_SHOWN = 5
 _RULES = Rules()
@@ -39,22 +42,29 @@ def why_degenerate(case: Case) -> str | None:
     if case.verdict is not Verdict.VALID:
         return None
     graph, reasons = case.model.graph, []
-    limits = _saturation_limits(graph)
+    limits = saturation_limits(graph)
     for expected in (each for run in case.invocations for each in run.expected):
         reasons.append(_looseness(expected))
-        if not (reasons[-1] or _flatness(expected.dtype, expected.value, limits)):
+        if not (reasons[-1] or flatness(expected.dtype, expected.value, limits)):
             return None
     return next(filter(None, reasons), None) or next(_unintended_flatness(case, limits), None)
 
 
 def _looseness(expected: Expected) -> str | None:
-    """Which made-up result the bound lets through. Integers are off by one at most.
+    """How the bound is too wide. One operator leaves an integer off by one at most.
 
     Where a right result has nothing but NaN and values that may be flushed, the bound is not to
     blame. That includes a result that is right because its inputs were flushed.
     """
     dtype, bands = expected.dtype, _RULES.bands_of(expected)
-    if not dtype.is_float or all(_pins_a_sign(dtype, band) for band in bands):
+    if has_grown_useless(dtype, bands[0]):
+        return "the bounds of its operators add up to much of its result"
+    if not dtype.is_float:
+        zeros = np.zeros_like(expected.value)
+        is_in_doubt = bands[0].tolerance.rule == SEQUENCE.rule and expected.value.any()
+        accepts_zeros = is_in_doubt and find_fault(expected, zeros, _RULES) is None
+        return "its bound accepts all zeros" if accepts_zeros else None
+    if all(_pins_a_sign(dtype, band) for band in bands):
         return None
     right = dtype.widen(expected.value)
     readings = [right, *(dtype.widen(band.reference) for band in bands)]
@@ -72,34 +82,6 @@ def _pins_a_sign(dtype: DType, band: Band) -> bool:
     size = np.abs(dtype.widen(band.reference))
     error = np.maximum(band.tolerance.below, band.tolerance.above)
     return bool(((size - error >= dtype.normal_min) & (size + error <= dtype.maximum)).any())
-
-
-def _saturation_limits(graph: Graph) -> list[float]:
-    """The values at which a graph's operators saturate, besides the ends of each type."""
-    # A CLAMP hides nothing in a graph that otherwise only moves data: there it is the subject.
-    computes = any(
-        node.inputs and not OPERATORS[node.op].moves_data and node.op != Clamp.name
-        for node in graph.nodes()
-    )
-    limits = []
-    for node in graph.nodes():
-        if node.op == Clamp.name and computes:
-            limits += [node.attributes["min_val"], node.attributes["max_val"]]
-        if node.attributes.get("output_unsigned"):
-            limits += [0, -1]  # the ends of the unsigned range, as signed bits
-    return limits
-
-
-def _flatness(dtype: DType, data: Array, limits: Sequence[float] = ()) -> str | None:
-    values = dtype.widen(data)
-    if (values == values.flat[0]).all() or np.isnan(values).all():
-        return f"always {values.flat[0]}"
-    if dtype is DType.BOOL:
-        return None
-    between = (values > dtype.minimum) & (values < dtype.maximum)
-    for limit in limits:
-        between &= values != limit
-    return "nearly all saturated" if 1 - between.mean() >= _NEARLY_ALL else None
 
 
 def _unintended_flatness(case: Case, limits: Sequence[float]) -> Iterator[str]:
@@ -131,16 +113,16 @@ class _Flatness(Interpreter):
 
     def _traced(self, op: Operator, value: Value) -> Value:
         # Control flow and variables hand on values that were traced where they were made.
-        if op.passes_values_on or not (flatness := _flatness(value.dtype, value.data, self.limits)):
+        if op.passes_values_on or not (how := flatness(value.dtype, value.data, self.limits)):
             return value
         if earlier := next((each for each in op.inputs if isinstance(each, _Flat)), None):
             return _Flat(value, earlier.fault)
         if self._is_excused(op, value):
             return value
-        return _Flat(value, f"the result of its {op.name} is {flatness}")
+        return _Flat(value, f"the result of its {op.name} is {how}")
 
     def _is_excused(self, op: Operator, value: Value) -> bool:
-        if value.size < (_FEW_BOOLS if value.dtype is DType.BOOL else _FEW):
+        if is_few(value.dtype, value.size):
             return True
         # A bias or a zero point is often one value, and explains nothing.
         operands = [
@@ -161,7 +143,7 @@ class _Flatness(Interpreter):
         """The operand is itself flat, or lies around zero to test subnormal values."""
         dtype = operand.dtype
         is_tiny = dtype.is_float and (np.abs(operand.values) <= _TINY * dtype.normal_min).all()
-        return bool(is_tiny or _flatness(dtype, operand.data, self.limits))
+        return bool(is_tiny or flatness(dtype, operand.data, self.limits))
 
 
 def _arguments_name_the_result(op: Operator) -> bool:

@@ -1,14 +1,14 @@
 """Writes a graph, valid or not, as a `.tosa` flatbuffer."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-import flatbuffers
 import numpy as np
 
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.graph import Block, Graph, Node, Tensor
 from tosa_conformance.formats.flatbuffer import schema
+from tosa_conformance.formats.flatbuffer.buffer import Buffer, Byte, Long, Offset
 from tosa_conformance.formats.flatbuffer.schema import (
     BlockField,
     CompatibilityField,
@@ -24,18 +24,6 @@ from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Attribute, Kind
 
 
-class _Offset(int):
-    """A reference to something already written, as opposed to a number."""
-
-
-class _Byte(int):
-    """A number stored in one byte. Other numbers take four."""
-
-
-class _Long(int):
-    """A number stored in eight bytes."""
-
-
 def write_graph(graph: Graph) -> bytes:
     writer = _Writer()
     # Arm's model looks for a called block in the region of the same name.
@@ -49,63 +37,32 @@ def write_graph(graph: Graph) -> bytes:
         for name in sorted(graph.blocks, key=lambda name: name != "main")
     ]
     *numbers, draft = schema.STAMPS[graph.version]
-    version = writer.table(dict(enumerate([*numbers, _Byte(draft)])))
+    version = writer.table(dict(enumerate([*numbers, Byte(draft)])))
     root = {GraphField.VERSION: version, GraphField.REGIONS: writer.vector(regions)}
     # Without this table, a reader from before the attribute would take the cast as signed.
     if any(node.op == "CAST" and node.attributes.get("input_unsigned") for node in graph.nodes()):
         root[GraphField.COMPATIBILITY] = writer.unsigned_cast_compatibility()
-    writer.builder.Finish(writer.table(root), schema.IDENTIFIER)
-    return bytes(writer.builder.Output())
+    return writer.finished(writer.table(root), schema.IDENTIFIER)
 
 
-class _Writer:
-    def __init__(self) -> None:
-        self.builder = flatbuffers.Builder(2048)
-
-    def table(self, fields: Mapping[Any, int]) -> _Offset:
-        builder = self.builder
-        # Releases of the runtime differ on whether tables with unequal padding share a vtable.
-        builder.Prep(4, 0)
-        builder.StartObject(max(fields, default=-1) + 1)
-        for slot, value in fields.items():
-            if isinstance(value, _Offset):
-                builder.PrependUOffsetTRelative(value)
-            elif isinstance(value, _Byte):
-                builder.PrependUint8(value)
-            elif isinstance(value, _Long):
-                builder.PrependUint64(value)
-            else:
-                builder.PrependInt32(value)
-            builder.Slot(slot)
-        return _Offset(builder.EndObject())
-
-    def unsigned_cast_compatibility(self) -> _Offset:
+class _Writer(Buffer):
+    def unsigned_cast_compatibility(self) -> Offset:
         reader = self.table(dict(enumerate([*schema.UNSIGNED_CAST_READER, self.string("")])))
-        features = _Long(1 << Feature.CAST_INPUT_UNSIGNED)
+        features = Long(1 << Feature.CAST_INPUT_UNSIGNED)
         return self.table(
             {CompatibilityField.FEATURES: features, CompatibilityField.MIN_READER_VERSION: reader}
         )
 
-    def string(self, text: str) -> _Offset:
-        return _Offset(self.builder.CreateSharedString(text))
-
-    def strings(self, texts: Sequence[str]) -> _Offset:
+    def strings(self, texts: Sequence[str]) -> Offset:
         return self.vector([self.string(text) for text in texts])
 
-    def vector(self, offsets: Sequence[_Offset]) -> _Offset:
-        self.builder.StartVector(4, len(offsets), 4)
-        for offset in reversed(offsets):
-            self.builder.PrependUOffsetTRelative(offset)
-        return _Offset(self.builder.EndVector())
+    def ints(self, values: Sequence[int]) -> Offset:
+        return self.array(np.array(values, "<i4").tobytes(), len(values))
 
-    def ints(self, values: Sequence[int]) -> _Offset:
-        return _Offset(self.builder.CreateNumpyVector(np.array(values, np.int32)))
+    def data(self, raw: bytes) -> Offset:
+        return self.array(raw, len(raw), 8)  # the schema's force_align
 
-    def data(self, raw: bytes) -> _Offset:
-        self.builder.Prep(8, len(raw))  # the schema's force_align
-        return _Offset(self.builder.CreateByteVector(raw))
-
-    def block(self, name: str, block: Block) -> _Offset:
+    def block(self, name: str, block: Block) -> Offset:
         block, state = without_variable_operators(block)
         constants = {
             node.outputs[0]: node.attributes["values"]
@@ -129,7 +86,7 @@ class _Writer:
             }
         )
 
-    def tensor(self, name: str, tensor: Tensor, values: Any, state: StateTensor | None) -> _Offset:
+    def tensor(self, name: str, tensor: Tensor, values: Any, state: StateTensor | None) -> Offset:
         fields = {
             TensorField.NAME: self.string(name),
             TensorField.SHAPE: self.ints(tensor.shape),
@@ -138,18 +95,18 @@ class _Writer:
         if state:
             values = state.initial_value
             fields[TensorField.VARIABLE_NAME] = self.string(state.variable)
-            fields[TensorField.VARIABLE] = _Byte(True)
+            fields[TensorField.VARIABLE] = Byte(True)
         if values is not None:
             fields[TensorField.DATA] = self.data(schema.pack(tensor.dtype, values))
         return self.table(fields)
 
-    def shape(self, name: str, tensor: Tensor, values: Any) -> _Offset:
+    def shape(self, name: str, tensor: Tensor, values: Any) -> Offset:
         fields = {ShapeField.NAME: self.string(name), ShapeField.RANK: tensor.shape[0]}
         if values is not None:
             fields[ShapeField.DATA] = self.data(values.tobytes())
         return self.table(fields)
 
-    def operator(self, node: Node, block: Block) -> _Offset:
+    def operator(self, node: Node, block: Block) -> Offset:
         record = OPERATORS[node.op]
         # A constant's values are stored in its output tensor.
         stored = [each for each in record.attributes if each.kind is not Kind.VALUES]
@@ -164,7 +121,7 @@ class _Writer:
                 OperatorField.ATTRIBUTE: self.table(fields),
                 OperatorField.INPUTS: self.strings(node.inputs),
                 OperatorField.OUTPUTS: self.strings(node.outputs),
-                OperatorField.ATTRIBUTE_TYPE: _Byte(record.opcode),
+                OperatorField.ATTRIBUTE_TYPE: Byte(record.opcode),
             }
         )
 
@@ -175,7 +132,7 @@ class _Writer:
             return names.index(value) + 1 if value in names else 0
         match attribute.kind:
             case Kind.BOOL:
-                return _Byte(value)
+                return Byte(value)
             case Kind.INTS:
                 return self.ints(value)
             case Kind.DTYPE:

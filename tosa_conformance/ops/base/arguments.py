@@ -165,6 +165,10 @@ def zero_point(dtype: str, *, unsigned_by: str | None = None) -> Any:
     return replace(scalar(dtype, Role.ZERO_POINT), unsigned_by=unsigned_by)
 
 
+def result_zero_point(dtype: str, *, unsigned_by: str | None = None) -> Any:
+    return replace(scalar(dtype, Role.OUTPUT_ZERO_POINT), unsigned_by=unsigned_by)
+
+
 def shape_value(length: str | None = None, role: Role | None = None) -> Any:
     """An input of type shape_t."""
     return Operand("shape", length, role=role)

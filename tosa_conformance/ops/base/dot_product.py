@@ -1,12 +1,14 @@
 """What MATMUL and the convolutions share: zero points, accumulators and the error bound."""
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, ClassVar
 
 import numpy as np
 
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
 from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops.base.arguments import Value, error_if, require
 from tosa_conformance.ops.base.operator import Operator
 
@@ -17,6 +19,7 @@ class DotProduct(Operator):
     output: Value
     local_bound: bool
     sums_products = True
+    summed_axes: ClassVar[tuple[int, ...]]  # of the second input
 
     @property
     def accumulator(self) -> DType:
@@ -97,3 +100,13 @@ class DotProduct(Operator):
             bound = self.with_extra_multiplies(bound)
         bound += accuracy.magnitude(bias_t, self.addend())
         return self.dot_product_rule(bound, self.kernel_size, self.accumulator)
+
+    def reach(self, inputs: Sequence[Interval]) -> Sequence[Interval]:
+        values, weights = (inputs[at].less(self.inputs[at - 2].scalar) for at in range(2))
+        middle = self.dot(values.middle, weights.middle)
+        radius = self.dot(values.radius, np.abs(weights.farthest, dtype=np.float64))
+        if not weights.is_point:
+            radius = radius + self.dot(np.abs(values.middle), weights.radius)
+        for bias in inputs[2:-2]:
+            middle, radius = middle + bias.middle, radius + bias.radius
+        return [Interval.around(middle, radius)]

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Protocol, Self, TypeAlias
 from tosa_conformance.core.accuracy import EXACT, Tolerance, dot_product
 from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
 from tosa_conformance.core.graph import Graph, Tensor
+from tosa_conformance.core.intervals import Interval
 from tosa_conformance.core.requirements import Level
 from tosa_conformance.ops.base.arguments import (
     Attribute,
@@ -73,6 +74,8 @@ class Operator:
     moves_data: ClassVar[bool] = False
     # No result differs from its reference by more than the input element did.
     keeps_error: ClassVar[bool] = False
+    # It compares values, and so gives no float.
+    compares: ClassVar[bool] = False
     # The sign of a zero input changes more than the sign of a zero result.
     reads_zero_sign: ClassVar[bool] = False
     # Its floating-point results are judged by `dot_product_rule`.
@@ -86,6 +89,7 @@ class Operator:
     data_operands: ClassVar[tuple[Operand, ...]] = ()
     roles: ClassVar[Mapping[Role, Argument]] = {}  # the first argument with each role
     rules: ClassVar[tuple[Rule, ...]]
+    _unset_flags: ClassVar[Mapping[str, bool]] = {}  # the draft's, which a graph may lack
 
     def __init_subclass__(cls, name: str = "", opcode: int = 0) -> None:
         members: dict[str, Any] = {}
@@ -103,6 +107,7 @@ class Operator:
         cls.data_operands = tuple(operand for operand in cls.input_operands if operand.is_data)
         cls.roles = {each.role: each for each in reversed(arguments) if each.role}
         cls.rules = tuple(member for member in members.values() if isinstance(member, Rule))
+        cls._unset_flags = {each.name: False for each in cls.attributes if each.since != "1.0"}
         if name:
             cls.name, cls.opcode = name, opcode
             OPERATORS[name] = cls
@@ -116,14 +121,13 @@ class Operator:
     ) -> None:
         self.inputs, self.outputs, self.context = inputs, outputs, context
         self.attribute_values = attributes
-        vars(self).update({each.name: False for each in self.attributes if each.since != "1.0"})
-        vars(self).update(attributes)
+        arguments = vars(self)
+        arguments.update(self._unset_flags, **attributes)
         for operands, values in (self.input_operands, inputs), (self.output_operands, outputs):
-            for position, operand in enumerate(operands):
-                if operand.is_list:
-                    setattr(self, operand.name, values[position:])
-                elif position < len(values):
-                    setattr(self, operand.name, values[position])
+            for operand, value in zip(operands, values, strict=False):
+                arguments[operand.name] = value
+            if operands and operands[-1].is_list:
+                arguments[operands[-1].name] = values[len(operands) - 1 :]
 
     def with_inputs(self, inputs: Sequence[Value]) -> Self:
         return type(self)(inputs, self.outputs, self.attribute_values, self.context)
@@ -153,6 +157,19 @@ class Operator:
 
     def tolerances(self) -> Sequence[Tolerance]:
         return [self.accuracy() if output.dtype.is_float else EXACT for output in self.outputs]
+
+    @property
+    def monotonic(self) -> bool:
+        """Between its `turning_points`, each result moves one way as any one input grows."""
+        return True
+
+    def turning_points(self, inputs: Sequence[Interval]) -> Sequence[Any]:
+        """For an elementwise operator, the input values at which a result may turn back."""
+        return (0.0, -0.0) if self.reads_zero_sign else ()
+
+    def reach(self, inputs: Sequence[Interval]) -> Sequence[Interval] | None:
+        """The exact results over intervals of inputs, if these do not lie at the ends."""
+        return None
 
     def fits(self, level: Level) -> bool:
         """The operator's own LEVEL_CHECKs. Ranks, sizes and list lengths are checked for all."""

@@ -41,7 +41,8 @@ class Role(Enum):
     UPPER_LIMIT = auto()
 
     # Quantisation
-    ZERO_POINT = auto()
+    ZERO_POINT = auto()  # of an input
+    OUTPUT_ZERO_POINT = auto()
     MULTIPLIER = auto()
     SHIFT = auto()  # that goes with the multiplier
     WIDE_MULTIPLIER = auto()  # whether it has 32 bits

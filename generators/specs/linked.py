@@ -1,0 +1,135 @@
+"""The groups whose graphs are put together from a file's links: pairs, and random graphs."""
+
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from tosa_conformance.core.dtypes import DType, Shape, dtype_named
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.generators.data.randomness import Random
+from tosa_conformance.generators.graphs.links import Link, rank_of, type_in
+from tosa_conformance.generators.graphs.operand_forms import Arrival, Form
+from tosa_conformance.generators.graphs.pairs import Pair, can_meet
+from tosa_conformance.generators.graphs.random_graphs import RandomGraph
+from tosa_conformance.generators.specs.axes import Setting, listed
+from tosa_conformance.generators.specs.defaults import stands_for_several
+from tosa_conformance.generators.specs.planned_case import Plan, PlannedCase
+from tosa_conformance.generators.specs.reader import Group, Written, operators_at
+from tosa_conformance.generators.specs.step_reader import StepReader
+from tosa_conformance.ops import Operator
+from tosa_conformance.ops.base.arguments import TypeRow
+from tosa_conformance.testcase.case import CaseInfo
+
+LINKED_KEYS = {"pairs", "random_graphs"}
+_DIRECT = "none"
+
+
+def linked_cases(reader: StepReader, seed: int) -> Iterator[PlannedCase]:
+    """Those that start with the spec's operator."""
+    group, record = reader.group, reader.spec.record
+    if not {"dtype", "shape"} <= group.own.keys() or not group.links:
+        raise group.place.error("this group needs a `dtype`, a `shape`, and `links` in its file")
+    if not group.read_links:
+        group.read_links.extend(_links(reader))
+    firsts = [link for link in group.read_links if link.record is record]
+    plans = _pairs if "pairs" in group.own else _random_graphs
+    prefix = f"{record.name.lower()}/{group.name}/"
+    for row, words, plan in plans(group, firsts, prefix):
+        info = CaseInfo(
+            f"{prefix}dtype={row.name},{words}",
+            record.name,
+            row.labels,
+            rank_of(record.input_operands[0]),
+            ("chain", *group.tags),
+            group.tier,
+            edition=group.edition,
+        )
+        yield PlannedCase(info, group.place, plan, seed)
+
+
+def _types(group: Group) -> list[DType]:
+    try:
+        return list(map(dtype_named, listed(group.own["dtype"])))
+    except InputError as error:
+        raise (group.place / "dtype").error(error) from None
+
+
+def _shapes(group: Group) -> list[Shape]:
+    shapes = listed(group.own["shape"], is_list=True)
+    if not all(isinstance(shape, list) for shape in shapes):
+        raise (group.place / "shape").error("this group takes lists of sizes, and no names")
+    return list(map(tuple, shapes))
+
+
+def _links(reader: StepReader) -> Iterator[Link]:
+    for written in reader.group.links:
+        for record in operators_at(*written):
+            if (link := _link(reader, written, record)).rows:
+                yield link
+
+
+def _link(reader: StepReader, written: Written, record: type[Operator]) -> Link:
+    place, step = written
+    base = reader.base(written, record, is_first=False, calibrated=True)
+    if len(base.feeds) != 1 or not record.output_operands or record.hands_on_tensors:
+        raise place.error(f"a link takes one earlier result and gives one; {record.name} does not")
+    options = []
+    rows = reader.rows(place, "all", record).values
+    for axis in reader.axes(written, record, is_first=False):
+        if any(map(stands_for_several, axis.values)) or not axis.values:
+            raise axis.place.error("a link lists the values that it may have")
+        if axis.setting is Setting.ROW:
+            rows = axis.values
+        else:
+            options.append((axis.setting.value, axis.name, axis.values))
+    labels = {dtype.label for dtype in _types(reader.group)}
+    rows = [row for row in rows if labels.issuperset(row.labels)]
+    return Link(base, options, rows, step.get("weight", 1))
+
+
+def _random_graphs(
+    group: Group, firsts: Sequence[Link], prefix: str
+) -> Iterator[tuple[TypeRow, str, Plan]]:
+    """They start from the first of the group's types."""
+    start, shapes, random = _types(group)[0], _shapes(group), Random(prefix)
+    starts = [link for link in firsts for _ in range(link.weight) if link.rows_taking(start)]
+    for number, link in enumerate(starts * group.own["random_graphs"]):
+        row = random.pick(link.rows_taking(start))
+        yield row, f"n={number}", RandomGraph(link, row, group.read_links, shapes)
+
+
+def _pairs(
+    group: Group, firsts: Sequence[Link], prefix: str
+) -> Iterator[tuple[TypeRow, str, Plan]]:
+    options, shapes, random = group.own["pairs"], _shapes(group), Random(prefix)
+    betweens = {name: _between(group, name) for name in listed(options.get("between", _DIRECT))}
+    producers: dict[DType, list[tuple[Link, TypeRow]]] = {}
+    for link in firsts:
+        for row in link.rows:
+            dtype = type_in(row, link.record.output_operands[0])
+            producers.setdefault(dtype, []).append((link, row))
+    consumers: dict[str, list[Link]] = {}
+    for link in group.read_links:
+        consumers.setdefault(link.record.name.lower(), []).append(link)
+    for op, links in consumers.items():
+        forms = [Arrival.INPUT, Arrival.CONST] if links[0].has_other_operands else [Arrival.INPUT]
+        ways = [
+            (dtype, name, form, takers)
+            for dtype, name, form in product(producers, betweens, forms)
+            if (takers := [link for link in links if link.rows_taking(dtype)])
+            and can_meet(producers[dtype][0][0], betweens[name], takers[0])
+        ]
+        chosen = random.permutation(len(ways))[: options.get("at_most")]
+        for dtype, name, form, takers in (ways[at] for at in sorted(chosen)):
+            (first, row), second = random.pick(producers[dtype]), random.pick(takers)
+            words = f"then={op},between={name},form={form}"
+            seed = f"{prefix}{row.name},{words}"
+            yield row, words, Pair(seed, first, row, betweens[name], second, Form(form), shapes)
+
+
+def _between(group: Group, name: str) -> Link | None:
+    if name == _DIRECT:
+        return None
+    for link in group.read_links:
+        if link.record.name.lower() == name:
+            return link
+    raise (group.place / "pairs" / "between").error(f"the file has no link for {name.upper()}")
