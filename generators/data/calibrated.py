@@ -19,8 +19,8 @@ from tosa_conformance.ops.reduction import ArgMax, ReduceExtremum, ReduceMin, Re
 _TYPICAL_SUM = FLOAT_REACH / 2.5
 _BOUND_PER_TERM = 1 / 16  # the most that the bound of a float sum should be, of one large term
 # What a first input is multiplied by and moved by, in parts of its reach, on each attempt.
-_ATTEMPTS = ((1, 0), (0.25, 0), (0.5, 0.55), (0.5, -0.55), (0.05, 0.06), (8, 0))
-_SHARES_TRUE = (0.5, 0.1, 0.9, 0.03, 0.97, 0.3)
+_ATTEMPTS = ((1, 0), (0.25, 0), (0.5, 0.55), (0.5, -0.55), (0.05, 0.06), (8, 0), (1e-4, 0))
+_SHARES_TRUE = (0.5, 0.1, 0.9, 0.03, 0.97, 0.3, 0.7)
 
 
 @recipe
@@ -50,9 +50,11 @@ def _activations(request: Request) -> Any:
     factor, shift = _ATTEMPTS[0 if request.position else attempt]
     bell = request.random.uniform(size) + request.random.uniform(size) - 1
     values = ((bell * factor + shift) * reach_of(dtype)).reshape(request.shape)
-    if dtype.is_float and isinstance(op, ReduceSum):
+    if not dtype.is_float:
+        return np.where(request.random.integers(0, 15, size), values.ravel(), 0)
+    if isinstance(op, ReduceSum):
         return _thinned(request, values, (op.axis,), op.matching_rows[0].types["acc_t"])
-    if dtype.is_float and isinstance(op, Average) and math.prod(op.kernel) > 64:
+    if isinstance(op, Average) and math.prod(op.kernel) > 64:
         return _thinned(request, values, (1, 2), op.acc_type)
     return values
 

@@ -25,6 +25,7 @@ from tosa_conformance.generators.graphs.steps import Seeds, contents_of
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Operand, Value
 from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.ops.binary import Shift, Sub
 
 _READERS = ("NEGATE", "LOGICAL_NOT", "RESCALE", "CAST")  # some one of them takes any type
 _SIBLINGS = (
@@ -196,7 +197,7 @@ def _operand_orders(site: _Site) -> Iterator[_Miss]:
     step, operands = site.step, site.step.record.data_operands
     if operands and operands[0].is_list and len(step.feeds.get(operands[0].name, ())) > 1:
         yield _Miss("swapped", site.changed(feeds={k: v[::-1] for k, v in step.feeds.items()}))
-    if not (step.record.broadcasts and step.feeds):
+    if not (step.record.broadcasts and step.feeds) or issubclass(step.record, Shift):
         return
     first, second = (each.name for each in operands[-2:])
     other = {first: second, second: first}
@@ -210,6 +211,10 @@ def _operand_orders(site: _Site) -> Iterator[_Miss]:
         )
         if not any(form.operand for form in forms):
             yield _Miss("swapped", swapped)
+        # Later steps would have only zeros to work on.
+        is_last = site.index == len(site.chain.steps) - 1
+        if (step.record is Sub or step.record.compares) and not is_last:
+            return
         both = dict.fromkeys(other, step.feeds.get(first) or step.feeds[second])
         yield _Miss("same_operand", site.changed(feeds={**step.feeds, **both}), keeps_shapes=False)
 

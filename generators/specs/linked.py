@@ -118,12 +118,24 @@ def _pairs(
             if (takers := [link for link in links if link.rows_taking(dtype)])
             and can_meet(producers[dtype][0][0], betweens[name], takers[0])
         ]
-        chosen = random.permutation(len(ways))[: options.get("at_most")]
-        for dtype, name, form, takers in (ways[at] for at in sorted(chosen)):
+        chosen = _most_varied([way[:3] for way in ways], options.get("at_most"), random)
+        for dtype, name, form, takers in (ways[at] for at in chosen):
             (first, row), second = random.pick(producers[dtype]), random.pick(takers)
             words = f"then={op},between={name},form={form}"
             seed = f"{prefix}{row.name},{words}"
             yield row, words, Pair(seed, first, row, betweens[name], second, Form(form), shapes)
+
+
+def _most_varied(
+    ways: Sequence[tuple[object, ...]], count: int | None, random: Random
+) -> list[int]:
+    """The positions of so many ways, each of which differs most from those before it."""
+    left, chosen, seen = random.permutation(len(ways)).tolist(), list[int](), set[object]()
+    while left and len(chosen) != count:
+        chosen.append(max(left, key=lambda at: len(set(ways[at]) - seen)))
+        left.remove(chosen[-1])
+        seen.update(ways[chosen[-1]])
+    return sorted(chosen)
 
 
 def _between(group: Group, name: str) -> Link | None:

@@ -23,7 +23,7 @@ from tosa_conformance.testcase.case import Case, CaseInfo, Verdict
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.testcase.strength import is_telling, saturation_limits
 
-_ATTEMPTS = 6
+_ATTEMPTS = 7
 
 
 @dataclass(frozen=True)

@@ -55,6 +55,10 @@ def has_grown_useless(dtype: DType, band: Band) -> bool:
     if band.tolerance.rule != SEQUENCE.rule:
         return False
     values = dtype.widen(band.reference).astype(np.float64)
+    if not dtype.is_float:
+        may_be_zero = (values <= band.tolerance.below) & (-values <= band.tolerance.above)
+        if values.any() and may_be_zero.all():
+            return True
     finite = values[np.isfinite(values)]
     size = np.sqrt(np.mean(finite**2)) if finite.size else 0
     width = np.add(band.tolerance.below, band.tolerance.above)

@@ -5,7 +5,7 @@ from itertools import groupby
 
 import numpy as np
 
-from tosa_conformance.core.accuracy import SEQUENCE, Band, Expected
+from tosa_conformance.core.accuracy import Band, Expected
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.errors import warn
 from tosa_conformance.core.graph import Graph
@@ -59,12 +59,7 @@ def _looseness(expected: Expected) -> str | None:
     dtype, bands = expected.dtype, _RULES.bands_of(expected)
     if has_grown_useless(dtype, bands[0]):
         return "the bounds of its operators add up to much of its result"
-    if not dtype.is_float:
-        zeros = np.zeros_like(expected.value)
-        is_in_doubt = bands[0].tolerance.rule == SEQUENCE.rule and expected.value.any()
-        accepts_zeros = is_in_doubt and find_fault(expected, zeros, _RULES) is None
-        return "its bound accepts all zeros" if accepts_zeros else None
-    if all(_pins_a_sign(dtype, band) for band in bands):
+    if not dtype.is_float or all(_pins_a_sign(dtype, band) for band in bands):
         return None
     right = dtype.widen(expected.value)
     readings = [right, *(dtype.widen(band.reference) for band in bands)]

@@ -1,6 +1,6 @@
 """Every variation, by name. Importing a family registers its members."""
 
-from tosa_conformance.verifier.mutants import unusual  # noqa: F401
+from tosa_conformance.verifier.mutants import unusual, unusual_sequences  # noqa: F401
 from tosa_conformance.verifier.mutants.faults import (  # noqa: F401
     activations,
     arithmetic,

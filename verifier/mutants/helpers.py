@@ -9,6 +9,7 @@ from tosa_conformance.core.dtypes import Array, DType, dtype_named
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Value
+from tosa_conformance.ops.control_flow import ControlFlow
 from tosa_conformance.verifier.backend import Rejected
 from tosa_conformance.verifier.mutants.interpreters import Traced, is_constant
 from tosa_conformance.verifier.mutants.variation import Condition
@@ -43,6 +44,14 @@ def after(family: Any) -> Condition:
 
 def floats(op: Operator) -> bool:
     return op.inputs[0].dtype.is_float
+
+
+def computes_floats(op: Operator) -> bool:
+    return (
+        bool(op.inputs and op.outputs)
+        and op.outputs[0].dtype.is_float
+        and not isinstance(op, ControlFlow)
+    )
 
 
 def draft(op: Operator) -> bool:

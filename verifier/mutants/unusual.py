@@ -7,7 +7,6 @@ import numpy as np
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.activation import Clamp
-from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.ops.base.dot_product import DotProduct
 from tosa_conformance.ops.binary import Add, Arithmetic, Extremum
 from tosa_conformance.ops.comparison import Comparison
@@ -16,15 +15,12 @@ from tosa_conformance.ops.convolution import Convolution
 from tosa_conformance.ops.pooling import Average, MaxPool2d
 from tosa_conformance.ops.reduction import ArgMax, ReduceExtremum, ReduceProduct, ReduceSum
 from tosa_conformance.ops.type_conversion import Cast, Rescale
-from tosa_conformance.ops.unary import Exp, Log
 from tosa_conformance.ops.variable import Named
 from tosa_conformance.verifier.mutants.helpers import (
-    LLVM,
-    after,
+    computes_floats,
     draft,
     floats,
     given,
-    producer,
     reads,
     single,
     splat_value,
@@ -37,19 +33,23 @@ from tosa_conformance.verifier.mutants.partial_sums import accumulator, pairwise
 from tosa_conformance.verifier.mutants.variation import unusual
 
 
-@unusual("Supported Number Formats: subnormal values may be flushed")
+def _has_floats(op: Operator) -> bool:
+    return any(each.dtype.is_float for each in (*op.inputs, *op.outputs))
+
+
+@unusual("Supported Number Formats: subnormal values may be flushed", _has_floats)
 def flush_subnormals(op: Operator) -> Any:
     """Subnormal inputs and results of fp16, bf16 and fp32 are zero."""
     return _flushing(op, {DType.F16, DType.BF16, DType.F32})
 
 
-@unusual("Supported Number Formats: subnormal values may be flushed")
+@unusual("Supported Number Formats: subnormal values may be flushed", _has_floats)
 def flush_fp32_and_bf16(op: Operator) -> Any:
     """As on many processors, fp16 keeps its subnormal values and the others do not."""
     return _flushing(op, {DType.BF16, DType.F32})
 
 
-@unusual("Supported Number Formats: subnormal values may be flushed")
+@unusual("Supported Number Formats: subnormal values may be flushed", _has_floats)
 def flush_fp16(op: Operator) -> Any:
     """Only fp16 is flushed."""
     return _flushing(op, {DType.F16})
@@ -85,41 +85,22 @@ def product_in_order(op: ReduceProduct) -> Any:
     return np.multiply.accumulate(op.input.data, op.axis).take([-1], op.axis)
 
 
-@unusual("Floating-Point Profile Compliance: fp16 may be implemented with fp32")
+@unusual("Floating-Point Profile Compliance: fp16 may be implemented with fp32", _has_floats)
 def half_in_fp32(op: Operator) -> Any:
     """Operators on fp16 and bf16 compute in fp32, and round once more."""
     return _in_fp32(op) if op.inputs and op.inputs[0].dtype in (DType.F16, DType.BF16) else None
 
 
-@unusual("Floating-Point Precision Requirements")
+@unusual("Floating-Point Precision Requirements", _has_floats)
 def fp32_arithmetic(op: Operator) -> Any:
     """Every floating-point operator computes in fp32."""
     return _in_fp32(op) if op.inputs and floats(op) else None
 
 
-@unusual("Operator sequence precision requirement")
-def higher_precision_between(op: Operator) -> Any:
-    """A floating-point result reaches the next operator before it is rounded."""
-    return with_data(op, *map(_unrounded, op.inputs)).compute() if _computes_floats(op) else None
-
-
-@unusual("Operator sequence precision requirement", after(Exp), source=LLVM + "pull/156434")
-def log_of_exp_dropped(op: Log) -> Any:
-    """LOG after EXP is deleted, as if EXP had range enough."""
-    return producer(op.input1).x
-
-
-@unusual("Operator sequence precision requirement", floats, after(Cast))
-def float_cast_round_trip_dropped(op: Cast) -> Any:
-    """A cast to a narrower floating-point type and back is deleted."""
-    first = producer(op.input)
-    return first.x if first.dtype is op.output.dtype and first.dtype.is_float else None
-
-
-@unusual("any NaN stands for NaN")
+@unusual("any NaN stands for NaN", computes_floats)
 def other_nan_payloads(op: Operator) -> Any:
     """Every NaN that is computed has all its bits set."""
-    if op.moves_data or not _computes_floats(op):
+    if op.moves_data:
         return None
     dtype = op.outputs[0].dtype
     ones = np.full(dtype.storage.itemsize, 0xFF, np.uint8).view(dtype.storage)[0]
@@ -174,14 +155,6 @@ def cast_truncates_before_overflow(op: Cast) -> Any:
     return toward_zero(op.output.dtype, op.x)
 
 
-def _computes_floats(op: Operator) -> bool:
-    return (
-        bool(op.inputs and op.outputs)
-        and op.outputs[0].dtype.is_float
-        and not isinstance(op, ControlFlow)
-    )
-
-
 def _flushing(op: Operator, dtypes: set[DType]) -> Any:
     def flush(dtype: DType, data: Any) -> Array:
         stored = dtype.narrow(data)
@@ -198,7 +171,7 @@ def _flushing(op: Operator, dtypes: set[DType]) -> Any:
 
 
 def _in_fp32(op: Operator) -> Any:
-    if op.moves_data or not _computes_floats(op):
+    if op.moves_data or not computes_floats(op):
         return None
     if isinstance(op, DotProduct | Average | ReduceSum):
         return summed(op, DType.F32)
@@ -207,15 +180,6 @@ def _in_fp32(op: Operator) -> Any:
         if value.dtype.is_float:
             value.values = single(value.values)
     return tuple(map(single, narrow.results()))
-
-
-def _unrounded(value: Value) -> Any:
-    first = producer(value)
-    return (
-        first.reference
-        if first and _computes_floats(first) and len(first.outputs) == 1
-        else value.data
-    )
 
 
 @unusual("Dot product accuracy requirements: an infinite bound sets no limit", floats)
