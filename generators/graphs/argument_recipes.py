@@ -103,6 +103,8 @@ _BY_ROLE: dict[Role | None, Recipes] = IMAGE_RECIPES | {
         "to_end": _room,
         "short_of_end": lambda k: [max(1, room - 1) for room in _room(k)],
         "one": lambda k: [1] * k.rank,
+        "column": lambda k: [*_room(k)[:-1], 1],
+        "row": lambda k: [*_room(k)[:-2], 1, *_room(k)[-1:]][-k.rank :],
         "half": lambda k: [*_room(k)[:-1], max(1, k.shape[-1] // 2)],
     },
     Role.LOWER_LIMIT: {

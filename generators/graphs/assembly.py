@@ -12,7 +12,6 @@ from tosa_conformance.generators.data.recipe import Source
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
 from tosa_conformance.generators.graphs.samples import Samples
 from tosa_conformance.generators.graphs.settings import StepSettings
-from tosa_conformance.generators.graphs.shapes import AS_PREVIOUS
 from tosa_conformance.generators.graphs.steps import Seeds, Step
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Operand, TypeRow
@@ -46,8 +45,9 @@ class Assembly:
         if not record.input_operands or record.hands_on_tensors or record.untestable:
             raise InputError(f"{record.name} needs a `program`, and cannot be part of a chain")
         fed = {name: list(map(self.tensor, keys)) for name, keys in settings.feeds.items()}
-        if settings.shape == AS_PREVIOUS:
-            settings = replace(settings, shape=self.builder.values[self.tensor(PREVIOUS)].shape)
+        if settings.shape in (PREVIOUS, SOURCE):  # for a step that starts a second branch
+            like = self.builder.values[self.tensor(str(settings.shape))]
+            settings = replace(settings, shape=like.shape)
         seeds = replace(self.seeds, text=f"{self.seeds.text}/{len(self.nodes)}")
         row = settings.row or self._row(settings, fed)
         source = self._source(settings, row, fed, seeds)

@@ -20,7 +20,7 @@ from tosa_conformance.generators.graphs.builder import GraphBuilder
 from tosa_conformance.generators.graphs.chain import Chain
 from tosa_conformance.generators.graphs.operand_forms import Arrival, Form
 from tosa_conformance.generators.graphs.settings import StepSettings
-from tosa_conformance.generators.graphs.shapes import broadcast_from
+from tosa_conformance.generators.graphs.shapes import SAME_TENSOR, broadcast_from
 from tosa_conformance.generators.graphs.steps import Seeds, contents_of
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Operand, Value
@@ -64,6 +64,8 @@ class _Site:
     @property
     def drawn(self) -> list[Operand]:
         operands = self.step.record.data_operands
+        if self.step.broadcast == SAME_TENSOR:
+            return []
         return [each for each in operands if each.name not in self.step.feeds and not each.is_list]
 
     def value(self, operand: Operand) -> Value:
@@ -134,9 +136,9 @@ def _broadcasts(site: _Site) -> Iterator[_Miss]:
         return
     operand = site.drawn[-1]
     name, names = operand.name, [each.name for each in step.record.data_operands]
-    patterns = {"whole": "none"}
+    patterns: dict[str, str] = {}
     if not _is_number(contents_of(operand, step)):
-        patterns |= {"scalar": f"{name}_all"}
+        patterns |= {"whole": "none", "scalar": f"{name}_all"}
         patterns |= {f"along_{axis}": f"{name}_only_{axis}" for axis in range(len(shape))}
     seen = {site.value(operand).shape}
     for label, pattern in patterns.items():
@@ -214,6 +216,8 @@ def _operand_orders(site: _Site) -> Iterator[_Miss]:
         # Later steps would have only zeros to work on.
         is_last = site.index == len(site.chain.steps) - 1
         if (step.record is Sub or step.record.compares) and not is_last:
+            return
+        if any(_is_number(contents_of(each, step)) for each in site.drawn):
             return
         both = dict.fromkeys(other, step.feeds.get(first) or step.feeds[second])
         yield _Miss("same_operand", site.changed(feeds={**step.feeds, **both}), keeps_shapes=False)

@@ -20,6 +20,7 @@ from tosa_conformance.generators.graphs.samples import Samples
 from tosa_conformance.generators.graphs.settings import StepSettings
 from tosa_conformance.generators.graphs.steps import Seeds
 from tosa_conformance.ops.base.arguments import Operand, TypeRow, Value
+from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.oracle.analysis import Violation, check_errors, check_signature
 from tosa_conformance.oracle.bounds import band_of, bounding_interpreter
 from tosa_conformance.oracle.sequences import Unbounded
@@ -94,6 +95,8 @@ class _Growth:
         return replace(step, form=self.random.pick(_FORMS))
 
     def _next_step(self) -> StepSettings:
+        if len(self.steps) > 1 and self._chance(0.12):
+            return self._sibling(self.steps[-1])
         key = self._keys()[-1] if self._chance(0.75) else self.random.pick(self._keys())
         value = self._value(key)
         links = [
@@ -113,6 +116,11 @@ class _Growth:
             if (operand.is_list or operand is not link.fed) and self._chance(0.6):
                 step = self._sharing(step, operand, key)
         return step
+
+    def _sibling(self, step: StepSettings) -> StepSettings:
+        """The same operator on the same input, as compilers merge them. A part is the next one."""
+        start = step.record.roles.get(Role.START)
+        return step.with_arguments({start.name: "halfway"}) if start else step
 
     def _sharing(self, step: StepSettings, operand: Operand, key: str) -> StepSettings:
         """Feed another operand from an earlier result too, which makes diamonds and skips."""

@@ -7,7 +7,7 @@ from tosa_conformance.core.dtypes import Shape
 from tosa_conformance.core.errors import InputError, unknown
 
 LONG = 259  # past 256 and odd, so that it ends in a partial vector or tile
-AS_PREVIOUS = "previous"  # for a step that starts a second branch
+SAME_TENSOR = "same_tensor"  # in place of a broadcast: the first input is the second too
 _VARIED = [(), (7,), (3, 5), (2, 5, 3), (2, 3, 5, 4), (2, 3, 2, 4, 3), (2, 3, 2, 3, 2, 4)]
 
 
@@ -51,12 +51,16 @@ def broadcast_from(shape: Shape, operand: str, operands: Sequence[str], choice: 
         return tuple(1 if axis % len(operands) == turn else n for axis, n in enumerate(shape))
     if choice == f"{operand}_all":
         return (1,) * len(shape)
+    if choice == SAME_TENSOR:
+        return shape
     name, _, pattern = choice.partition("_")
     if name in operands and (pattern == "wider" or pattern.startswith("only_")):
         return _patterned(shape, pattern) if name == operand else shape
     known = ["none", *broadcast_choices(operands, len(shape)), *(f"{o}_all" for o in operands)]
     if choice not in known:
-        raise InputError(unknown("broadcast", choice, [*known, "crossed", "each", "each_all"]))
+        raise InputError(
+            unknown("broadcast", choice, [*known, "crossed", SAME_TENSOR, "each", "each_all"])
+        )
     name, _, axis = choice.rpartition("_")
     return _with_size(shape, int(axis), 1) if name == operand else shape
 

@@ -22,7 +22,7 @@ from tosa_conformance.generators.graphs.known import Known
 from tosa_conformance.generators.graphs.operand_forms import Arrival
 from tosa_conformance.generators.graphs.repair import repaired
 from tosa_conformance.generators.graphs.settings import Contents, StepSettings
-from tosa_conformance.generators.graphs.shapes import broadcast_from
+from tosa_conformance.generators.graphs.shapes import SAME_TENSOR, broadcast_from
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Operand, RuleKind, TypeRow, Value
 from tosa_conformance.ops.base.roles import Role
@@ -112,7 +112,10 @@ class Step:
             self._fill_constants(op, seeds)
             outputs = [Value(tensor) for tensor in op.output_types(self.row)]
             op = self._fill_data(self.record(op.inputs, outputs, attributes, op.context), seeds)
-        names = [self._add_operand(*pair) for pair in zip(self.slots, op.inputs, strict=True)]
+        names: list[str] = []
+        for slot, value in zip(self.slots, op.inputs, strict=True):
+            is_repeat = self.settings.broadcast == SAME_TENSOR and len(names) == 1
+            names.append(names[0] if is_repeat else self._add_operand(slot, value))
         return self.builder.add(self.record.name, names, attributes, self.row)
 
     def settle(self) -> dict[str, Any]:

@@ -9,12 +9,12 @@ from tosa_conformance.core.dtypes import DType, dtype_named
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.generators.data import DATA, named_values
 from tosa_conformance.generators.graphs.argument_recipes import recipes_for, size_recipes
-from tosa_conformance.generators.graphs.assembly import SOURCE
+from tosa_conformance.generators.graphs.assembly import PREVIOUS, SOURCE
 from tosa_conformance.generators.graphs.formulas import is_formula
 from tosa_conformance.generators.graphs.operand_forms import Arrival, Form, form_choices
 from tosa_conformance.generators.graphs.programs import PARAMETERS, PROGRAMS
 from tosa_conformance.generators.graphs.settings import StepSettings
-from tosa_conformance.generators.graphs.shapes import AS_PREVIOUS, SHAPES
+from tosa_conformance.generators.graphs.shapes import SHAPES
 from tosa_conformance.generators.specs.reader import Place
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, TypeRow
@@ -129,7 +129,7 @@ def read_axes(record: type[Operator], step: Mapping[str, Any], place: Place) -> 
     """Everything but `op` and `dtype`, in the order in which later values can depend on earlier."""
     names: dict[Setting, Collection[str] | None] = {
         Setting.RANK: (),
-        Setting.SHAPE: [*SHAPES, AS_PREVIOUS],
+        Setting.SHAPE: [*SHAPES, PREVIOUS, SOURCE],
         Setting.COUNT: (),
         Setting.BROADCAST: None,
         Setting.PROGRAM: PROGRAMS,
