@@ -1,20 +1,26 @@
-"""Random valid cases: a case of the specs with other sizes, arguments, data and neighbours."""
+"""Random valid cases: new random graphs, and cases of the specs with other sizes, arguments, data
+and neighbours.
+"""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tosa_conformance.core.dtypes import Shape
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Graph
-from tosa_conformance.core.requirements import Claim, Requirements
+from tosa_conformance.core.requirements import LEVELS, Claim, Requirements
 from tosa_conformance.generators.data.randomness import Random
 from tosa_conformance.generators.graphs.assembly import PREVIOUS
+from tosa_conformance.generators.graphs.links import Link
 from tosa_conformance.generators.graphs.operand_forms import INPUT, form_choices
+from tosa_conformance.generators.graphs.random_graphs import RandomGraph
 from tosa_conformance.generators.graphs.settings import StepSettings
 from tosa_conformance.generators.specs.defaults import built_in_defaults
 from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.generators.specs.status import with_status
 from tosa_conformance.ops import OPERATORS, Operator
-from tosa_conformance.ops.base.arguments import NAN_MODE
+from tosa_conformance.ops.base.arguments import NAN_MODE, TypeRow
 from tosa_conformance.ops.base.operator import Argument
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.fft import Transform
@@ -26,6 +32,8 @@ _FOLLOWERS = (
     "TRANSPOSE", "SLICE", "REVERSE", "TILE", "PAD", "CONCAT", "RESHAPE", "IDENTITY", "CLAMP",
     "ADD", "SUB", "MUL", "MAXIMUM", "NEGATE", "ABS", "GREATER", "REDUCE_MAX", "ARGMAX",
 )  # fmt: skip
+_SIDES = (1, 2, 3, 4, 7, 8, 9, 14, 16)
+_REAL_SIZES = ((1, 1, 1, 2), _SIDES, _SIDES, (3, 4, 8, 10, 16, 17, 24, 32, 33, 48, 64, 96, 128))
 # The range of each list's elements.
 _LISTS = {
     Role.STRIDE: (1, 3),
@@ -48,7 +56,7 @@ class FuzzedCase:
 
     @property
     def info(self) -> CaseInfo:
-        row, old = self.template.chain.row, self.template.info
+        row, old = self.template.plan.row, self.template.info
         name = f"{old.op.lower()}/fuzz/dtype={row.name},seed={self.seed},n={self.number}"
         return CaseInfo(name, old.op, old.dtypes, old.rank, ("fuzz",))
 
@@ -72,6 +80,12 @@ class FuzzedCase:
         return replace(self.template, info=with_status(self.info, self.template.chain.steps)).load()
 
     def _varied(self, random: Random) -> PlannedCase:
+        if isinstance(plan := self.template.plan, RandomGraph):
+            plan = replace(
+                plan, links=_claimed(plan.links, self.claim), shapes=_real_shapes(random)
+            )
+            info = replace(self.info, tags=("fuzz", *self.template.info.tags))
+            return replace(self.template, info=info, plan=plan, seed=random.integer(0, 1 << 31))
         chain = self.template.chain
         steps = [_varied_step(step, random, is_first=n == 0) for n, step in enumerate(chain.steps)]
         if not steps[0].program and list(chain.outputs) == [PREVIOUS]:
@@ -86,6 +100,24 @@ class FuzzedCase:
         rank = self.template.info.rank if isinstance(steps[0].shape, str) else len(steps[0].shape)
         info = with_status(replace(self.info, tags=tuple(tags), rank=rank), steps)
         return replace(self.template, info=info, plan=replace(chain, steps=steps))
+
+
+def _claimed(links: Sequence[Link], claim: Claim) -> list[Link]:
+    def is_claimed(row: TypeRow) -> bool:
+        return claim.covers(Requirements(row.since, LEVELS[0], row.needs))
+
+    return [replace(link, rows=list(filter(is_claimed, link.rows))) for link in links]
+
+
+def _real_shapes(random: Random) -> list[Shape]:
+    """One of each rank, with the sizes that networks have."""
+    batch, height, width, channels = (random.pick(sizes) for sizes in _REAL_SIZES)
+    return [
+        (height * width, channels),
+        (batch, height * random.integer(1, 4), channels),
+        (batch, height, width, channels),
+        (batch, 2, height, min(width, 8), min(channels, 32)),
+    ]
 
 
 def _varied_step(step: StepSettings, random: Random, *, is_first: bool) -> StepSettings:
@@ -103,7 +135,7 @@ def _varied_step(step: StepSettings, random: Random, *, is_first: bool) -> StepS
     forms = [INPUT, *(some[0] for some in form_choices(record).values() if len(some) == 1)]
     step = replace(step, form=random.pick(forms))
     # Other operators are accurate only on the data that their specs choose for them.
-    if record.elementwise or record.moves_data:
+    if (record.elementwise or record.moves_data) and not step.calibrated:
         step = replace(step, data=random.pick([step.data, *_DATA]))
     arguments: list[Argument] = [*record.attributes, *record.input_operands]
     varied = {each.name: _varied_argument(each, step, random, rank) for each in arguments}

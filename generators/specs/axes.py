@@ -17,7 +17,7 @@ from tosa_conformance.generators.graphs.settings import StepSettings
 from tosa_conformance.generators.graphs.shapes import SHAPES
 from tosa_conformance.generators.specs.reader import Place
 from tosa_conformance.ops import Operator
-from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, TypeRow
+from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, TypeRow, deployed_rows
 from tosa_conformance.ops.base.operator import Argument
 from tosa_conformance.ops.base.roles import Role
 
@@ -84,13 +84,6 @@ def row_axis(
     return Axis(Setting.ROW, "dtype", list(chosen.values()), place, void=void)
 
 
-def _deployed(rows: list[TypeRow]) -> list[TypeRow]:
-    """The rows that networks use most: int8, or else the nearest to it, and fp32."""
-    firsts = {row.first: row for row in reversed(rows) if row.since == rows[0].since}
-    integer = [firsts[dtype] for dtype in (DType.I8, DType.I32, DType.BOOL) if dtype in firsts]
-    return integer[:1] + [firsts[dtype] for dtype in firsts if dtype is DType.F32]
-
-
 def _select(
     record: type[Operator], rows: list[TypeRow], selector: str, for_several: bool
 ) -> list[TypeRow]:
@@ -109,7 +102,7 @@ def _select(
         ]
         return [row for kind in (integer, floating) for row in [r for r in ranked if r in kind][:1]]
     classes = {"all": rows, "integer": integer, "float": floating}
-    classes["deployed"] = _deployed(rows)
+    classes["deployed"] = deployed_rows(rows)
     classes["others"] = [row for row in rows if row not in classes["deployed"]]
     classes |= {f"{bits}bit": [row for row in rows if row.first.bits == bits] for bits in (8, 16)}
     if selector in classes:

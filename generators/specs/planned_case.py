@@ -17,6 +17,7 @@ from tosa_conformance.generators.graphs.operand_forms import Arrival
 from tosa_conformance.generators.graphs.steps import Seeds
 from tosa_conformance.generators.negative.edits import Editor
 from tosa_conformance.generators.specs.reader import Place
+from tosa_conformance.ops.base.arguments import TypeRow
 from tosa_conformance.oracle.analysis import Analysis, Violation
 from tosa_conformance.testcase.assess import assess
 from tosa_conformance.testcase.case import Case, CaseInfo, Verdict
@@ -35,6 +36,9 @@ class Negative:
 
 class Plan(Protocol):
     """A chain, or what puts one together when the case is needed."""
+
+    @property
+    def row(self) -> TypeRow: ...
 
     def chain_for(self, seeds: Seeds) -> Chain: ...
 

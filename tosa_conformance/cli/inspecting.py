@@ -31,11 +31,12 @@ def show(options: Options, full: bool) -> None:
 
 @click.command()
 @shared.takes_options(Group.SELECTION | Group.SUITE)
-@click.option("--json", "as_json", is_flag=True, help="Print every row and rule as JSON.")
+@click.option("--json", "as_json", is_flag=True, help="Print every row, rule and path as JSON.")
 def coverage(options: Options, as_json: bool) -> None:
-    """Show which type rows and ERROR_IF rules the selected cases cover."""
+    """Show which type rows, ERROR_IF rules and paths the selected cases cover."""
     import json
     from dataclasses import asdict
+    from itertools import groupby
 
     from tosa_conformance.ops import OPERATORS
     from tosa_conformance.testcase.coverage import OUT_OF_SCOPE, measure
@@ -54,6 +55,11 @@ def coverage(options: Options, as_json: bool) -> None:
             click.echo(f"  explained: {name}. {excuse}")
         for name in tally.missing:
             click.echo(f"  missing: {name}")
+    click.echo(f"Paths of implementations: {found.paths}")
+    for subject, paths in groupby(found.paths.missing, lambda path: path.partition(": ")[0]):
+        click.echo(
+            f"  no case of {subject}: {', '.join(path.partition(': ')[2] for path in paths)}"
+        )
     if out_of_scope:
         click.echo(f"Missing, and not counted: {out_of_scope}.")
 

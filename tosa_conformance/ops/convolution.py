@@ -245,6 +245,10 @@ class TransposeConv2d(Convolution, name="TRANSPOSE_CONV2D", opcode=10):
     acc_type: DType = type_attribute("acc_t")
     types = Conv2d.types
 
+    @property
+    def kernel(self) -> tuple[int, ...]:
+        return self.weight.shape[1:3]
+
     @error_if
     def vertical_padding(self) -> bool:
         """The top or bottom padding removes a whole kernel's height or more."""

@@ -1,4 +1,4 @@
-"""Which type rows and ERROR_IF rules a set of cases covers."""
+"""Which type rows, ERROR_IF rules and paths a set of cases covers."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -7,6 +7,7 @@ from tosa_conformance.core.graph import Graph
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.case import WEAK, CaseSource
+from tosa_conformance.testcase.paths import paths_of, possible_paths
 
 _ONLY_WEAK = "Its only cases are tagged weak, and do not count."
 
@@ -41,28 +42,33 @@ class Tally:
 class Coverage:
     rows: Tally
     rules: Tally
+    paths: Tally
 
 
 def measure(sources: Iterable[CaseSource], ops: Iterable[str], version: str) -> Coverage:
-    """A row counts if a valid case that is not weak uses it, and a rule if a case breaks it."""
+    """A row or a path counts if a valid case that is not weak has it, a rule if one breaks it."""
     rows: set[tuple[str, str]] = set()
     weak_rows: set[tuple[str, str]] = set()
     rules: set[str] = set()
+    paths: set[str] = set()
     for source in sources:
         outline = source.outline()
         if isinstance(outline, Graph):
             uses = [] if outline.is_dynamic else Analysis(outline).check().uses
             found = weak_rows if WEAK in source.info.tags else rows
             found.update((op.name, row.name) for op in uses for row in op.matching_rows)
+            paths.update(path for op in uses if found is rows for path in paths_of(op))
         else:
             rules.update(outline)
-    coverage = Coverage(Tally(), Tally())
+    coverage = Coverage(Tally(), Tally(), Tally())
     for record in (OPERATORS[op] for op in ops):
         names = dict.fromkeys(row.name for row in record.types if row.since <= version)
         for name in names:
             seen = (record.name, name) in rows
             excuse = _ONLY_WEAK if (record.name, name) in weak_rows else record.untestable
             coverage.rows.count(f"{record.name} {name}", seen=seen, excuse=excuse)
+        for path in possible_paths(record) if names else ():
+            coverage.paths.count(path, seen=path in paths, excuse=None)
         for rule in _rules_in(record, version) if names else ():
             excuse = record.unbreakable.get(rule)
             coverage.rules.count(

@@ -1,7 +1,6 @@
 """Runs random valid cases on a backend until a count or a time is used up."""
 
 import time
-from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count as numbers
@@ -11,6 +10,7 @@ from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.generators.data.randomness import Random
 from tosa_conformance.generators.fuzzing import FuzzedCase
+from tosa_conformance.generators.graphs.random_graphs import RandomGraph
 from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.verifier.gate.expectations import Expectations
@@ -55,13 +55,15 @@ def fuzz_backend(
 
 
 def _draw_cases(templates: Sequence[PlannedCase], claim: Claim, seed: int) -> Iterator[FuzzedCase]:
-    """An endless stream in which each operator is as likely as another."""
-    by_op = defaultdict(list)
+    """An endless stream. Each operator is as likely as another, and half are random graphs."""
+    pools: dict[bool, dict[str, list[PlannedCase]]] = {}
     for template in templates:
         if not template.negative and not template.info.opt_in:
-            by_op[template.info.op].append(template)
+            by_op = pools.setdefault(isinstance(template.plan, RandomGraph), {})
+            by_op.setdefault(template.info.op, []).append(template)
     random, number = Random(f"fuzz/{seed}"), numbers()
-    while by_op:
+    while any(pools.values()):
+        by_op = random.pick([each for each in pools.values() if each])
         op = random.pick(list(by_op))
         at = random.integer(0, len(by_op[op]) - 1)
         if claim == Claim() or claim.covers(by_op[op][at].requirements):

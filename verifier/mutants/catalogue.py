@@ -12,6 +12,7 @@ from tosa_conformance.verifier.mutants.faults import (  # noqa: F401
     folding,
     fusions,
     indexing,
+    kernels,
     layout,
     pooling,
     reductions,

@@ -16,6 +16,7 @@ from tosa_conformance.verifier.mutants.variation import Condition
 
 Op = TypeVar("Op", bound=Operator)
 
+GITHUB = "https://github.com/"
 LLVM = "https://github.com/llvm/llvm-project/"
 IREE = "https://github.com/iree-org/iree/"
 EXECUTORCH = "https://github.com/pytorch/executorch/"

@@ -256,6 +256,13 @@ def draft_rows(variables: str, *lines: str) -> tuple[TypeRow, ...]:
     return rows(variables, *lines, since="1.1")
 
 
+def deployed_rows(table: Sequence[TypeRow]) -> list[TypeRow]:
+    """The rows that networks use most: int8, or else the nearest to it, and fp32."""
+    firsts = {row.first: row for row in reversed(table) if row.since == table[0].since}
+    integer = [firsts[dtype] for dtype in (DType.I8, DType.I32, DType.BOOL) if dtype in firsts]
+    return integer[:1] + [firsts[dtype] for dtype in firsts if dtype is DType.F32]
+
+
 def deduced(*columns: Sequence[str], profile: str = "PRO-FP") -> list[str]:
     """Every combination of types, as rows whose extensions follow from them (DEDUCE-EXT)."""
     lines = []

@@ -5,13 +5,17 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.ops.activation import Clamp
+from tosa_conformance.ops.base.elementwise import Binary
 from tosa_conformance.ops.binary import Add
 from tosa_conformance.ops.convolution import Conv2d, Convolution, DepthwiseConv2d
-from tosa_conformance.ops.data_layout import Pad
+from tosa_conformance.ops.data_layout import Pad, Transpose
+from tosa_conformance.ops.matmul import MatMul
 from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
+from tosa_conformance.ops.reduction import ArgMax
 from tosa_conformance.ops.type_conversion import Cast, Rescale
 from tosa_conformance.ops.unary import Exp, Log, Negate
 from tosa_conformance.verifier.mutants.helpers import (
+    GITHUB,
     LLVM,
     after,
     again,
@@ -21,7 +25,11 @@ from tosa_conformance.verifier.mutants.helpers import (
     reads,
     redo,
     saturated,
+    spread,
+    wrap,
+    writes,
 )
+from tosa_conformance.verifier.mutants.interpreters import is_constant
 from tosa_conformance.verifier.mutants.variation import fault
 
 
@@ -158,6 +166,62 @@ def negations_cancel(op: Negate) -> Any:
 def exp_of_log_dropped(op: Exp) -> Any:
     """EXP after LOG is deleted, at any precision wrongly for negative inputs."""
     return producer(op.input1).x
+
+
+@fault(
+    "padding is top, bottom, left, right",
+    "padding-rewrite",
+    after(Pad),
+    source=GITHUB + "microsoft/onnxruntime/issues/26708",
+)
+def merged_pad_exchanges_bottom_and_left(op: AvgPool2d) -> Any:
+    """A PAD of zeros is merged with the padding counted, but with two amounts exchanged."""
+    first = producer(op.input)
+    amounts = first.padding.ints
+    if any(amounts[:2] + amounts[6:]) or first.pad_const.scalar != 0 or amounts[3] <= amounts[4]:
+        return None
+    return redo(op, input=np.roll(op.input.data, amounts[3] - amounts[4], axis=2))
+
+
+@fault(
+    "broadcasting",
+    "broadcast",
+    floats,
+    after(MatMul),
+    lambda op: op.output.size > op.input1.size,
+    source=GITHUB + "microsoft/onnxruntime/issues/3764",
+)
+def wider_addend_fused_as_bias(op: Add) -> Any:
+    """An addend that makes the result larger becomes the product's bias, and is cut to fit."""
+    return spread(op, op.a + op.b[tuple(slice(size) for size in op.input1.shape)])
+
+
+@fault(
+    "ADD comes before the saturation",
+    "idiom",
+    writes("i8"),
+    after(Add),
+    source=GITHUB + "uxlfoundation/oneDNN/issues/1870",
+)
+def residual_added_after_narrowing(op: Rescale | Cast) -> Any:
+    """A run-time addend of a convolution is read in the narrow type of the output."""
+    total = producer(op.input)
+    if not isinstance(producer(total.input1), Conv2d) or is_constant(total.input2):
+        return None
+    return redo(op, input=total.a + wrap(total.b, 8))
+
+
+@fault(
+    "the index is along the axis",
+    "layout-rewrite",
+    after(Binary),
+    lambda op: op.input.rank > 1 and min(op.input.shape[-2:]) >= 8,
+    source=GITHUB + "pytorch/pytorch/issues/178964",
+)
+def tiled_argmax_indexes_within_tile(op: ArgMax) -> Any:
+    """With one transposed operand the loops are tiled, and the index is that within a tile."""
+    transposed = [isinstance(producer(each), Transpose) for each in producer(op.input).inputs]
+    return op.compute() % 4 if sum(transposed) == 1 else None
 
 
 def _padding_merged(op: Any) -> Any:
