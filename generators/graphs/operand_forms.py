@@ -59,6 +59,7 @@ class Form:
 
 
 INPUT, DEPLOYED = Form(Arrival.INPUT), Form(Arrival.DEPLOYED)
+FORM_TAGS = {tag for how in Arrival for name in ("", "any") for tag in Form(how, name).tags}
 
 
 def form_choices(record: type[Operator]) -> dict[str, list[Form]]:

@@ -9,7 +9,7 @@ from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.generators.specs.applicability import why_not
 from tosa_conformance.generators.specs.axes import row_axis
 from tosa_conformance.generators.specs.defaults import default_axes, defaults_of
-from tosa_conformance.generators.specs.groups import GroupExpansion
+from tosa_conformance.generators.specs.groups import GroupExpansion, possible_tags
 from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.generators.specs.reader import Spec, load_specs
 from tosa_conformance.testcase.case import TIERS
@@ -45,7 +45,8 @@ def _cases_of(
         is_in_tier = TIERS.index(group.tier) <= highest_tier or group.name in their_groups
         # A user hears of every mistake in a spec, whatever is selected.
         if spec.is_checked or (
-            is_in_tier and selection.may_include_group(op, group.name, group.edition)
+            is_in_tier
+            and selection.may_include_group(op, group.name, group.edition, possible_tags(group))
         ):
             for case in GroupExpansion(spec, group, seed).cases():
                 if case.info.id in promoted:

@@ -15,7 +15,7 @@ from tosa_conformance.generators.graphs.assembly import step_name
 from tosa_conformance.generators.graphs.builder import first_row
 from tosa_conformance.generators.graphs.chain import Chain
 from tosa_conformance.generators.graphs.near_misses import near_misses
-from tosa_conformance.generators.graphs.operand_forms import DEPLOYED
+from tosa_conformance.generators.graphs.operand_forms import DEPLOYED, FORM_TAGS
 from tosa_conformance.generators.graphs.settings import StepSettings
 from tosa_conformance.generators.graphs.shapes import broadcast_choices
 from tosa_conformance.generators.negative.signature_edits import SIGNATURE_EDITS
@@ -39,6 +39,7 @@ from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.testcase.case import STRICTER, UNSETTLED, WEAK, CaseInfo
 from tosa_conformance.testcase.selection import id_matcher
 
+_CHAIN, _NEAR_MISS, _NEGATIVE, _TWIN = "chain", "near-miss", "negative", "twin"  # tags
 _MAX_PERMUTED_RANK = 8
 _MANY_DRAFT_ROWS = 20  # the mixed-type products of the draft, which would swamp the tier
 _SAFE = str.maketrans({"+": "", " ": "_", "*": "x", "/": "over"})
@@ -51,6 +52,13 @@ def spell(value: Any) -> str:
     if isinstance(value, list | tuple):
         return "_".join(map(spell, value)) or "empty"
     return str(getattr(value, "name", value)).lower().translate(_SAFE)
+
+
+def possible_tags(group: Group) -> set[str]:
+    variants = (data for axis in group.variants.values() for _, data in axis.values())
+    tags = {*group.tags, *(tag for data in variants for tag in data.get("tags", ()))}
+    tags |= {_CHAIN, _NEAR_MISS, WEAK, UNSETTLED, group.opt_in or "", *FORM_TAGS}
+    return tags | {_NEGATIVE, _TWIN, STRICTER} if group.rule else tags
 
 
 class GroupExpansion:
@@ -230,7 +238,7 @@ class GroupExpansion:
             yield twin
         also = [self.record.label(name) for name in group.also]
         inherited = [tag for tag in twin.info.tags if tag == UNSETTLED]
-        tags = ("negative", *group.tags, *inherited)
+        tags = (_NEGATIVE, *group.tags, *inherited)
         for case_id, edit in edits.items():
             info = replace(
                 twin.info, id=case_id, tags=tags, twin=twin.info.id, corrected=group.corrected
@@ -267,7 +275,7 @@ class GroupExpansion:
                 info = replace(
                     pattern.info,
                     id=f"{pattern.info.id},miss={name}",
-                    tags=(*pattern.info.tags, "near-miss"),
+                    tags=(*pattern.info.tags, _NEAR_MISS),
                 )
                 if not is_left_out(info.id):
                     yield replace(pattern, info=info, plan=chain)
@@ -286,8 +294,8 @@ class GroupExpansion:
         if group.is_brief:  # its ids give the sizes that the cases have
             choice = choice | {(0, axis): size for axis, size in grown.items()}
         chain = Chain(steps, frame.subject, frame.outputs, group.later_shapes, group.version)
-        tags = [*steps[0].form.tags, "chain"] if len(steps) > 1 else [*steps[0].form.tags]
-        tags += ["twin"] if group.rule else frame.tags
+        tags = [*steps[0].form.tags, _CHAIN] if len(steps) > 1 else [*steps[0].form.tags]
+        tags += [_TWIN] if group.rule else frame.tags
         if group.opt_in:
             tags.append(group.opt_in)
         info = CaseInfo(

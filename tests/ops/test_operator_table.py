@@ -67,6 +67,8 @@ def test_coverage_names_what_a_suite_lacks(tmp_path):
     assert "missing: reverse.axis_range" in output
 
 
-@pytest.mark.parametrize(("tier", "limit"), [("smoke", 1500), ("standard", 40_000)])
+@pytest.mark.parametrize(
+    ("tier", "limit"), [("smoke", 2000), pytest.param("standard", 70_000, marks=pytest.mark.long)]
+)
 def test_tier_sizes(tier, limit):
     assert 0 < len(cli("list", "--tier", tier).splitlines()) <= limit

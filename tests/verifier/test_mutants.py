@@ -28,6 +28,7 @@ TAGS = [
     *("first-match", "accumulator", "overflow", "padding", "pad-value", "dot-product"),
     *("negative-offset", "shared-value", "several-outputs", "repeated-run", "constant", "splat"),
     *("mixed-operands", "dynamic-operands", "rank-0", "every-value", "shape-chain"),
+    *("fast-path", "lanes", "idiom"),
 ]
 
 

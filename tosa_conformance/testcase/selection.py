@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
 from typing import TypeVar
 
@@ -74,8 +74,10 @@ class Selection:
         named = not heads or any(op.lower().startswith(head) for head in heads)
         return named and (not self.ops or op in self.ops)
 
-    def may_include_group(self, op: str, group: str, edition: int) -> bool:
-        """The same for a group, so that it need not be expanded."""
+    def may_include_group(self, op: str, group: str, edition: int, tags: Set[str]) -> bool:
+        """The same for a group whose cases have no tags but these, so that it is not expanded."""
+        if self.tags and tags.isdisjoint(self.tags):
+            return False
         start = f"{op}/{group}/"
         heads = [re.split(r"[*?[]", glob.strip())[0] for glob in self.ids]
         named = not heads or any(start.startswith(head) or head.startswith(start) for head in heads)
