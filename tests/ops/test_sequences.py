@@ -120,6 +120,14 @@ def test_a_nan_that_every_run_makes_is_required():
     assert not passes(case, [1, 1])
 
 
+@pytest.mark.parametrize("wave", ["SIN", "COS"])
+def test_a_result_without_a_bound_has_none_after_a_wave(wave):
+    graph = Sketch()
+    total = graph.apply("REDUCE_SUM", graph.input(F32, [3e38, 3e38, -3e38, -3e38]), axis=0)
+    case = graph.case(graph.apply(wave, total))
+    assert all(passes(case, [value]) for value in (-1, 0, 1, np.nan))
+
+
 def test_there_is_no_bound_where_an_inexact_result_may_leave_a_domain():
     graph = Sketch()
     near_zero = graph.apply("SUB", graph.apply("EXP", graph.input(F32, [0])), graph.input(F32, [1]))

@@ -135,7 +135,9 @@ def _candidates(op: Operator, given: Sequence[Interval], interval: Interval) -> 
     for point in op.turning_points(given):
         if (inside := interval.includes(point)).any():
             found.append(np.where(inside, point, interval.low))
-    return [*found, _with_nan(interval)] if interval.is_open.any() else found
+    if interval.is_open.any():  # a finite value too: SIN makes NaN of both ends
+        found += [_with_nan(interval), np.where(interval.is_open, 0, interval.low)]
+    return found
 
 
 def _with_nan(interval: Interval) -> Array:
