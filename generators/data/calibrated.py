@@ -1,6 +1,7 @@
 """Data that suits its place in a network, so that results neither vanish nor saturate."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -134,6 +135,29 @@ _BY_ROLE: dict[Role | None, Any] = {
     Role.MULTIPLIER: quantiser.multipliers,
     Role.SHIFT: quantiser.shifts,
 }
+
+
+@recipe_for(FLOATS)
+def rare_special(request: Request) -> Any:
+    """Calibrated values, with NaN, each infinity and each zero once among them."""
+    return _with_once(request, [math.inf, math.nan, -math.inf, 0.0, -0.0])
+
+
+@recipe_for(FLOATS)
+def rare_far(request: Request) -> Any:
+    """Calibrated values, with a few whose EXP or square leaves the type, and a few near zero."""
+    root = math.sqrt(request.dtype.maximum)
+    sizes = [1.1 * math.log(request.dtype.maximum), 2 * root, 1000, 20, 2.0**-13, 2 / root]
+    return _with_once(request, [sign * size for size in sizes for sign in (1, -1)])
+
+
+def _with_once(request: Request, others: Sequence[float]) -> Any:
+    """The others lie close together, so that most lines and windows hold none."""
+    values = np.array(calibrated(request), np.float64).ravel()
+    gap = max(1, min(request.line_length + 1, values.size // (2 * len(others))))
+    places = (1 + gap * np.arange(len(others)))[: values.size // 2]
+    values[places] = others[: places.size]
+    return values
 
 
 @recipe

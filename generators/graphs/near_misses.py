@@ -24,10 +24,13 @@ from tosa_conformance.generators.graphs.shapes import SAME_TENSOR, broadcast_fro
 from tosa_conformance.generators.graphs.steps import Seeds, contents_of
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Operand, Value
+from tosa_conformance.ops.base.dot_product import DotProduct
 from tosa_conformance.ops.base.roles import Role
-from tosa_conformance.ops.binary import Shift, Sub
+from tosa_conformance.ops.binary import Pow, Shift, Sub
+from tosa_conformance.ops.type_conversion import Cast
 
 _READERS = ("NEGATE", "LOGICAL_NOT", "RESCALE", "CAST")  # some one of them takes any type
+_FEW_STEPS = 4  # in a longer pattern, a result is either exported or read again
 _SIBLINGS = (
     ("ADD", "SUB"),
     ("MAXIMUM", "MINIMUM"),
@@ -114,7 +117,11 @@ def _second_uses(site: _Site) -> Iterator[_Miss]:
     chain, name, dtype = site.chain, step_name(site.index), site.result.dtype
     if name in chain.outputs or dtype is DType.SHAPE:
         return
-    yield _Miss("exported", replace(chain, outputs=[*chain.outputs, name]))
+    takes_turns = len(chain.steps) > _FEW_STEPS
+    if not (takes_turns and site.index % 2):
+        yield _Miss("exported", replace(chain, outputs=[*chain.outputs, name]))
+        if takes_turns:
+            return
     op = next(op for op in _READERS if any(row.first is dtype for row in OPERATORS[op].types))
     reader = replace(site.defaults(op), feeds={OPERATORS[op].input_operands[0].name: [name]})
     outputs = [*chain.outputs, PREVIOUS]
@@ -181,6 +188,21 @@ def _limits(site: _Site) -> Iterator[_Miss]:
             if new != old:
                 changed = site.with_argument(argument.name, new)
                 yield _Miss(f"other_{argument.name}", changed, keeps_shapes=False)
+
+
+def _odd_inputs(site: _Site) -> Iterator[_Miss]:
+    """A fused formula is often right for moderate numbers only."""
+    records = [step.record for step in site.chain.steps]
+    if site.index or not site.drawn or all(record.moves_data for record in records):
+        return
+    operand = site.drawn[0]
+    if not site.value(operand).dtype.is_float or contents_of(operand, site.step) != "calibrated":
+        return
+    # One such element would widen the bound of every dot product, or leave a domain.
+    if not any(issubclass(record, DotProduct | Pow) for record in records):
+        yield _Miss("far_input", site.with_argument(operand.name, "rare_far"))
+        if Cast not in records:
+            yield _Miss("special_input", site.with_argument(operand.name, "rare_special"))
 
 
 def _is_number(contents: Any) -> TypeGuard[float]:
@@ -266,6 +288,7 @@ _EDITS = (
     _broadcasts,
     _constants,
     _limits,
+    _odd_inputs,
     _operand_orders,
     _other_tensors,
     _axes,
