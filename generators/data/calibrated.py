@@ -161,6 +161,24 @@ def _with_once(request: Request, others: Sequence[float]) -> Any:
 
 
 @recipe
+def pruned(request: Request) -> Any:
+    """Calibrated weights of which three in four are 0, as kernels for sparse layers want them."""
+    return np.where(request.random.integers(0, 3, request.size), 0, np.ravel(calibrated(request)))
+
+
+@recipe
+def diagonal(request: Request) -> Any:
+    """Ones where the last two indices are equal: a product with it copies or selects."""
+    return np.resize(np.eye(*(1, 1, *request.shape)[-2:]), request.size)
+
+
+@recipe
+def triangle(request: Request) -> Any:
+    """Ones up to the diagonal: a causal mask, or the matrix of a running sum."""
+    return np.resize(np.tri(*(1, 1, *request.shape)[-2:]), request.size)
+
+
+@recipe
 def zero_point(request: Request) -> Any:
     """What stands for zero in the operator's input."""
     return np.full(request.size, request.source.zero_point)

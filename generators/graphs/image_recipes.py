@@ -38,9 +38,9 @@ def _same(window: _Window) -> tuple[int, int]:
     return total // 2, total - total // 2
 
 
-def _centred(window: _Window) -> tuple[int, int]:
+def _centred(window: _Window, extra: int = 0) -> tuple[int, int]:
     """PyTorch's usual: half a kernel on each side, less what no window reaches."""
-    half = (window.span - 1) // 2
+    half = (window.span - 1 + extra) // 2
     return half, max(0, half - (window.size + 2 * half - window.span) % window.stride)
 
 
@@ -100,6 +100,7 @@ IMAGE_RECIPES: dict[Role | None, Recipes] = {
     Role.PADDING: {
         "same": partial(_padding, _same),
         "centred": partial(_padding, _centred),
+        "half": partial(_padding, partial(_centred, extra=1)),
         "valid": partial(_padding, lambda window: (0, 0)),
         "ceil": partial(_padding, lambda window: _fitted(window, 0, 0)),
     },

@@ -113,7 +113,7 @@ class _Growth:
         is_splat = link.record.broadcasts and self._chance(0.1)
         step = replace(step, form=_SPLAT if is_splat else self.random.pick(_FORMS))
         for operand in link.record.data_operands:
-            if (operand.is_list or operand is not link.fed) and self._chance(0.6):
+            if (operand.is_list or operand.name != link.fed.name) and self._chance(0.6):
                 step = self._sharing(step, operand, key)
         return step
 

@@ -1,6 +1,7 @@
 """What specs can say about layers and graphs: forms, calibration, variants and near misses."""
 
 import json
+import pickle
 import re
 from itertools import product
 
@@ -210,6 +211,16 @@ def test_a_pair_has_its_two_operators_and_nothing_else(first, second):
         between = re.search(r"between=(\w+)", case.id)[1]
         wanted = [first, second] if between == "none" else [first, between, second]
         assert [op.name.lower() for op in uses(case)] == wanted
+
+
+@pytest.mark.parametrize("tag", ["random-graph", "pair", "idiom", "fast-path"])
+def test_a_case_is_the_same_in_a_worker_and_in_any_selection(tag):
+    planned = plan_cases(tosa.Selection(tags=tag, ops=["CONV2D", "ADD", "MATMUL"]))
+    for each in planned[:: len(planned) // 25]:
+        sent = pickle.loads(pickle.dumps(each))
+        assert sent.load().model.flatbuffer == each.load().model.flatbuffer, each.info.id
+    (alone,) = plan_cases(tosa.Selection(each.info.id))[:1]
+    assert alone.load().model.flatbuffer == each.load().model.flatbuffer
 
 
 def test_a_selection_by_tag_skips_no_group_that_has_it():
