@@ -169,13 +169,15 @@ def pruned(request: Request) -> Any:
 @recipe
 def diagonal(request: Request) -> Any:
     """Ones where the last two indices are equal: a product with it copies or selects."""
-    return np.resize(np.eye(*(1, 1, *request.shape)[-2:]), request.size)
+    *_, rows, columns = (1, 1, *request.shape)
+    return np.resize(np.eye(rows, columns), request.size)
 
 
 @recipe
 def triangle(request: Request) -> Any:
     """Ones up to the diagonal: a causal mask, or the matrix of a running sum."""
-    return np.resize(np.tri(*(1, 1, *request.shape)[-2:]), request.size)
+    *_, rows, columns = (1, 1, *request.shape)
+    return np.resize(np.tri(rows, columns), request.size)
 
 
 @recipe

@@ -57,6 +57,15 @@ def test_a_masked_position_stays_zero():
     assert not passes(case, [0.5, 0.5, np.nan])
 
 
+def test_a_tabulated_result_holds_inside_a_sequence():
+    graph = Sketch()
+    sums = graph.apply("ADD", graph.input(F32, [np.inf, 0]), graph.input(F32, [1, 0]))
+    case = graph.case(graph.mul(graph.apply("LOG", sums), graph.input(F32, [2, 2])))
+    assert passes(case, [np.inf, -np.inf])
+    assert not passes(case, [np.nan, -np.inf])
+    assert not passes(case, [np.inf, -200])
+
+
 def test_a_product_may_be_rounded_or_fused():
     graph, near_one = Sketch(), 1 + 2.0**-12
     x = graph.input(F32, [near_one])

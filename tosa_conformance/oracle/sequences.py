@@ -13,7 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.core.accuracy import EXACT_WITH_EITHER_ZERO, SEQUENCE, Band, Tolerance
+from tosa_conformance.core.accuracy import (
+    EXACT_WITH_EITHER_ZERO,
+    SEQUENCE,
+    TABULATED,
+    Band,
+    Tolerance,
+)
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops import Operator
@@ -36,6 +42,7 @@ def interval_of(dtype: DType, band: Band) -> Interval:
         low = reference - np.asarray(tolerance.below, np.int64)
         ends = _within_type(dtype, low, reference + np.asarray(tolerance.above, np.int64))
         return Interval(ends.low != 0, ends.high != 0) if dtype is DType.BOOL else ends
+    tolerance = _held_to_table(tolerance)
     low, high = reference - tolerance.below, reference + tolerance.above
     # The bound is on the rounded result, and a higher precision hands on the unrounded one.
     has_error = low < high
@@ -43,6 +50,15 @@ def interval_of(dtype: DType, band: Band) -> Interval:
     high = high + np.where(has_error & (high != 0), dtype.spacing(high) / 2, 0)
     interval = _with_flushing(dtype, _with_overflow(dtype, low, high))
     return interval.opened(np.isinf(tolerance.above) & ~np.isnan(reference))
+
+
+def _held_to_table(tolerance: Tolerance, where: Any = True) -> Tolerance:
+    """The formula bounds nothing at LOG(0) and the like, but a table states those results."""
+    if not np.any(is_tabulated := tolerance.flags & TABULATED):
+        return tolerance
+    is_stated = (is_tabulated != 0) & np.isinf(tolerance.above) & where
+    below, above = (np.where(is_stated, 0, each) for each in (tolerance.below, tolerance.above))
+    return replace(tolerance, below=below, above=above)
 
 
 def _with_flushing(dtype: DType, interval: Interval) -> Interval:
@@ -98,6 +114,9 @@ def carried_bands(op: Operator, given: Sequence[Interval], results: Sequence[Val
         if result.dtype.is_float and not op.monotonic:
             raise Unbounded(f"{op.name} reads an inexact integer as unsigned")
         if result.dtype.is_float:
+            if op.elementwise:
+                is_certain = reduce(np.logical_and, (each.low == each.high for each in given))
+                errors = tuple(_held_to_table(error, is_certain) for error in errors)
             bands.append(_float_band(result, _with_error(exact, errors)))
         else:
             interval = _with_error(exact, errors) if op.monotonic else _unknown(op, given)

@@ -9,8 +9,10 @@ from tosa_conformance.verifier.mutants.faults import (  # noqa: F401
     comparisons,
     convolutions,
     dot_products,
+    epilogues,
     folding,
     fusions,
+    idioms,
     indexing,
     kernels,
     layout,
@@ -19,10 +21,12 @@ from tosa_conformance.verifier.mutants.faults import (  # noqa: F401
     rescaling,
     resizing,
     rewrites,
+    shaped_kernels,
     state,
     tosa_1_1,
     unary,
     validation,
+    views,
 )
 from tosa_conformance.verifier.mutants.skipped_rules import SKIPPERS
 from tosa_conformance.verifier.mutants.variation import FAULTS, UNUSUAL

@@ -20,6 +20,9 @@ GITHUB = "https://github.com/"
 LLVM = "https://github.com/llvm/llvm-project/"
 IREE = "https://github.com/iree-org/iree/"
 EXECUTORCH = "https://github.com/pytorch/executorch/"
+ONEDNN = "https://github.com/uxlfoundation/oneDNN/"
+MLX = "https://github.com/ml-explore/mlx/"
+COREML = "https://github.com/apple/coremltools/"
 TIM_VX = "https://github.com/VeriSilicon/TIM-VX/"
 
 

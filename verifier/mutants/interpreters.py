@@ -44,12 +44,12 @@ class Varied(Interpreter):
         return self
 
     def bind(self, node: Node, block: Block, values: Mapping[str, Value]) -> Operator:
-        self._place = node, block
+        self.place = node, block
         return super().bind(node, block, values)
 
     def apply(self, op: Operator) -> list[Value]:
         self.applied.append(op)
-        node, block = self._place
+        node, block = self.place
         results = zip(super().apply(op), node.outputs, strict=True)
         return [Traced(value, op, name, block) for value, name in results]
 
