@@ -16,6 +16,7 @@ from tosa_conformance.ops.pooling import Average, MaxPool2d
 from tosa_conformance.ops.reduction import ArgMax, ReduceExtremum, ReduceProduct, ReduceSum
 from tosa_conformance.ops.type_conversion import Cast, Rescale
 from tosa_conformance.ops.variable import Named
+from tosa_conformance.oracle.partial_sums import accumulator, pairwise, summed
 from tosa_conformance.verifier.mutants.helpers import (
     computes_floats,
     draft,
@@ -29,7 +30,6 @@ from tosa_conformance.verifier.mutants.helpers import (
     with_data,
     writes,
 )
-from tosa_conformance.verifier.mutants.partial_sums import accumulator, pairwise, summed
 from tosa_conformance.verifier.mutants.variation import unusual
 
 

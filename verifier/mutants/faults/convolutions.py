@@ -14,6 +14,7 @@ from tosa_conformance.ops.convolution import (
     TransposeConv2d,
 )
 from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
+from tosa_conformance.oracle.partial_sums import summed
 from tosa_conformance.verifier.backend import Crashed
 from tosa_conformance.verifier.mutants.helpers import (
     EXECUTORCH,
@@ -26,7 +27,6 @@ from tosa_conformance.verifier.mutants.helpers import (
     wrap,
     writes,
 )
-from tosa_conformance.verifier.mutants.partial_sums import summed
 from tosa_conformance.verifier.mutants.variation import fault
 
 

@@ -9,6 +9,7 @@ from tosa_conformance.ops.base.dot_product import DotProduct
 from tosa_conformance.ops.convolution import Conv2d, Conv3d, DepthwiseConv2d, TransposeConv2d
 from tosa_conformance.ops.fft import Fft2d, Rfft2d, Transform
 from tosa_conformance.ops.matmul import MatMul
+from tosa_conformance.oracle.partial_sums import accumulator, summed
 from tosa_conformance.verifier.mutants.helpers import (
     coarse,
     floats,
@@ -25,7 +26,6 @@ from tosa_conformance.verifier.mutants.helpers import (
     wrap,
     writes,
 )
-from tosa_conformance.verifier.mutants.partial_sums import accumulator, summed
 from tosa_conformance.verifier.mutants.variation import fault
 
 

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.ops.pooling import AvgPool2d, MaxPool2d
+from tosa_conformance.oracle.partial_sums import summed
 from tosa_conformance.verifier.mutants.helpers import (
     c_divide,
     floats,
@@ -17,7 +18,6 @@ from tosa_conformance.verifier.mutants.helpers import (
     unsigned,
     wrap,
 )
-from tosa_conformance.verifier.mutants.partial_sums import summed
 from tosa_conformance.verifier.mutants.variation import fault
 
 

@@ -17,6 +17,7 @@ from tosa_conformance.ops.reduction import (
     ReduceSum,
     Reduction,
 )
+from tosa_conformance.oracle.partial_sums import summed
 from tosa_conformance.verifier.mutants.helpers import (
     IREE,
     LLVM,
@@ -34,7 +35,6 @@ from tosa_conformance.verifier.mutants.helpers import (
     toward_zero,
     unsigned,
 )
-from tosa_conformance.verifier.mutants.partial_sums import summed
 from tosa_conformance.verifier.mutants.variation import fault
 
 

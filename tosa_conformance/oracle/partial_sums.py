@@ -1,4 +1,4 @@
-"""Dot products one term at a time, for variations that round each partial sum."""
+"""Dot products one term at a time, with each partial sum rounded."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import product
@@ -12,7 +12,6 @@ from tosa_conformance.ops.convolution import Convolution, DepthwiseConv2d, Trans
 from tosa_conformance.ops.matmul import MatMul, MatMulTransposed
 from tosa_conformance.ops.pooling import Average
 from tosa_conformance.ops.reduction import ReduceSum
-from tosa_conformance.verifier.mutants.helpers import rounded
 
 
 def in_order(terms: Iterable[Array]) -> Any:
@@ -43,9 +42,9 @@ def summed(
     terms = (term.astype(dtype.storage) for term in _terms(op, step, padding))
     total = np.broadcast_to(add(terms), op.output.shape).astype(np.float64)
     if isinstance(op, Average):
-        return rounded(dtype, total / op.count())
+        return dtype.widen(dtype.narrow(total / op.count()))
     if isinstance(op, Convolution):
-        return rounded(op.output.dtype, total) + op.addend()
+        return op.output.dtype.widen(op.output.dtype.narrow(total)) + op.addend()
     return total
 
 
