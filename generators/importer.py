@@ -11,11 +11,10 @@ from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.errors import InputError, OutOfScopeError
 from tosa_conformance.core.graph import Graph, Node
-from tosa_conformance.formats import npy
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.text import check_schema, read_bytes, read_json
+from tosa_conformance.generators.arrays import MAX_FILE_BYTES, as_input
 from tosa_conformance.generators.specs.status import is_unsettled
-from tosa_conformance.ops import OPERATORS
 from tosa_conformance.suite import desc
 from tosa_conformance.testcase.assess import assess
 from tosa_conformance.testcase.case import UNSETTLED, Case, CaseInfo, Verdict
@@ -84,17 +83,11 @@ class ForeignCase:
         return dict(zip(names, files, strict=True))
 
     def _input(self, fields: dict[str, Any], name: str, graph: Graph) -> Array:
-        tensor, files = graph.main.tensors[name], self._input_files(fields)
+        files = self._input_files(fields)
         if name not in files:
             raise InputError(f"{self.desc_path}: no file is given for the graph's input {name!r}")
         path = self._inside(files[name])
-        try:
-            array = npy.decode(read_bytes(path, 8 * limits.MAX_ELEMENTS + 4096), tensor.dtype)
-            if not tensor.admits(array.shape):
-                raise ValueError(f"it has shape {list(array.shape)}")
-            return _stored_as(tensor.dtype, array, unsigned=_is_read_as_unsigned(graph, name))
-        except ValueError as error:
-            raise InputError(f"{path}: it cannot be {name!r}, a {tensor}: {error}") from None
+        return as_input(graph, name, read_bytes(path, MAX_FILE_BYTES), path)
 
     def _info(self, graph: Graph) -> CaseInfo:
         subject = _subject(graph)
@@ -130,29 +123,6 @@ def _is_well_formed(fields: Any) -> bool:
     return all(
         isinstance(names, list) and all(isinstance(name, str) for name in names) for names in lists
     ) and isinstance(fields.get("tosa_file"), str)
-
-
-def _stored_as(dtype: DType, array: Array, *, unsigned: bool) -> Array:
-    """Arm's tools keep narrow integers in wider files, and unsigned ones as they are."""
-    if not (dtype.is_integer and array.dtype.kind in "iu"):
-        if array.dtype != dtype.storage:
-            raise ValueError(f"it holds {array.dtype}")
-        return array
-    least, most = -(1 << (dtype.bits - 1)), (1 << dtype.bits) - 1 if unsigned else dtype.maximum
-    for value in (int(array.min()), int(array.max())) if array.size else ():
-        if not least <= value <= most:
-            raise ValueError(f"it holds {value}, which is outside {least} to {most}")
-    return dtype.narrow(array)
-
-
-def _is_read_as_unsigned(graph: Graph, name: str) -> bool:
-    """Tensors have no sign of their own: RESCALE and CAST have flags for their operands'."""
-    return any(
-        node.attributes.get(operand.unsigned_by or "")
-        for node in graph.main.nodes
-        for operand, given in zip(OPERATORS[node.op].input_operands, node.inputs, strict=False)
-        if given == name
-    )
 
 
 def _subject(graph: Graph) -> Node | None:

@@ -7,10 +7,14 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.requirements import Claim
+from tosa_conformance.formats import npy
+from tosa_conformance.generators.models.inputs import Given, given_arrays
 from tosa_conformance.generators.writer import write_suite
 from tosa_conformance.testcase.case import Case
 from tosa_conformance.testcase.model import Model
@@ -24,13 +28,17 @@ from tosa_conformance.verifier.judge.tolerance import Rules, relaxations
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Result
 from tosa_conformance.verifier.run import RunOptions, run_cases
-from tosa_conformance.verifier.workers.pool import DEFAULT_TIMEOUT, Pool
+from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.case_sources import select_cases
 from tosa_conformance.workflows.generate import generate_suite
+from tosa_conformance.workflows.models.examiner import Examiner
+from tosa_conformance.workflows.models.files import ModelFile
 from tosa_conformance.workflows.options import Options
 from tosa_conformance.workflows.outputs import check_outputs
+from tosa_conformance.workflows.run_setup import files_read, timeout_from
 
 PathLike: TypeAlias = str | os.PathLike[str]
+Inputs: TypeAlias = Sequence[Array | PathLike] | Mapping[str, Array | PathLike]
 RunFunction: TypeAlias = Callable[[Model, Sequence[Array]], Any]
 
 
@@ -41,9 +49,15 @@ def generate(
     specs: Sequence[PathLike] = (),
     seed: int = 0,
     jobs: int = 1,
+    model: PathLike | None = None,
+    inputs: Inputs = (),
+    anonymous: bool = False,
 ) -> str:
     """Write a suite, and return its identity hash."""
     write = partial(write_suite, destination=Path(folder), jobs=jobs)
+    if file := _model(model, inputs, seed, anonymous):
+        found = select_cases(selection or Selection(), None, _paths(specs), seed, file)
+        return write(found.sources).identity
     return generate_suite(selection or Selection(), _paths(specs), seed, write).identity
 
 
@@ -53,9 +67,13 @@ def cases(
     suite: PathLike | None = None,
     specs: Sequence[PathLike] = (),
     seed: int = 0,
+    model: PathLike | None = None,
+    inputs: Inputs = (),
+    anonymous: bool = False,
 ) -> Iterator[Case]:
-    """Load cases from a suite, or build them from specs, one at a time."""
-    found = select_cases(selection or Selection(), _path(suite), _paths(specs), seed)
+    """Load cases from a suite, or build them from specs or a model, one at a time."""
+    file = _model(model, inputs, seed, anonymous)
+    found = select_cases(selection or Selection(), _path(suite), _paths(specs), seed, file)
     return (source.load() for source in found.sources)
 
 
@@ -110,32 +128,75 @@ def verify(
     specs: Sequence[PathLike] = (),
     seed: int = 0,
     jobs: int = 1,
-    timeout: float = DEFAULT_TIMEOUT,
+    timeout: float | None = None,
     relax: Sequence[str] = (),
     expect: Sequence[PathLike] = (),
     report: PathLike | None = None,
+    model: PathLike | None = None,
+    inputs: Inputs = (),
+    anonymous: bool = False,
+    reproducers: PathLike | None = None,
 ) -> Report:
     """Run a backend in worker processes, as the `verify` command does."""
     spec = BackendSpec(
         backend if isinstance(backend, str) else _import_path(backend), options or {}
     )
     selection, paths = selection or Selection(), _paths(specs)
-    check_outputs({"report": _path(report)}, [*_paths(expect), *paths])
-    rerun = Options(
+    file = _model(model, inputs, seed, anonymous)
+    alike = Options(
         backend=spec.name,
         backend_option=[f"{key}={value}" for key, value in spec.options.items()],
-        timeout=None if timeout == DEFAULT_TIMEOUT else timeout,
+        timeout=timeout,
         relax=relaxations(relax),
         tosa_version=selection.claim.version if selection.claim.states_version else None,
         suite=_path(suite),
         specs=paths,
         seed=seed,
-    ).rerun_command()
-    with Pool(spec, timeout=timeout, relax=relax, claim=selection.claim) as pool:
+        expect=_paths(expect),
+        model=_path(model),
+        input=[_argument(name, each) for name, each in _named(inputs) if _is_file(each)],
+        anonymous=anonymous,
+        reproducers=_path(reproducers),
+    )
+    check_outputs({"report": _path(report)}, files_read(alike))
+    with Pool(spec, timeout=timeout_from(alike), relax=relax, claim=selection.claim) as pool:
         pool.start()
-        found = select_cases(selection, _path(suite), paths, seed)
-        run_options = RunOptions(jobs, _paths(expect), _path(report), rerun_command=rerun)
+        found = select_cases(selection, _path(suite), paths, seed, file)
+        run_options = RunOptions(
+            jobs,
+            alike.expect,
+            _path(report),
+            rerun_command=alike.rerun_command(),
+            examine=Examiner(pool, found.sources, alike),
+        )
         return run_cases(found, pool, run_options)
+
+
+def _model(path: PathLike | None, inputs: Inputs, seed: int, anonymous: bool) -> ModelFile | None:
+    given: list[Given] = []
+    for number, (name, each) in enumerate(_named(inputs)):
+        if _is_file(each):
+            given += given_arrays([_argument(name, each)])
+        else:
+            given.append((name, f"input {name or number}", npy.encode(np.asarray(each))))
+    if path is None and (given or anonymous):
+        raise InputError("`inputs` and `anonymous` need a model")
+    return None if path is None else ModelFile(Path(path), given, seed, anonymous)
+
+
+def _named(inputs: Inputs) -> list[tuple[str | None, Any]]:
+    if isinstance(inputs, Mapping):
+        return list(inputs.items())
+    is_one = _is_file(inputs) or isinstance(inputs, np.ndarray)
+    return [(None, inputs)] if is_one else [(None, each) for each in inputs]
+
+
+def _is_file(given: object) -> bool:
+    return isinstance(given, str | os.PathLike)
+
+
+def _argument(name: str | None, file: PathLike) -> str:
+    return f"{name}={os.fspath(file)}" if name else os.fspath(file)
 
 
 def _import_path(target: Any) -> str:

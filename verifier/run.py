@@ -1,6 +1,6 @@
 """One run of a backend over cases, from the claim to the closing line of the report."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -8,7 +8,7 @@ from pathlib import Path
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.suite.case_files import digest
-from tosa_conformance.testcase.case import TIERS, CaseSource
+from tosa_conformance.testcase.case import TIERS, WHOLE_MODEL, CaseSource
 from tosa_conformance.testcase.selection import Selection, families, within
 from tosa_conformance.verifier.backends.fingerprint import fingerprint
 from tosa_conformance.verifier.gate.expectations import Expectations, Tested
@@ -40,6 +40,8 @@ class RunOptions:
     last_failed: bool = False
     for_baseline: bool = False  # every case counts, however old the other expectation files are
     rerun_command: str = ""  # runs one case again, when an id is added
+    # Runs a whole model, and then asks the backend about its layers.
+    examine: Callable[[CaseSource], Result] | None = None
 
 
 def run_cases(
@@ -91,7 +93,7 @@ def run_cases(
     remaining = [source for case_id, source in shard.items() if case_id not in gate.results]
     fresh = chain(
         (dropped[source.info.id] for source in remaining if source.info.id in dropped),
-        pool.run([source for source in remaining if source.info.id not in dropped], options.jobs),
+        _results([source for source in remaining if source.info.id not in dropped], pool, options),
     )
     with ReportWriter(options.report, header, finished) as writer:
         for result in finished:
@@ -105,6 +107,16 @@ def run_cases(
         report = Report(header, results, list(expectations.unmatched))
         writer.finish(report)
     return report
+
+
+def _results(sources: Sequence[CaseSource], pool: Pool, options: RunOptions) -> Iterator[Result]:
+    others = []
+    for source in sources:
+        if options.examine and WHOLE_MODEL in source.info.tags:
+            yield options.examine(source)
+        else:
+            others.append(source)
+    yield from pool.run(others, options.jobs)
 
 
 def what_was_tested(cases: Cases, pool: Pool, options: RunOptions, report: Report) -> Tested:

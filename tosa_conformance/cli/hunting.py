@@ -4,7 +4,6 @@ import math
 import sys
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from textwrap import indent
 from typing import TYPE_CHECKING, Any
@@ -31,7 +30,7 @@ def _shrink_and_save(
     from tosa_conformance.workflows.shrink import shrunk
 
     smaller = [shrunk(failure, pool, seconds) for failure in failures]
-    rerun = replace(options, suite=folder, specs=(), seed=None).rerun_command()
+    rerun = options.on_suite(folder).rerun_command()
     suite = bug_report.save(smaller, pool.backend, folder, rerun)
     for failure, stored in zip(smaller, suite.cases, strict=True):
         signature = failure.case.model.signature
@@ -39,6 +38,8 @@ def _shrink_and_save(
         outputs = ", ".join(map(str, signature.outputs.values()))
         shared.echo(f"{failure.case.id}: ({inputs}) -> {outputs}")
         shared.echo(indent(f"{failure.result.outcome}: {failure.result.message}", "  | "))
+        if failure.ran_out:
+            shared.echo(f"  Shrinking ran out of time after {seconds:g} s; see --shrink-seconds.")
         shared.echo(f"  saved in {folder / stored.folder}")
 
 
@@ -65,6 +66,8 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
     The exit code is 0 if a case was saved, and 2 if none fails.
     """
     from tosa_conformance.generators.writer import check_destination
+    from tosa_conformance.testcase.case import WHOLE_MODEL
+    from tosa_conformance.workflows.models.examiner import smallest_part
     from tosa_conformance.workflows.run_setup import cases_from, pool_from
     from tosa_conformance.workflows.shrink import first_failure
 
@@ -75,6 +78,8 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
             raise InputError(
                 "no selected case fails on this backend, so there is nothing to shrink"
             )
+        if WHOLE_MODEL in failure.case.info.tags:
+            failure = smallest_part(failure, pool)
         _shrink_and_save([failure], pool, options, shrink_seconds, output)
 
 

@@ -7,7 +7,7 @@ from tosa_conformance.workflows.options import CASES, Group, Options
 
 
 @click.command("list")
-@shared.takes_options(Group.SELECTION | Group.SUITE)
+@shared.takes_options(Group.SELECTION | Group.SUITE | Group.INPUTS)
 def list_cases(options: Options) -> None:
     """Print the id of each selected case."""
     from tosa_conformance.workflows.run_setup import cases_from
@@ -19,10 +19,14 @@ def list_cases(options: Options) -> None:
 @shared.takes_options(CASES)
 @click.option("--full", is_flag=True, help="Print large tensors whole.")
 def show(options: Options, full: bool) -> None:
-    """Print a case: its graph, inputs, and what must happen."""
-    from tosa_conformance.testcase.describe import describe_case
-    from tosa_conformance.workflows.run_setup import cases_from
+    """Print a case: its graph, inputs, and what must happen. Or sum up a --model."""
+    from tosa_conformance.testcase.describe import describe_case, describe_model
+    from tosa_conformance.workflows.run_setup import cases_from, model_from
 
+    if not options.cases and (file := model_from(options)):
+        cut = file.read().cut
+        shared.echo(f"{file.path}: {len(cut.layers):,} layers\n{describe_model(cut.graph)}")
+        return
     sources = cases_from(options).sources
     named = [source for source in sources if source.info.id in map(str.lower, options.cases)]
     for source in named if len(named) == len(options.cases) > 0 else sources:
@@ -30,7 +34,7 @@ def show(options: Options, full: bool) -> None:
 
 
 @click.command()
-@shared.takes_options(Group.SELECTION | Group.SUITE)
+@shared.takes_options(Group.SELECTION | Group.SUITE | Group.INPUTS)
 @click.option("--json", "as_json", is_flag=True, help="Print every row, rule and path as JSON.")
 def coverage(options: Options, as_json: bool) -> None:
     """Show which type rows, ERROR_IF rules and paths the selected cases cover."""

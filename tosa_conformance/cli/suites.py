@@ -1,6 +1,7 @@
 """Commands that write a suite."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -83,26 +84,33 @@ def generate(options: Options, output: Path, mlir: str | None) -> None:
 
 
 @click.command("import")
-@click.argument("folder", type=click.Path(exists=True, path_type=Path))
+@click.argument("folder", metavar="MODEL_OR_FOLDER", type=click.Path(exists=True, path_type=Path))
 @click.option(
     "--skip-unsupported",
     is_flag=True,
     help="Leave out tests with block-scaled types or unknown operators, and count them.",
 )
-@shared.takes_options(Group.JOBS)
+@shared.takes_options(Group.INPUTS | Group.SEED | Group.JOBS)
 @_output_option
 @_mlir_option
 def import_tests(
     options: Options, folder: Path, output: Path, mlir: str | None, *, skip_unsupported: bool
 ) -> None:
-    """Add expected outputs to tests in Arm's layout: desc.json, a graph and inputs."""
+    """Make a suite of a model and its layers, or of tests in Arm's layout."""
     from collections import Counter
 
     from tosa_conformance.core.errors import InputError, OutOfScopeError
     from tosa_conformance.generators.importer import find_cases
     from tosa_conformance.generators.twins import with_twins
     from tosa_conformance.verifier.reports.summary import cases
+    from tosa_conformance.workflows.models.files import is_model
+    from tosa_conformance.workflows.run_setup import cases_from
 
+    if is_model(folder):
+        _write(cases_from(replace(options, model=folder)).sources, options, output, mlir)
+        return
+    if given := options.values_of(Group.INPUTS | Group.SEED):
+        raise InputError(f"--{next(iter(given))} is for a model, and {folder} is none")
     found = find_cases(folder)
     kept = [case for case in found if case.is_in_scope()] if skip_unsupported else found
     if skipped := len(found) - len(kept):

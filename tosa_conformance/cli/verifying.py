@@ -2,12 +2,15 @@
 
 import re
 from dataclasses import replace
+from pathlib import Path
 
 import click
 
 from tosa_conformance.cli import shared
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.workflows.options import IN_SETTINGS, TESTING, Group, Options
+
+_REPRODUCERS = Path("output/reproducers")
 
 
 def _shard(text: str | None) -> tuple[int, int]:
@@ -25,8 +28,9 @@ def verify(options: Options) -> None:
     from tosa_conformance.verifier.gate.expectations import read_expectations
     from tosa_conformance.verifier.reports import summary, terminal
     from tosa_conformance.verifier.run import RunOptions, run_cases, what_was_tested
+    from tosa_conformance.workflows.models.examiner import Examiner
     from tosa_conformance.workflows.outputs import check_outputs, write_views
-    from tosa_conformance.workflows.run_setup import cases_from, jobs_from, pool_from
+    from tosa_conformance.workflows.run_setup import cases_from, files_read, jobs_from, pool_from
 
     if options.resume and (options.last_failed or not options.report):
         raise InputError("--resume needs the --report of the interrupted run, and no --last-failed")
@@ -34,7 +38,7 @@ def verify(options: Options) -> None:
         others = [path for path in options.expect if path.resolve() != baseline.resolve()]
         options = replace(options, expect=others, fail_fast=False)
     outputs = {"write-baseline": baseline, "report": options.report}
-    check_outputs(outputs | options.values_of(Group.VIEWS), [*options.expect, *options.specs])
+    check_outputs(outputs | options.values_of(Group.VIEWS), files_read(options))
     if baseline and baseline.is_file():
         read_expectations(baseline)  # refuse now, not after the run
     run_options = RunOptions(
@@ -51,6 +55,8 @@ def verify(options: Options) -> None:
     with pool_from(options) as pool, shared.progress("Verifying") as advance:
         pool.start()
         cases = cases_from(options)
+        saving = replace(options, reproducers=options.reproducers or _REPRODUCERS)
+        run_options = replace(run_options, examine=Examiner(pool, cases.sources, saving))
         report = run_cases(cases, pool, run_options, lambda _, total: advance(1, total))
     # The verdict and the baseline come first, so that a disk that has filled up loses neither.
     click.echo(terminal.render(report, verdict=not baseline), nl=False)

@@ -73,16 +73,21 @@ class Expected:
 
     `value` is a correct result. The first band supports subnormal values; the others flush
     those of some types, or use a freedom that the draft gives.
+
+    A whole model's result must also lie in its `budget`, which the specification does not ask.
     """
 
     dtype: DType
     value: Array
     bands: tuple[Band, ...]
+    budget: Band | None = None
 
 
 EXACT = Tolerance("exact", flags=BIT_FOR_BIT)
 EXACT_WITH_EITHER_ZERO = Tolerance("exact, with either sign of zero")
 SEQUENCE = Tolerance("the bounds of a sequence of operators", compliance={})
+ANY_NUMBER = Tolerance("a number, where the reference is finite", compliance={})
+BUDGET = Tolerance("the error budget, measured on legal implementations", compliance={})
 
 
 def ulp(dtype: DType, reference: Array) -> Array:

@@ -117,6 +117,7 @@ class WithinUlp(Function):
 
 class Ceil(WithinUlp, name="CEIL", opcode=34):
     ulps = 0.5
+    jumps = True
 
     def compute(self) -> Any:
         return np.ceil(self.x)
@@ -124,6 +125,7 @@ class Ceil(WithinUlp, name="CEIL", opcode=34):
 
 class Floor(WithinUlp, name="FLOOR", opcode=38):
     ulps = 0.5
+    jumps = True
 
     def compute(self) -> Any:
         return np.floor(self.x)

@@ -53,16 +53,16 @@ class Analysis:
         self.precision, self.orders_zeros = graph.version, False
         self.uses: list[Operator] = []
         self.specialised = False
+        self.place: tuple[Node, Block] | None = None  # the operator that is being checked or run
 
-    @staticmethod
-    def specialise(graph: Graph, inputs: Sequence[Array]) -> Graph:
-        """A copy of a graph with dynamic sizes, which has those that follow from these inputs."""
-        analysis = Analysis(graph.copy())
-        analysis.specialised, main = True, analysis.graph.main
+    def specialise(self, inputs: Sequence[Array]) -> Graph:
+        """Work on a copy of the graph, whose dynamic sizes follow from these inputs."""
+        self.specialised, self.graph = True, self.graph.copy()
+        main = self.graph.main
         for name, array in zip(main.inputs, inputs, strict=False):
             if main.tensors[name].admits(array.shape):
                 main.tensors[name] = Tensor(main.tensors[name].dtype, array.shape)
-        return analysis.check().graph
+        return self.check().graph
 
     def call(self, block: str, inputs: Sequence[Value]) -> list[Value]:
         raise NotKnownYet
@@ -110,6 +110,7 @@ class Analysis:
         values: dict[str, Value] = {}
         _define(block.inputs, block, values)
         for node in block.nodes:
+            self.place = node, block
             _check_defined(node.inputs, values)
             if any(
                 DYNAMIC in block.tensors[name].shape
@@ -130,6 +131,7 @@ class Analysis:
                 for name, value, data in zip(node.outputs, op.outputs, op.results(), strict=True):
                     values[name].known = value.known = value.dtype.narrow(data)
             self.uses.append(op)
+        self.place = None
         _check_defined(block.outputs, values)
         if not all(_is_tensor(values[name]) for name in block.inputs + block.outputs):
             raise Invalid({"graph.shape_interface": "A graph's input or output is a shape_t."})

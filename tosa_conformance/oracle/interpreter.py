@@ -49,9 +49,14 @@ class Interpreter(Analysis):
         body = self.graph.blocks[block]
         self._check_limits(body)
         values = dict(zip(body.inputs, inputs, strict=True))
+        last_reader = {name: node for node in body.nodes for name in node.inputs}
         for node in body.nodes:
+            self.place = node, body
             op = self.bind(node, body, values)
             values.update(zip(node.outputs, self.apply(op), strict=True))
+            for name in node.inputs:  # a whole model's results would not fit in memory at once
+                if last_reader[name] is node and name not in body.outputs:
+                    values.pop(name, None)
         return [values[name] for name in body.outputs]
 
     def _check_limits(self, body: Block) -> None:

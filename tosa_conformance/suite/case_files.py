@@ -90,7 +90,7 @@ def _encode_bands(expected: Expected) -> tuple[list[dict[str, Any]], Array | Non
         return names_by_id[id(part)]
 
     bands = []
-    for number, band in enumerate(expected.bands):
+    for number, band in enumerate(filter(None, (*expected.bands, expected.budget))):
         tolerance = band.tolerance
         parts = {"reference": band.reference} | {
             name: getattr(tolerance, name) for name in ("below", "above", "flags")
@@ -101,6 +101,8 @@ def _encode_bands(expected: Expected) -> tuple[list[dict[str, Any]], Array | Non
         entry |= {"version": band.version, "edition": band.edition}
         if tolerance.dot_product:
             entry["dot_product"] = asdict(tolerance.dot_product)
+        if band is expected.budget:
+            entry["is_budget"] = True
         bands.append(entry)
     if not columns:
         return bands, None
@@ -155,4 +157,5 @@ def _decode_bands(dtype: DType, value: Array, entries: list[Any], table: Any) ->
         version = version_named(entry.get("version", VERSIONS[0]))
         edition = checked_edition(entry.get("edition", FIRST_EDITION))
         bands.append(Band(fetch(entry["reference"]), tolerance, version, edition))
-    return Expected(dtype, value, tuple(bands))
+    budget = bands.pop() if entries[-1].get("is_budget") else None
+    return Expected(dtype, value, tuple(bands), budget)

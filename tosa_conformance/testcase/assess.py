@@ -5,13 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
-from tosa_conformance.core.accuracy import Expected
+from tosa_conformance.core.accuracy import Band, Expected
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.ops import OPERATORS
 from tosa_conformance.oracle.analysis import Analysis, Invalid, Violation
 from tosa_conformance.oracle.bounds import expected_results
+from tosa_conformance.oracle.budget import budgeted_results
 from tosa_conformance.oracle.sequences import Unbounded
 from tosa_conformance.testcase.case import Case, CaseInfo, Invocation, Verdict
 from tosa_conformance.testcase.model import Model, Signature
+
+_BOUNDED_DEPTH = 16  # operators, past which the bounds of a float sequence say little
 
 
 def assess(
@@ -24,7 +28,7 @@ def assess(
         if model.graph.is_dynamic:
             results = []
             for each in inputs:
-                analysis = Analysis(Analysis.specialise(model.graph, each)).check()
+                analysis = Analysis(Analysis(model.graph).specialise(each)).check()
                 results += expected_results(analysis.graph, [each], data_set)
         else:
             results = expected_results(analysis.check().graph, inputs, data_set)
@@ -42,12 +46,38 @@ def assess(
     return Case(info, model, analysis.requirements, invocations)
 
 
+def assess_with_budget(info: CaseInfo, model: Model, inputs: Sequence[Array]) -> Case:
+    """For a valid model, or a part of one, with static sizes."""
+    graph = model.graph
+    computing = [
+        node for node in graph.nodes() if node.inputs and not OPERATORS[node.op].moves_data
+    ]
+    types = (tensor.dtype for block in graph.blocks.values() for tensor in block.tensors.values())
+    has_floats = any(dtype.is_float for dtype in types)
+    case = None
+    if not has_floats or len(computing) <= _BOUNDED_DEPTH:
+        case = assess(info, model, [inputs])
+        bounded = case.invocations[0].expected
+        is_exact = bounded and all(each.bands[0].tolerance.is_exact for each in bounded)
+        if is_exact or not case.is_run:
+            return case
+    expected = budgeted_results(graph, inputs)
+    if case and case.verdict is Verdict.VALID:
+        expected = [
+            replace(each, budget=other.budget)
+            for each, other in zip(bounded, expected, strict=True)
+        ]
+    requirements = Analysis(graph).check().requirements
+    return Case(info, model, requirements, [Invocation(inputs, list(map(_detached, expected)))])
+
+
 def _detached(expected: Expected) -> Expected:
     """A layout operator's result is a view of its input, which the caller may write to."""
     value = np.array(expected.value, order="C")
     value.flags.writeable = False
-    bands = (
-        replace(band, reference=value) if band.reference is expected.value else band
-        for band in expected.bands
-    )
-    return replace(expected, value=value, bands=tuple(bands))
+
+    def moved(band: Band) -> Band:
+        return replace(band, reference=value) if band.reference is expected.value else band
+
+    budget = expected.budget and moved(expected.budget)
+    return Expected(expected.dtype, value, tuple(map(moved, expected.bands)), budget)

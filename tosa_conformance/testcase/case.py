@@ -15,6 +15,7 @@ from tosa_conformance.testcase.model import Model
 TIERS = ("smoke", "standard", "exhaustive")
 
 WEAK = "weak"  # the tag of a degenerate case, which shows little more than that its graph runs
+MODEL, WHOLE_MODEL = "model", "whole-model"  # of the cases that are cut from a user's model
 # Tags of cases that have no part in "conforms".
 STRICTER = "stricter"  # it asks for more than the specification does
 UNSETTLED = "unsettled"  # valid on one reading of the specification, and invalid on another

@@ -1,16 +1,19 @@
 """A case as text, for people."""
 
 import sys
+from collections import Counter
 from collections.abc import Iterator
-from textwrap import indent
+from textwrap import fill, indent
 from typing import Any
 
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.case import Case, Verdict
 
+_LISTED = 8
 _VERDICTS = {
     Verdict.ERROR: "must be rejected",
     Verdict.UNBOUNDED: "must run, but its result is not judged",
@@ -41,6 +44,21 @@ def _attribute(value: Any) -> str:
     if isinstance(value, np.ndarray):
         return " ".join(describe_array(value).split())
     return str(list(value) if isinstance(value, tuple) else value)
+
+
+def describe_model(graph: Graph) -> str:
+    """One screen, however large the valid graph is."""
+    main, lines = graph.main, []
+    for side, names in ("input", main.inputs), ("output", main.outputs):
+        lines += [f"{side} {name}: {main.tensors[name]}" for name in names[:_LISTED]]
+        lines += [f"... and {len(names) - _LISTED} more"] if len(names) > _LISTED else []
+    constants = [node.attributes["values"] for node in graph.nodes() if node.op == "CONST"]
+    lines.append(f"constants: {len(constants):,}, with {sum(c.size for c in constants):,} elements")
+    counts = Counter(node.op for node in graph.nodes() if not node.op.startswith("CONST"))
+    listed = ", ".join(f"{op}\N{NO-BREAK SPACE}{count:,}" for op, count in counts.most_common())
+    wrapped = fill(f"operators: {listed}", 100, subsequent_indent="  ")
+    lines.append(wrapped.replace("\N{NO-BREAK SPACE}", " "))
+    return "\n".join([*lines, f"needs {Analysis(graph).check().requirements}"])
 
 
 def describe_case(case: Case, *, full: bool = False) -> str:

@@ -13,14 +13,24 @@ from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.case import CaseSource
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.run import Cases
+from tosa_conformance.workflows.models.files import ModelFile
 
 
 def select_cases(
-    selection: Selection, suite: Path | None, specs: Sequence[Path], seed: int
+    selection: Selection,
+    suite: Path | None,
+    specs: Sequence[Path],
+    seed: int,
+    model: ModelFile | None = None,
 ) -> Cases:
     """Raises InputError if nothing is selected: an empty run is never a success."""
     sources: Sequence[CaseSource]
-    if suite is None:
+    if model:
+        if suite or specs:
+            raise InputError("a model gives the cases; leave out the suite and the specs")
+        sources, identity, whole = model.cases(selection), model.identity(), False
+        _check_selected(selection, sources)
+    elif suite is None:
         sources = planned = planned_cases(selection, specs, seed)
         files = {case.place.file for case in planned}
         contents = sorted(digest(path.read_bytes()) for path in files)

@@ -84,7 +84,7 @@ def _unintended_flatness(case: Case, limits: Sequence[float]) -> Iterator[str]:
     tracer = _Flatness(graph, limits)
     for run in case.invocations:
         if graph.is_dynamic:
-            tracer = _Flatness(Analysis.specialise(graph, run.inputs), limits)
+            tracer = _Flatness(Analysis(graph).specialise(run.inputs), limits)
         yield from (value.fault for value in tracer.invoke(run.inputs) if isinstance(value, _Flat))
 
 

@@ -16,6 +16,7 @@ class Group(Flag):
 
     SELECTION = auto()
     SUITE = auto()
+    INPUTS = auto()  # of a model
     SEED = auto()
     BACKEND = auto()  # which one, and how to talk to it
     JUDGING = auto()
@@ -26,7 +27,7 @@ class Group(Flag):
     ONE_OFF = auto()  # would make no sense in a settings file
 
 
-CASES = Group.SELECTION | Group.SUITE | Group.SEED
+CASES = Group.SELECTION | Group.SUITE | Group.INPUTS | Group.SEED
 TESTING = Group.BACKEND | Group.JUDGING
 IN_PYTEST = CASES | TESTING | Group.EXPECT
 IN_SETTINGS = ~Group.ONE_OFF
@@ -92,6 +93,13 @@ class Options:
         Group.SELECTION, Path, "PATH", "A spec file or folder to use instead of the built-in."
     )
     suite: Path | None = _one(Group.SUITE, Path, "PATH", "Use the cases of this stored suite.")
+    model: Path | None = _one(
+        Group.SUITE, Path, "FILE", "Use this model and its layers: .tosa, .mlir, .json or .tflite."
+    )
+    input: Sequence[str] = _many(
+        Group.INPUTS, str, "[NAME=]FILE", "A .npy or .npz file with inputs of the model."
+    )
+    anonymous: bool = _flag(Group.INPUTS, "Replace the model's weights and inputs by seeded ones.")
     seed: int | None = _one(Group.SEED, int, "N", "Draw other data for the same cases.")
 
     backend: str | None = _one(Group.BACKEND, str, "NAME", "See `backends`; or module:attribute.")
@@ -116,15 +124,23 @@ class Options:
         Group.BACKEND, int, "CODE", "The command's exit code for unsupported: 3."
     )
     partial: bool = _flag(Group.BACKEND, "Unsupported cases do not fail the gate.")
-    timeout: float | None = _one(Group.JUDGING, float, "SECONDS", "For each case. Default: 60.")
+    timeout: float | None = _one(
+        Group.JUDGING, float, "SECONDS", "For each case. Default: 60, or 1800 with --model."
+    )
     relax: Sequence[str] = _many(
-        Group.JUDGING, str, "RULE", "Allow zero-sign, special-value, partial-flush or stricter."
+        Group.JUDGING,
+        str,
+        "RULE",
+        "Allow zero-sign, special-value, partial-flush, stricter or budget.",
     )
 
     jobs: int | None = _one(Group.JOBS, int, "N", "Worker processes. Default: one a core.")
     expect: Sequence[Path] = _many(Group.EXPECT, Path, "FILE", "A TOML file of known failures.")
     report: Path | None = _one(Group.RUN, Path, "FILE", "Write each result here, as JSON Lines.")
     fail_fast: bool = _flag(Group.RUN, "Stop at the first case that fails the gate.")
+    reproducers: Path | None = _one(
+        Group.RUN, Path, "FOLDER", "For a model's failing layer. Default: output/reproducers."
+    )
     junit: Path | None = _one(Group.VIEWS, Path, "FILE", "Write JUnit XML here.")
     markdown: Path | None = _one(Group.VIEWS, Path, "FILE", "Write a Markdown summary here.")
     html: Path | None = _one(Group.VIEWS, Path, "FILE", "Write one self-contained HTML page here.")
@@ -143,8 +159,8 @@ class Options:
         names_another = any(settings.get(key) != given.get(key) for key in BACKEND_KEYS)
         if given.keys() & BACKEND_KEYS and names_another:
             dropped |= {option.name for option in options_in(Group.BACKEND)}
-        if given.keys() & {"suite", "specs"}:
-            dropped |= {"suite", "specs", "seed"}
+        if given.keys() & {"suite", "specs", "model"}:
+            dropped |= {"suite", "specs", "model", "input", "anonymous", "seed"}
         kept = {name: value for name, value in settings.items() if name not in dropped}
         return cls(**(kept | dict(given)))
 
@@ -153,9 +169,15 @@ class Options:
         values = {option.key: getattr(self, option.name) for option in options_in(groups)}
         return {key: value for key, value in values.items() if value}
 
+    def on_suite(self, suite: Path) -> "Options":
+        """The same options, for the cases of a stored suite."""
+        return replace(
+            self, suite=suite, specs=(), model=None, input=(), anonymous=False, seed=None
+        )
+
     def rerun_command(self) -> str:
-        """With an id added, it runs that case alike from this folder, and writes no file."""
-        values = self.values_of(TESTING | Group.SUITE | Group.SEED)
+        """With an id added, it runs that case alike from this folder, and replaces no file."""
+        values = self.values_of(TESTING | Group.SUITE | Group.INPUTS | Group.SEED)
         values |= {"tosa-version": self.tosa_version or (), "specs": self.specs}
         words = ["tosa-conformance", "verify", "--no-settings"]
         for key, value in values.items():

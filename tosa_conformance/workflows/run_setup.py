@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Any
 
 from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.requirements import LEVEL_NONE, Claim
+from tosa_conformance.generators.models.inputs import given_arrays, split_argument
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.backends.registry import BackendSpec
 from tosa_conformance.verifier.run import Cases
-from tosa_conformance.verifier.workers.pool import DEFAULT_TIMEOUT, Pool
+from tosa_conformance.verifier.workers.pool import DEFAULT_TIMEOUT, MODEL_TIMEOUT, Pool
 from tosa_conformance.workflows.case_sources import select_cases
+from tosa_conformance.workflows.models.files import ModelFile
 from tosa_conformance.workflows.options import BACKEND_KEYS, Options
 
 
@@ -38,8 +41,23 @@ def _split(values: Sequence[str]) -> list[str]:
     return [part.strip() for value in values for part in value.split(",")]
 
 
+def model_from(options: Options) -> ModelFile | None:
+    if options.model is None:
+        if options.input or options.anonymous:
+            raise InputError("--input and --anonymous need a model")
+        return None
+    given = list(given_arrays(options.input))
+    return ModelFile(options.model, given, options.seed or 0, options.anonymous)
+
+
 def cases_from(options: Options) -> Cases:
-    return select_cases(selection_from(options), options.suite, options.specs, options.seed or 0)
+    selection, model = selection_from(options), model_from(options)
+    return select_cases(selection, options.suite, options.specs, options.seed or 0, model)
+
+
+def files_read(options: Options) -> list[Path]:
+    inputs = (split_argument(each)[1] for each in options.input)
+    return [*options.expect, *options.specs, *filter(None, [options.model]), *inputs]
 
 
 def backend_from(options: Options) -> BackendSpec:
@@ -67,10 +85,15 @@ def backend_from(options: Options) -> BackendSpec:
     return BackendSpec(name, arguments, options.partial, options.backend_folder)
 
 
+def timeout_from(options: Options) -> float:
+    usual = MODEL_TIMEOUT if options.model else DEFAULT_TIMEOUT
+    return usual if options.timeout is None else options.timeout
+
+
 def pool_from(options: Options) -> Pool:
     return Pool(
         backend_from(options),
-        timeout=DEFAULT_TIMEOUT if options.timeout is None else options.timeout,
+        timeout=timeout_from(options),
         relax=options.relax,
         claim=selection_from(options).claim,
     )

@@ -61,7 +61,7 @@ def _checked(table: Any, path: Path) -> dict[str, Any]:
     properties = {key: _schema_of(option) for key, option in _OPTIONS.items()}
     schema = {"type": "object", "additionalProperties": False, "properties": properties}
     check_schema(table, schema, source)
-    for key in (*BACKEND_KEYS, "suite"):
+    for key in (*BACKEND_KEYS, "suite", "model"):
         if key in table and not table[key].strip():
             raise InputError(f"{source}: {key} is empty")
     return dict(table)
@@ -82,6 +82,9 @@ def _values(table: dict[str, Any], folder: Path) -> dict[str, Any]:
         items = value if isinstance(value, list) else [value]
         if option.type is Path:
             items = [folder / item for item in items if item]
+        elif key == "input":
+            pairs = (item.rpartition("=") for item in items)
+            items = [f"{name}{equals}{folder / file}" for name, equals, file in pairs]
         values[option.name] = items if option.is_repeatable else next(iter(items), None)
     if values.keys() & BACKEND_KEYS and folder != Path():
         values.setdefault("backend_folder", folder)

@@ -9,8 +9,9 @@ import numpy as np
 
 from tosa_conformance.generators.simplify import SIMPLIFICATIONS, Draft
 from tosa_conformance.testcase.assess import assess
-from tosa_conformance.testcase.case import Case, CaseSource, Loaded, Verdict
+from tosa_conformance.testcase.case import Case, CaseSource, Verdict
 from tosa_conformance.testcase.model import Model
+from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.workers.pool import Pool
 
@@ -21,12 +22,11 @@ _NOT_FAILURES = (Outcome.PASS, Outcome.ACCEPTED, Outcome.UNJUDGED, Outcome.UNSUP
 class Failure:
     case: Case
     result: Result
+    ran_out: bool = False  # of time, while it was being shrunk
 
 
 def attempt(case: Case, pool: Pool) -> Failure:
-    pool.keep_outputs = True
-    (result,) = pool.run([Loaded(case)])
-    return Failure(case, result)
+    return Failure(case, pool.attempt(case))
 
 
 def first_failure(sources: Iterable[CaseSource], pool: Pool) -> Failure | None:
@@ -36,8 +36,11 @@ def first_failure(sources: Iterable[CaseSource], pool: Pool) -> Failure | None:
 
 
 def shrunk(failure: Failure, pool: Pool, seconds: float) -> Failure:
-    """A negative case is one edit away from a small valid one already, and stays as it is."""
-    if failure.case.verdict is not Verdict.VALID:
+    """A negative case is one edit away from a small valid one already, and stays as it is.
+
+    So does a case that is only over its budget, which a few elements would pass or fail by luck.
+    """
+    if failure.case.verdict is not Verdict.VALID or failure.result.kind == OVER_BUDGET:
         return failure
     deadline = time.monotonic() + seconds
     symptom = failure.result.outcome, failure.result.kind
@@ -45,7 +48,7 @@ def shrunk(failure: Failure, pool: Pool, seconds: float) -> Failure:
     while True:
         for case in _smaller_cases(failure.case):
             if time.monotonic() > deadline:
-                return failure
+                return replace(failure, ran_out=True)
             inputs = (array.tobytes() for each in case.invocations for array in each.inputs)
             key = hash((case.model.flatbuffer, *inputs))
             if key not in tried and pool.backend.claim.covers(case.requirements):

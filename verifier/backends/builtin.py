@@ -23,7 +23,7 @@ class Builtin(Backend):
     def load(self, model: Model) -> Session:
         if model.graph.is_dynamic:
             return lambda inputs: self.run(
-                Model(Interpreter.specialise(model.graph, inputs)), inputs
+                Model(Interpreter(model.graph).specialise(inputs)), inputs
             )
         try:
             interpreter = self.interpreter(model)

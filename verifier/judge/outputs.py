@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.core.accuracy import Expected
+from tosa_conformance.core.accuracy import ANY_NUMBER, Expected
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.ops import OPERATORS
@@ -14,6 +14,7 @@ from tosa_conformance.testcase.case import Case
 from tosa_conformance.verifier.judge.answer import Output, Unusable
 from tosa_conformance.verifier.judge.tolerance import (
     KINDS,
+    OVER_BUDGET,
     Fault,
     Rules,
     find_fault,
@@ -25,6 +26,7 @@ _MAP_SIZE = (24, 48)
 _WHAT = {
     "value": "differ",
     "statistics": "have more than the mean error",
+    "budget": "lie farther from the reference than legal implementations do",
     "special-value": "are within the bound, but break the special-value table",
     "partial-flush": "are flushed to zero while other subnormal values are kept",
     "zero-sign": "are zeros of the wrong sign",
@@ -92,7 +94,8 @@ def _explain(
         index = tuple(int(n) for n in np.unravel_index(flat, actual.shape))
         wanted = dtype.narrow(fault.band.reference[index])
         line = f"  at {list(index)}: expected {_text(wanted)}, got {_text(actual[index])}"
-        if fault.kind == "value" and low[index] < high[index]:
+        is_bounded = low[index] < high[index] and tolerance.rule != ANY_NUMBER.rule
+        if fault.kind in ("value", OVER_BUDGET) and is_bounded:
             line += f"; permitted {low[index]:.10g} to {high[index]:.10g}"
         if operands:
             values = (_text(np.broadcast_to(each, actual.shape)[index]) for each in operands)

@@ -1,6 +1,6 @@
 """Decides whether a result is one that the specification accepts."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,7 +14,9 @@ from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.testcase.case import STRICTER
 
 # Kinds of failure that the specification's prose demands but its check function lets through.
-RELAXABLE = ("special-value", "partial-flush", "zero-sign")
+FINE_POINTS = ("special-value", "partial-flush", "zero-sign")
+OVER_BUDGET = "budget"  # of a whole model, and no demand of the specification
+RELAXABLE = (OVER_BUDGET, *FINE_POINTS)
 # Every kind of wrong result, the worst first.
 KINDS = ("output", "dtype", "shape", "value", "statistics", *RELAXABLE)
 
@@ -75,14 +77,43 @@ def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
     """
     if expected.bands[0].reference is expected.value and _same_bytes(actual, expected.value):
         return None
+    dtype, test = expected.dtype, expected.dtype.widen(actual)
+    fault = _nearest_fault(dtype, rules.bands_of(expected), test, rules.relax)
+    if expected.budget is None or (fault and fault.kind not in FINE_POINTS):
+        return fault
+    over = _nearest_fault(dtype, [expected.budget], test)
+    if over and (is_nan := np.isnan(test) & over.where).any():
+        return replace(over, where=is_nan)  # however wide the bounds of a sequence have grown
+    return replace(over, kind=OVER_BUDGET) if over and OVER_BUDGET not in rules.relax else fault
+
+
+def _nearest_fault(
+    dtype: DType, bands: Sequence[Band], test: Array, relax: Collection[str] = ()
+) -> Fault | None:
+    check = _check_floats if dtype.is_float else _check_integers
     faults = []
-    for band in rules.bands_of(expected):
-        check = _check_floats if expected.dtype.is_float else _check_integers
-        fault = check(expected.dtype, band, expected.dtype.widen(actual), rules.relax)
+    for band in bands:
+        fault = check(dtype, band, test, relax)
         if fault is None:
             return None
         faults.append(fault)
     return min(faults, key=lambda f: (-KINDS.index(f.kind), np.count_nonzero(f.where)))
+
+
+@np.errstate(all="ignore")
+def share_of_bound(expected: Expected, actual: Array, rules: Rules) -> float:
+    """The largest error, in units of what is permitted. It is infinite where nothing is."""
+    test, shares = expected.dtype.widen(actual).astype(np.float64), []
+    for band in rules.bands_of(expected):
+        reference = expected.dtype.widen(band.reference)
+        error = test - reference
+        share = np.abs(error) / np.where(error > 0, band.tolerance.above, band.tolerance.below)
+        agrees = (test == reference) | (np.isnan(test) & np.isnan(reference))
+        is_free = agrees | np.isinf(band.tolerance.above)
+        shares.append(np.where(is_free, 0, np.nan_to_num(share, nan=np.inf, posinf=np.inf)).max())
+    # Flushing and overflow are permitted, though they lie outside the bound.
+    fault = find_fault(expected, actual, rules)
+    return float(min(shares) if fault and fault.kind == "value" else min(*shares, 1))
 
 
 def _same_bytes(first: Array, second: Array) -> bool:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.graph import Block, Graph, Node
+from tosa_conformance.core.graph import Block, Graph
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Rule, RuleKind, Value
 from tosa_conformance.oracle.analysis import Invalid, check_errors
@@ -43,12 +43,9 @@ class Varied(Interpreter):
         Interpreter(self.graph).check()
         return self
 
-    def bind(self, node: Node, block: Block, values: Mapping[str, Value]) -> Operator:
-        self.place = node, block
-        return super().bind(node, block, values)
-
     def apply(self, op: Operator) -> list[Value]:
         self.applied.append(op)
+        assert self.place
         node, block = self.place
         results = zip(super().apply(op), node.outputs, strict=True)
         return [Traced(value, op, name, block) for value, name in results]

@@ -12,7 +12,7 @@ _PREFIXES = {
     Status.UNEXPECTED_PASS: "unexpected ",
     Status.LOST: "passed before, and now ",
 }
-_PLAIN_TAGS = {"runtime-input", "negative", "twin", "imported"}
+_PLAIN_TAGS = {"runtime-input", "negative", "twin", "imported", "model"}
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,7 @@ def _form(data: Any) -> Any:
     if isinstance(data, dict):
         chosen = repr(data.get("outcome")), repr(data.get("status"))
         return (*chosen, *((key, _form(value)) for key, value in data.items()))
-    return frozenset(map(type, data)) if isinstance(data, list) else type(data)
+    return frozenset(map(_form, data)) if isinstance(data, list) else type(data)
 
 
 def _fields_of(kind: type, data: dict[str, Any]) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 from tosa_conformance.core.requirements import VERSIONS, Claim
 from tosa_conformance.testcase.case import STRICTER
+from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
@@ -76,6 +77,8 @@ def _remarks(report: Report) -> Iterator[str]:
         yield f"Entries with strict = false would hide a failure of {cases(unguarded)} that passed."
     if failures and all(STRICTER in result.tags for result in failures):
         yield "These cases are stricter than the specification; `--relax stricter` lifts them."
+    elif failures and all(result.kind == OVER_BUDGET for result in failures):
+        yield "The error budget is stricter than the specification; `--relax budget` lifts it."
     elif failures and all(result.version != VERSIONS[0] for result in failures):
         yield "Every failure is in a case of the 1.1 draft; `--tosa-version 1.0` leaves those out."
     if newer := sum(result.edition > header.gated_edition for result in report.results):

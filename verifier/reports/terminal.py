@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from textwrap import indent
 
+from tosa_conformance.testcase.case import WHOLE_MODEL
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.causes import likely_causes
+from tosa_conformance.verifier.reports.layers import chart
 from tosa_conformance.verifier.reports.report import Report
+from tosa_conformance.verifier.results import Result, Status
 
 _IN_FULL, _LISTED, _MESSAGE_LINES = 5, 30, 12
 
@@ -18,7 +21,11 @@ def render(report: Report, *, verdict: bool = True) -> str:
 
 
 def _lines(report: Report) -> Iterator[str]:
-    causes = likely_causes(report.failures, report.results)
+    models = [result for result in report.results if WHOLE_MODEL in result.tags]
+    for model in models:
+        yield from _model_lines(report, model)
+    others = [result for result in report.failures if WHOLE_MODEL not in result.tags]
+    causes = likely_causes(others, report.results)
     for position, cause in enumerate(causes[:_LISTED]):
         yield f"{cause.title} ({summary.cases(len(cause.results))})"
         example = cause.example
@@ -50,6 +57,15 @@ def _lines(report: Report) -> Iterator[str]:
     yield from _more(len(report.unmatched), "entries", _IN_FULL)
 
     yield f"\n{' '.join(report.header.backend_name.split())}: {summary.totals(report)}"
+
+
+def _model_lines(report: Report, model: Result) -> Iterator[str]:
+    explanation = [] if model.status is Status.OK else summary.explanation(model).splitlines()
+    if model.layers or explanation:
+        yield f"{model.id}: {model.outcome}{f' ({model.kind})' if model.kind else ''}"
+        yield from chart(model.layers, model.tensor) if model.layers else ()
+        yield from (indent(line, "  | ") for line in explanation[: 2 * _MESSAGE_LINES])
+        yield f"  rerun: {summary.rerun_command(report, model)}\n" if model.status.fails else ""
 
 
 def _more(count: int, what: str, shown: int = _LISTED) -> Iterator[str]:

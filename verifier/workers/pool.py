@@ -16,7 +16,7 @@ from typing import Any, Self
 
 from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.core.requirements import Claim
-from tosa_conformance.testcase.case import CaseSource
+from tosa_conformance.testcase.case import Case, CaseSource, Loaded
 from tosa_conformance.testcase.selection import families
 from tosa_conformance.verifier.backends import programs
 from tosa_conformance.verifier.backends.registry import BackendInfo, BackendSpec
@@ -27,6 +27,7 @@ from tosa_conformance.verifier.workers.strays import MARKER, kill_marked
 from tosa_conformance.verifier.workers.worker import Event, Job
 
 DEFAULT_TIMEOUT = 60.0
+MODEL_TIMEOUT = 1800.0  # a reference model takes minutes for a large network
 START_SECONDS = 300
 _HURRIED_SECONDS = 2  # for `close`, when the run was interrupted
 _CHUNK = 32
@@ -110,7 +111,7 @@ class Pool:
         if not timeout > 0:
             raise InputError("the time-out must be a positive number of seconds")
         self.spec, self.timeout, self.relax = spec, timeout, relaxations(relax)
-        self.keep_outputs = False  # whether wrong results come back with the backend's arrays
+        self._keeps_outputs = False
         self._users_claim = claim or Claim()
         self._workers: list[_Worker] = []
         self._info: BackendInfo | None = None
@@ -169,9 +170,19 @@ class Pool:
                     self._send_pending(each, batch_size)
             yield from self._poll()
 
+    def attempt(self, case: Case) -> Result:
+        """Run one case. A wrong or unjudged result comes with the backend's arrays."""
+        self._keeps_outputs = True
+        (result,) = self.run([Loaded(case)])
+        self._keeps_outputs = False
+        return result
+
+    @property
+    def rules(self) -> Rules:
+        return Rules(self.relax, self.claim.precision)
+
     def _send_pending(self, to: _Worker, batch_size: int) -> None:
-        rules = Rules(self.relax, self.claim.precision)
-        to.send(Job(list(to.pending), rules, batch_size, self.keep_outputs))
+        to.send(Job(list(to.pending), self.rules, batch_size, self._keeps_outputs))
 
     def _poll(self) -> Iterator[Result]:
         outputs = [each.output.fileno() for each in self._workers if not each.output.ended]

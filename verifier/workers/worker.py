@@ -24,6 +24,7 @@ from tosa_conformance.verifier.backends.registry import BackendSpec
 from tosa_conformance.verifier.judge.answer import Answer
 from tosa_conformance.verifier.judge.outcome import judge_answer
 from tosa_conformance.verifier.judge.tolerance import Rules
+from tosa_conformance.verifier.results import Outcome
 from tosa_conformance.verifier.workers import host, replies, strays
 
 Reply = TypeVar("Reply")
@@ -49,7 +50,7 @@ class Job:
     sources: Sequence[CaseSource]
     rules: Rules
     batch_size: int
-    keep_outputs: bool  # whether wrong results come back with the backend's arrays
+    keep_outputs: bool  # whether wrong and unjudged results come back with the backend's arrays
 
 
 class _HostDied(Exception):
@@ -129,7 +130,7 @@ class _Worker:
                 answer = self.ask(case, prepared=prepared) if case.is_run else Answer([])
                 validates_only = self.info.validates_only
                 result = judge_answer(case, answer, job.rules, validates_only=validates_only)
-                if job.keep_outputs and result.mismatch:
+                if job.keep_outputs and (result.mismatch or result.outcome is Outcome.UNJUDGED):
                     result.outputs = answer.outputs
                 self.pool.send((Event.RESULT, result))
 

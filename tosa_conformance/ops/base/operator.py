@@ -76,6 +76,8 @@ class Operator:
     keeps_error: ClassVar[bool] = False
     # It compares values, and so gives no float.
     compares: ClassVar[bool] = False
+    # Its float result jumps where an input passes a whole number.
+    jumps: ClassVar[bool] = False
     # The sign of a zero input changes more than the sign of a zero result.
     reads_zero_sign: ClassVar[bool] = False
     # Its floating-point results are judged by `dot_product_rule`.

@@ -66,7 +66,20 @@ def _run(report: Report, position: dict[str, int]) -> dict[str, Any]:
             for title, fails, found in groups
         ],
         "results": results,
+        "models": [_model(result) for result in report.results if result.layers],
     }
+
+
+def _model(result: Result) -> dict[str, Any]:
+    layers = [
+        {
+            "name": summary.printable(f"{each['ops']} {each['tensor']}"),
+            "share": each.get("share"),
+            "blamed": each["tensor"] == result.tensor,
+        }
+        for each in result.layers or ()
+    ]
+    return {"id": summary.printable(result.id), "layers": layers}
 
 
 def _result(result: Result) -> dict[str, Any]:

@@ -44,6 +44,33 @@ function drawRuns() {
   }
 }
 
+// The chart spans 1e-4 to 100 times the bound, on a logarithmic scale.
+function drawLayer({ name, share, blamed }) {
+  const bar = make("span", share === null || share > 1 ? "bar fail" : "bar");
+  const height = share === null ? 1 : Math.min(1, Math.max(0, (Math.log10(share) + 4) / 6));
+  bar.style.height = `${100 * height}%`;
+  const column = make("span", blamed ? "layer blamed" : "layer", bar);
+  column.title = `${name}: ${share ?? "wrong"}`;
+  return column;
+}
+
+function drawModels() {
+  for (const run of runs) {
+    for (const { id, layers } of run.models) {
+      const blamed = layers.find((layer) => layer.blamed);
+      const caption =
+        "The error of each layer, in the model's order, on a logarithmic scale. " +
+        "The line is the layer's bound. Point at a bar for its name.";
+      byId("models").append(
+        make("h2", "", `${id} on ${run.name}`),
+        make("p", "", blamed ? `The first layer at fault, outlined: ${blamed.name}` : ""),
+        make("div", "chart", ...layers.map(drawLayer)),
+        make("p", "faint", caption),
+      );
+    }
+  }
+}
+
 function cellChip(run, indices) {
   const counts = new Map();
   for (const index of indices) {
@@ -164,6 +191,7 @@ function drawFilters() {
 }
 
 drawRuns();
+drawModels();
 drawGrid();
 drawFilters();
 filter();

@@ -1,0 +1,72 @@
+"""Matches the user's `.npy` and `.npz` files to a model's inputs."""
+
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.formats.text import read_bytes
+from tosa_conformance.generators.arrays import MAX_FILE_BYTES, as_input
+
+# An array as it was given: the name of its input if it has one, its place, and its `.npy` bytes.
+Given = tuple[str | None, str, bytes]
+
+
+def split_argument(text: str) -> tuple[str | None, Path]:
+    """Read [NAME=]FILE, where both a name and a path may hold an equals sign."""
+    splits = [(text[: at.start()], Path(text[at.end() :])) for at in re.finditer("=", text)]
+    readings: list[tuple[str | None, Path]] = [(None, Path(text)), *splits]
+    return next((each for each in readings if each[1].is_file()), readings[len(splits) > 0])
+
+
+def given_arrays(arguments: Sequence[str]) -> Iterator[Given]:
+    for name, path in map(split_argument, arguments):
+        if path.suffix.lower() != ".npz":
+            yield name, str(path), read_bytes(path, MAX_FILE_BYTES)
+            continue
+        members = list(_members(path))
+        if name is not None and len(members) != 1:
+            raise InputError(f"{path} holds {len(members)} arrays, so it cannot be {name!r}")
+        for key, contents in members:
+            is_named = not re.fullmatch(r"arr_\d+", key)  # as NumPy names those without a keyword
+            yield name or (key if is_named else None), f"{path}, {key}", contents
+
+
+def _members(path: Path) -> Iterator[tuple[str, bytes]]:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            if not archive.infolist():
+                raise InputError(f"{path}: it holds no array")
+            if sum(member.file_size for member in archive.infolist()) > MAX_FILE_BYTES:
+                raise InputError(f"{path}: it unpacks to over {MAX_FILE_BYTES:,} bytes")
+            for member in archive.infolist():
+                yield member.filename.removesuffix(".npy"), archive.read(member)
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as error:
+        raise InputError(f"{path}: not a readable .npz file: {error}") from None
+
+
+def matched_inputs(graph: Graph, given: Sequence[Given]) -> dict[str, Array]:
+    """Arrays without a name fill the inputs that no name takes, in order."""
+    names, found = graph.main.inputs, {}
+    for name, source, contents in sorted(given, key=lambda each: each[0] is None):
+        free = [each for each in names if each not in found]
+        if name is None and not free:
+            raise InputError(f"{source}: the model has only {len(names)} input(s)")
+        chosen = free[0] if name is None else _input_named(name, names, source)
+        if chosen in found:
+            raise InputError(f"{source}: the input {chosen!r} is given twice")
+        found[chosen] = as_input(graph, chosen, contents, source)
+    return found
+
+
+def _input_named(name: str, names: Sequence[str], source: str) -> str:
+    alike = [each for each in names if each.lower() == name.strip().lower()]
+    if name not in names and len(alike) != 1:
+        raise InputError(f"{source}: {unknown('input', name, names)}")
+    return name if name in names else alike[0]

@@ -1,0 +1,159 @@
+"""Runs a whole model, and names the layer that is wrong."""
+
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.core.errors import InputError, warn
+from tosa_conformance.generators.models.layers import CutModel, Layer
+from tosa_conformance.suite.case_files import digest
+from tosa_conformance.testcase.assess import assess_with_budget
+from tosa_conformance.testcase.case import WHOLE_MODEL, Case, CaseSource, Verdict
+from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
+from tosa_conformance.verifier.results import Outcome, Result, shortened
+from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.workflows import bug_report
+from tosa_conformance.workflows.models.profile import LayerError, layer_errors
+from tosa_conformance.workflows.models.search import FEW_LAYERS, SEARCH_SECONDS, Search
+from tosa_conformance.workflows.options import Options
+from tosa_conformance.workflows.shrink import Failure, attempt, shrunk
+
+_SHRINK_SECONDS = 10
+_FINE = (Outcome.PASS, Outcome.ACCEPTED, Outcome.UNJUDGED)
+_WHAT = {
+    Outcome.WRONG: "is wrong",
+    Outcome.CRASH: "crashes",
+    Outcome.TIMEOUT: "hangs",
+    Outcome.REJECTED_VALID: "is rejected",
+    Outcome.UNSUPPORTED: "is unsupported",
+}
+
+
+@dataclass(frozen=True)
+class Examiner:
+    """It adds to what a result says, and never changes its outcome."""
+
+    pool: Pool
+    sources: Sequence[CaseSource]
+    options: Options  # for the folder of reproducers, if any, and the command that reruns one
+
+    @standard_arithmetic()
+    def __call__(self, source: CaseSource) -> Result:
+        whole = attempt(source.load(), self.pool)
+        result = replace(whole.result, outputs=None)
+        if self.pool.spec.is_recorded:
+            return result if result.outcome in _FINE else self._from_cut_cases(result)
+        cut = CutModel(whole.case.model.graph)
+        errors = _errors(whole, cut, self.pool)
+        result.layers = [each.to_json() for each in errors] or None
+        if result.outcome not in _FINE:
+            lines = list(
+                self._explanation(result, _searched(whole, cut, errors, self.pool), errors)
+            )
+            result.message = shortened("\n".join([*lines, f"The whole model: {result.message}"]))
+        return result
+
+    def _explanation(
+        self, result: Result, search: Search, errors: Sequence[LayerError]
+    ) -> Iterator[str]:
+        """It also gives the result the operator and the tensor of the layer."""
+        nodes = [search.cut.main.nodes[at] for at in search.positions]
+        layers = [each for each in search.cut.layers if set(each.positions) & set(search.positions)]
+        suspects = [each for each in search.suspects(errors) if each in layers or not layers]
+        if search.ran_out:
+            yield f"The search for the layer stopped after {SEARCH_SECONDS} s."
+        if not (layers or suspects):
+            yield "No part of the model fails by itself."
+            return
+        is_small = 0 < len(layers) <= FEW_LAYERS
+        layer = suspects[0] if suspects and not is_small else layers[-1]
+        result.op, result.tensor = nodes[0].op if len(nodes) == 1 else layer.op, layer.tensor
+        yield f"The first layer that {_WHAT[result.outcome]}: {_named(layer, search.cut)}"
+        steps = ", ".join(f"{node.op} ({node.outputs[0]})" for node in nodes[:12])
+        if not search.failure:
+            yield "It fails only in context, inside the whole model."
+            return
+        if len(layers) > 1:
+            more = f" and {len(nodes) - 12} more operators" if len(nodes) > 12 else ""
+            yield f"It fails only in context. The smallest graph that still fails: {steps}{more}."
+        elif len(nodes) > 1:
+            yield f"It fails by itself, but only with these operators together: {steps}."
+        else:
+            yield f"It fails by itself, in {steps}."
+        yield from search.failure.result.message.splitlines()[:7]
+        if self.options.reproducers:
+            yield from self._saved(_judged_part(search.failure), self.options.reproducers)
+
+    def _saved(self, failure: Failure, parent: Path) -> Iterator[str]:
+        """The folder is named after the failing part, so that no other finding is replaced."""
+        case, backend = failure.case, self.pool.backend
+        inputs = (array.tobytes() for array in case.invocations[0].inputs)
+        key = digest(case.model.flatbuffer, repr(self.pool.spec).encode(), *inputs)
+        folder = parent / f"{case.id.split('/')[1]}-{key[:8]}"
+        rerun = self.options.on_suite(folder).rerun_command()
+        if not folder.exists():
+            try:
+                bug_report.save(
+                    [shrunk(failure, self.pool, _SHRINK_SECONDS)], backend, folder, rerun
+                )
+            except InputError as error:
+                warn(error)
+                return
+        yield f"A small case that reproduces it is in {shlex.quote(str(folder))}: {rerun}"
+
+    def _from_cut_cases(self, result: Result) -> Result:
+        """Results that were made elsewhere cannot be asked for more."""
+        prefix = result.id.rpartition("/")[0] + "/"
+        layers = [each for each in self.sources if each.info.id.startswith(prefix)]
+        for source in (each for each in layers if WHOLE_MODEL not in each.info.tags):
+            case = source.load()
+            if (found := self.pool.attempt(case)).outcome is result.outcome:
+                result.op, result.tensor = case.info.op, next(iter(case.model.signature.outputs))
+                lines = (
+                    f"The first layer that {_WHAT[result.outcome]}: {result.op}, which writes "
+                    f"{result.tensor}, in the case {case.id}",
+                    found.message,
+                    f"The whole model: {result.message}",
+                )
+                result.message = shortened("\n".join(lines))
+                break
+        return result
+
+
+@standard_arithmetic()
+def smallest_part(whole: Failure, pool: Pool) -> Failure:
+    """Of a failing model; or the model, if no part of it fails."""
+    cut = CutModel(whole.case.model.graph)
+    search = _searched(whole, cut, _errors(whole, cut, pool), pool)
+    return _judged_part(search.failure) if search.failure else whole
+
+
+def _errors(whole: Failure, cut: CutModel, pool: Pool) -> list[LayerError]:
+    outcome = whole.result.outcome
+    is_worth_it = outcome is Outcome.WRONG or (outcome is Outcome.PASS and _has_budget(whole.case))
+    budgets = whole.result.kind == OVER_BUDGET
+    return list(layer_errors(whole.case, cut, pool, budgets=budgets)) if is_worth_it else []
+
+
+def _has_budget(case: Case) -> bool:
+    return any(expected.budget for expected in case.invocations[0].expected)
+
+
+def _searched(whole: Failure, cut: CutModel, errors: Sequence[LayerError], pool: Pool) -> Search:
+    search = Search(whole, cut, pool)
+    search.run(search.suspects(errors))
+    return search
+
+
+def _judged_part(failure: Failure) -> Failure:
+    """The search for a crash needs no expected results, but a saved case does."""
+    case = failure.case
+    if case.verdict is not Verdict.VALID:
+        case = assess_with_budget(case.info, case.model, case.invocations[0].inputs)
+    return replace(failure, case=case)
+
+
+def _named(layer: Layer, cut: CutModel) -> str:
+    return f"{layer.ops}, which writes {layer.tensor} (layer {layer.number} of {len(cut.layers)})"

@@ -1,0 +1,90 @@
+"""Runs a model with the ends of its layers exposed, and judges each on the backend's own inputs.
+
+An error then counts against the layer that made it, and not against those that read it.
+"""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.generators.models.layers import CutModel, Layer
+from tosa_conformance.testcase.assess import assess, assess_with_budget
+from tosa_conformance.testcase.case import Case, Invocation, Verdict
+from tosa_conformance.testcase.model import Model
+from tosa_conformance.verifier.judge.answer import Answer
+from tosa_conformance.verifier.judge.outcome import judge_answer
+from tosa_conformance.verifier.judge.tolerance import Rules, share_of_bound
+from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.workers.pool import Pool
+
+_EXPOSED_ELEMENTS = 1 << 25  # in one run; a larger model is run several times
+
+
+@dataclass(frozen=True)
+class LayerError:
+    layer: Layer
+    share: float  # of its bound
+    result: Result
+
+    def to_json(self) -> dict[str, Any]:
+        share = {"share": float(f"{self.share:.3g}")} if math.isfinite(self.share) else {}
+        return {"ops": self.layer.ops, "tensor": self.layer.tensor, **share}
+
+
+def unjudged(whole: Case, graph: Graph, inputs: Sequence[Array]) -> Case:
+    """A case that shows only whether the graph runs, and what it gives."""
+    return Case(
+        whole.info, Model(graph), whole.requirements, [Invocation(inputs)], Verdict.UNBOUNDED
+    )
+
+
+def layer_errors(whole: Case, cut: CutModel, pool: Pool, *, budgets: bool) -> Iterator[LayerError]:
+    """It stops early if the backend cannot run the model with those outputs."""
+    inputs = whole.invocations[0].inputs
+    for batch in _batches(cut):
+        parts = [cut.part(layer.positions) for layer in batch]
+        graph = cut.exposing(
+            name for part in parts for name in part.main.inputs + part.main.outputs
+        )
+        result = pool.attempt(unjudged(whole, graph, inputs))
+        if result.outcome is not Outcome.UNJUDGED:
+            return
+        names = graph.main.inputs + graph.main.outputs
+        seen = dict(zip(names, [*inputs, *result.outputs[0]], strict=True))
+        for layer, part in zip(batch, parts, strict=True):
+            if judged := _judged(whole, part, seen, pool.rules, budgets):
+                yield LayerError(layer, *judged)
+
+
+def _batches(cut: CutModel) -> Iterator[list[Layer]]:
+    batch: list[Layer] = []
+    elements = 0
+    for layer in cut.layers:
+        size = math.prod(cut.main.tensors[layer.tensor].shape)
+        if batch and elements + size > _EXPOSED_ELEMENTS:
+            yield batch
+            batch, elements = [], 0
+        batch.append(layer)
+        elements += size
+    if batch:
+        yield batch
+
+
+def _judged(
+    whole: Case, part: Graph, seen: Mapping[str, Array], rules: Rules, budgets: bool
+) -> tuple[float, Result] | None:
+    """None where an earlier fault has left the layer without a defined result."""
+    inputs = [seen[name] for name in part.main.inputs]
+    outputs = [seen[name] for name in part.main.outputs]
+    if budgets:
+        case = assess_with_budget(whole.info, Model(part), inputs)
+    else:
+        case = assess(whole.info, Model(part), [inputs])
+    if case.verdict is not Verdict.VALID:
+        return None
+    pairs = zip(case.invocations[0].expected, outputs, strict=True)
+    share = max(share_of_bound(expected, actual, rules) for expected, actual in pairs)
+    return share, judge_answer(case, Answer([list(outputs)]), rules)

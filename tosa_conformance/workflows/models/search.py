@@ -1,0 +1,119 @@
+"""Finds the smallest part of a failing model that still fails.
+
+A longer prefix of a model is not always more wrong, so no layer is blamed by inference. Each
+step runs a part by itself, on the oracle's inputs to it, and is kept only if that part fails.
+"""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from itertools import chain
+from typing import TypeAlias
+
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.generators.models.cases import info_of
+from tosa_conformance.generators.models.layers import CutModel, Layer
+from tosa_conformance.testcase.assess import assess_with_budget
+from tosa_conformance.testcase.model import Model
+from tosa_conformance.verifier.judge.tolerance import FINE_POINTS, OVER_BUDGET
+from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.workflows.models.profile import LayerError, unjudged
+from tosa_conformance.workflows.shrink import Failure, attempt
+
+# Runs of operators, by their positions, that are kept or dropped together.
+Groups: TypeAlias = Sequence[tuple[int, ...]]
+
+SEARCH_SECONDS = 900
+FEW_LAYERS = 4  # as many as a compiler fuses as a rule
+_SUSPECTS = 12
+_FEW_OPERATORS = 32
+
+
+class Search:
+    def __init__(self, whole: Failure, cut: CutModel, pool: Pool) -> None:
+        self.whole, self.cut, self.pool = whole, cut, pool
+        self.deadline, self.ran_out = time.monotonic() + SEARCH_SECONDS, False
+        # Of the last part that failed, which is the smallest so far.
+        self.positions: tuple[int, ...] = ()
+        self.failure: Failure | None = None
+        self._passed: set[tuple[int, ...]] = set()
+
+    def suspects(self, errors: Sequence[LayerError]) -> list[Layer]:
+        """Layers that break the specification come before those that are only over a budget."""
+        wrong = [each for each in errors if self._is_like_the_whole(each.result)]
+        return [each.layer for each in sorted(wrong, key=lambda e: e.result.kind == OVER_BUDGET)]
+
+    def run(self, suspects: Sequence[Layer]) -> None:
+        layers = [layer.positions for layer in self.cut.layers]
+        # A suspect may only have been rewritten, legally, together with the layers before it.
+        around = (
+            layers[max(0, suspect.number - count) : suspect.number]
+            for suspect in suspects[:_SUSPECTS]
+            for count in (1, FEW_LAYERS)
+        )
+        found = self._first_failing(around) or self._first_failing([layers])
+        if not found:
+            return
+        found = self._trimmed(found)
+        if len(found) > FEW_LAYERS:
+            found = self._first_failing(_windows(found)) or found
+        operators = [(position,) for position in sorted(chain(*found))]
+        self._thinned(self._trimmed(operators))
+
+    def _trimmed(self, groups: Groups) -> Groups:
+        """Drop what can go from either end. The end goes first, which favours early faults."""
+        step = len(groups) // 2
+        while step:
+            if shorter := self._first_failing([groups[:-step], groups[step:]]):
+                groups, step = shorter, min(step, len(shorter) - 1)
+            else:
+                step //= 2
+        return groups
+
+    def _thinned(self, groups: Groups) -> None:
+        while 2 < len(groups) <= _FEW_OPERATORS:
+            fewer = ([*groups[:at], *groups[at + 1 :]] for at in range(len(groups)))
+            groups = self._first_failing(fewer) or ()
+
+    def _first_failing(self, candidates: Iterable[Groups]) -> Groups | None:
+        for groups in candidates:
+            positions = tuple(sorted(chain(*groups)))
+            if time.monotonic() > self.deadline:
+                self.ran_out = True
+                return None
+            if positions and positions not in self._passed:
+                failure = self._attempt(positions)
+                if self._is_like_the_whole(failure.result):
+                    self.positions, self.failure = positions, failure
+                    return groups
+                self._passed.add(positions)
+        return None
+
+    def _attempt(self, positions: Sequence[int]) -> Failure:
+        whole, part = self.whole.case, self.cut.part(positions)
+        inputs = [self._activations[name] for name in part.main.inputs]
+        case_id = f"{whole.id.rpartition('/')[0]}/reproducer"
+        info = info_of(case_id, self.cut.main.nodes[positions[-1]].op, part)
+        if self.whole.result.outcome is Outcome.WRONG:
+            return attempt(assess_with_budget(info, Model(part), inputs), self.pool)
+        return attempt(replace(unjudged(whole, part, inputs), info=info), self.pool)
+
+    @cached_property
+    def _activations(self) -> dict[str, Array]:
+        computed = (
+            name for node in self.cut.main.nodes if node.op != "CONST" for name in node.outputs
+        )
+        return self.cut.activations(self.whole.case.invocations[0].inputs, computed)
+
+    def _is_like_the_whole(self, result: Result) -> bool:
+        """The sign of a zero in one layer does not explain wrong values at the end."""
+        whole = self.whole.result
+        is_minor = result.kind in FINE_POINTS and whole.kind not in FINE_POINTS
+        return result.outcome is whole.outcome and not is_minor
+
+
+def _windows(groups: Groups) -> Iterator[Groups]:
+    """For a fault that shows only close to where it is made."""
+    return (groups[at : at + FEW_LAYERS] for at in range(len(groups) - FEW_LAYERS + 1))
