@@ -147,8 +147,9 @@ class Forward(Windowed, Convolution):
         for axis, size in enumerate(values.shape[1:-1]):
             inside = taps[axis] < size
             live.append(np.flatnonzero(inside.any(axis=1)))
-            taps[axis] = taps[axis][live[-1]][:, inside.any(axis=0)]
-            weights = weights.compress(inside.any(axis=0), axis)
+            used = inside.any(axis=0)
+            taps[axis] = taps[axis][live[-1]][:, used]
+            weights = weights if used.all() else weights.compress(used, axis)
         shape = (values.shape[0], *map(len, live), self.channels)
         if math.prod(shape) == 0:
             return np.zeros(self.output.shape, values.dtype)

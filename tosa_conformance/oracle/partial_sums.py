@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.ops.base.window import point_outside_at_border, with_border
 from tosa_conformance.ops.convolution import Convolution, DepthwiseConv2d, TransposeConv2d
 from tosa_conformance.ops.matmul import MatMul, MatMulTransposed
@@ -39,7 +40,7 @@ def summed(
 
     A `step` of -1 takes the terms backwards. With `padding`, the zeros there are multiplied.
     """
-    terms = (term.astype(dtype.storage) for term in _terms(op, step, padding))
+    terms = (term.astype(dtype.storage, copy=False) for term in _terms(op, step, padding))
     total = np.broadcast_to(add(terms), op.output.shape).astype(np.float64)
     if isinstance(op, Average):
         return dtype.widen(dtype.narrow(total / op.count()))
@@ -48,33 +49,45 @@ def summed(
     return total
 
 
+def _operand(value: Value) -> Array:
+    """fp32 rounds a product as an accumulator does, and is twice as quick as fp64."""
+    return value.values if value.data.dtype == np.float64 else value.data.astype(np.float32)
+
+
 def _terms(op: Any, step: int, padding: bool) -> Iterator[Array]:
-    values = op.inputs[0].values
+    values = _operand(op.inputs[0])
     if isinstance(op, ReduceSum):
         yield from np.moveaxis(values, op.axis, 0)[::step].reshape(-1, *op.output.shape)
+    elif isinstance(op, Average):
+        yield from (window for _, window, _ in _windows(op, values, step, padding))
     elif isinstance(op, MatMul):
-        weights = op.B.values.swapaxes(1, 2) if isinstance(op, MatMulTransposed) else op.B.values
+        weights = _operand(op.B)
+        weights = weights.swapaxes(1, 2) if isinstance(op, MatMulTransposed) else weights
         for c in range(op.kernel_size)[::step]:
             yield values[:, :, c, None] * weights[:, None, c]
     else:
-        for tap, window, inside in _windows(op, step, padding):
-            for term in _products(op, tap, window, step):
-                yield term if padding else np.where(inside, term, 0)
+        weights = _operand(op.weight)
+        skips_padding = not (padding or np.isfinite(weights).all())
+        for tap, window, inside in _windows(op, values, step, padding):
+            for term in _products(op, weights, tap, window, step):
+                yield np.where(inside, term, 0) if skips_padding else term
 
 
-def _products(op: Any, tap: Sequence[int], window: Array, step: int) -> Iterator[Array]:
-    if isinstance(op, Average):
-        yield window
-    elif isinstance(op, DepthwiseConv2d):
-        yield (window[..., None] * op.weight.values[tuple(tap)]).reshape(op.output.shape)
+def _products(
+    op: Any, weights: Array, tap: Sequence[int], window: Array, step: int
+) -> Iterator[Array]:
+    if isinstance(op, DepthwiseConv2d):
+        yield (window[..., None] * weights[tuple(tap)]).reshape(op.output.shape)
     else:
-        for channel in range(window.shape[-1])[::step]:
-            yield window[..., channel, None] * op.weight.values[(slice(None), *tap, channel)]
+        by_channel = np.ascontiguousarray(weights[(slice(None), *tap)].T)
+        for channel in range(len(by_channel))[::step]:
+            yield window[..., channel, None] * by_channel[channel]
 
 
-def _windows(op: Any, step: int, padding: bool) -> Iterator[tuple[Sequence[int], Array, Array]]:
+def _windows(
+    op: Any, values: Array, step: int, padding: bool
+) -> Iterator[tuple[Sequence[int], Array, Array]]:
     """For each kernel position, what every output reads there and whether that is in the input."""
-    values = op.input.values
     taps = _transposed_taps(op) if isinstance(op, TransposeConv2d) else op.taps()
     taps = point_outside_at_border(taps, values)
     bordered = with_border(values, 0)
