@@ -92,13 +92,27 @@ class CutModel:
         has_constants = all(self._writer.get(each) in self._supporting for each in node.inputs[1:])
         return reader if node.op in _FOLLOWERS and has_constants else None
 
-    def part(self, positions: Collection[int]) -> Graph:
-        """These operators, and the constants that they need. What the rest reads is an output."""
+    def _with_support(self, positions: Collection[int]) -> set[int]:
         chosen, waiting = set(positions), list(positions)
         while waiting:
             writers = {self._writer.get(name, -1) for name in self.main.nodes[waiting.pop()].inputs}
             waiting += (writers & self._supporting) - chosen
             chosen |= writers & self._supporting
+        return chosen
+
+    def constants_of(self, positions: Collection[int]) -> list[int]:
+        """The operators that make the constant tensors of these, in order."""
+        support = sorted(self._with_support(positions) - set(positions))
+        written = ((at, self.main.nodes[at].outputs) for at in support)
+        return [
+            at
+            for at, names in written
+            if names and self.main.tensors[names[0]].dtype is not DType.SHAPE
+        ]
+
+    def part(self, positions: Collection[int]) -> Graph:
+        """These operators, and the constants that they need. What the rest reads is an output."""
+        chosen = self._with_support(positions)
         nodes = [self.main.nodes[at] for at in sorted(chosen)]
         read = dict.fromkeys(name for node in nodes for name in node.inputs)
         written = [name for node in nodes for name in node.outputs]

@@ -33,8 +33,6 @@ _WHAT = {
 
 @dataclass(frozen=True)
 class Examiner:
-    """It adds to what a result says, and never changes its outcome."""
-
     pool: Pool
     sources: Sequence[CaseSource]
     options: Options  # for the folder of reproducers, if any, and the command that reruns one
@@ -48,11 +46,18 @@ class Examiner:
         cut = CutModel(whole.case.model.graph)
         errors = _errors(whole, cut, self.pool)
         result.layers = [each.to_json() for each in errors] or None
-        if result.outcome not in _FINE:
-            lines = list(
-                self._explanation(result, _searched(whole, cut, errors, self.pool), errors)
-            )
-            result.message = shortened("\n".join([*lines, f"The whole model: {result.message}"]))
+        if result.outcome in _FINE and not errors:
+            return result
+        search = _searched(whole, cut, errors, self.pool)
+        found = search.failure.result if search.failure else result
+        if found.outcome in _FINE:
+            return result
+        if result.outcome is Outcome.PASS or result.kind == OVER_BUDGET:
+            # A part that breaks the specification is wrong, whatever becomes of the budget.
+            result.outcome, result.kind = found.outcome, found.kind
+        own = result.message or "its outputs alone do not show this fault"
+        lines = *self._explanation(result, search, errors), f"The whole model: {own}"
+        result.message = shortened("\n".join(lines))
         return result
 
     def _explanation(
@@ -75,7 +80,10 @@ class Examiner:
         if not search.failure:
             yield "It fails only in context, inside the whole model."
             return
-        if len(layers) > 1:
+        if constant := search.constant:
+            result.op = constant.op
+            yield f"One of its constants is wrong by itself: {constant.op} ({constant.outputs[0]})."
+        elif len(layers) > 1:
             more = f" and {len(nodes) - 12} more operators" if len(nodes) > 12 else ""
             yield f"It fails only in context. The smallest graph that still fails: {steps}{more}."
         elif len(nodes) > 1:

@@ -12,6 +12,7 @@ from itertools import chain
 from typing import TypeAlias
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.graph import Node
 from tosa_conformance.generators.models.cases import info_of
 from tosa_conformance.generators.models.layers import CutModel, Layer
 from tosa_conformance.testcase.assess import assess_with_budget
@@ -38,11 +39,12 @@ class Search:
         # Of the last part that failed, which is the smallest so far.
         self.positions: tuple[int, ...] = ()
         self.failure: Failure | None = None
+        self.constant: Node | None = None  # of that part, if it is wrong even alone
         self._passed: set[tuple[int, ...]] = set()
 
     def suspects(self, errors: Sequence[LayerError]) -> list[Layer]:
         """Layers that break the specification come before those that are only over a budget."""
-        wrong = [each for each in errors if self._is_like_the_whole(each.result)]
+        wrong = [each for each in errors if self._shows_the_fault(each.result)]
         return [each.layer for each in sorted(wrong, key=lambda e: e.result.kind == OVER_BUDGET)]
 
     def run(self, suspects: Sequence[Layer]) -> None:
@@ -53,14 +55,24 @@ class Search:
             for suspect in suspects[:_SUSPECTS]
             for count in (1, FEW_LAYERS)
         )
-        found = self._first_failing(around) or self._first_failing([layers])
-        if not found:
-            return
-        found = self._trimmed(found)
-        if len(found) > FEW_LAYERS:
-            found = self._first_failing(_windows(found)) or found
-        operators = [(position,) for position in sorted(chain(*found))]
-        self._thinned(self._trimmed(operators))
+        found = self._first_failing(around)
+        if not found and self.whole.result.outcome is not Outcome.PASS:
+            found = self._first_failing([layers])
+        while found:
+            found = self._trimmed(found)
+            if len(found) > FEW_LAYERS:
+                found = self._first_failing(_windows(found)) or found
+            self._thinned(self._trimmed([(position,) for position in sorted(chain(*found))]))
+            # Exposing the ends of layers may have hidden an earlier fault.
+            last = next(at for at, layer in enumerate(layers) if self.positions[-1] in layer)
+            found = self._first_failing([layers[:last]])
+        self._blame_a_constant()
+
+    def _blame_a_constant(self) -> None:
+        if self.failure and self.failure.result.outcome is Outcome.WRONG:
+            positions = self.positions
+            if self._first_failing([(at,)] for at in self.cut.constants_of(positions)):
+                self.constant, self.positions = self.cut.main.nodes[self.positions[0]], positions
 
     def _trimmed(self, groups: Groups) -> Groups:
         """Drop what can go from either end. The end goes first, which favours early faults."""
@@ -85,7 +97,7 @@ class Search:
                 return None
             if positions and positions not in self._passed:
                 failure = self._attempt(positions)
-                if self._is_like_the_whole(failure.result):
+                if self._shows_the_fault(failure.result):
                     self.positions, self.failure = positions, failure
                     return groups
                 self._passed.add(positions)
@@ -96,7 +108,7 @@ class Search:
         inputs = [self._activations[name] for name in part.main.inputs]
         case_id = f"{whole.id.rpartition('/')[0]}/reproducer"
         info = info_of(case_id, self.cut.main.nodes[positions[-1]].op, part)
-        if self.whole.result.outcome is Outcome.WRONG:
+        if self.whole.result.outcome in (Outcome.WRONG, Outcome.PASS):
             return attempt(assess_with_budget(info, Model(part), inputs), self.pool)
         return attempt(replace(unjudged(whole, part, inputs), info=info), self.pool)
 
@@ -107,11 +119,18 @@ class Search:
         )
         return self.cut.activations(self.whole.case.invocations[0].inputs, computed)
 
-    def _is_like_the_whole(self, result: Result) -> bool:
-        """The sign of a zero in one layer does not explain wrong values at the end."""
-        whole = self.whole.result
-        is_minor = result.kind in FINE_POINTS and whole.kind not in FINE_POINTS
-        return result.outcome is whole.outcome and not is_minor
+    def _shows_the_fault(self, result: Result) -> bool:
+        """A lesser kind of wrong result, such as the sign of a zero, explains no worse one."""
+        known = (self.failure or self.whole).result
+        if known.outcome not in (Outcome.WRONG, Outcome.PASS):
+            return result.outcome is known.outcome
+        return result.outcome is Outcome.WRONG and _gravity(result) >= _gravity(known)
+
+
+def _gravity(result: Result) -> int:
+    if result.kind in FINE_POINTS:
+        return 0
+    return 1 if result.kind == OVER_BUDGET else 2
 
 
 def _windows(groups: Groups) -> Iterator[Groups]:
