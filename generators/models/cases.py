@@ -14,7 +14,7 @@ from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import Requirements
 from tosa_conformance.generators.models import seeded
 from tosa_conformance.generators.models.layers import CutModel, Layer, structure
-from tosa_conformance.generators.models.settling import settled
+from tosa_conformance.ops.data_nodes import Custom
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.assess import assess, assess_with_budget
 from tosa_conformance.testcase.case import MODEL, WHOLE_MODEL, Case, CaseInfo
@@ -89,16 +89,13 @@ def info_of(case_id: str, op: str, graph: Graph, *tags: str) -> CaseInfo:
 
 
 @standard_arithmetic()
-def feed(
-    name: str, graph: Graph, given: Mapping[str, Array], seed: int, *, seeded_weights: bool
-) -> FedModel:
+def feed(name: str, graph: Graph, given: Mapping[str, Array], seed: int) -> FedModel:
     """Inputs that are not given are seeded. Raises InputError, without the file's name."""
-    names, shapes = graph.main.inputs, seeded.input_shapes(graph, given)
-    if not graph.main.outputs:
-        raise InputError("the model has no output")
-    graph = settled(graph, [np.broadcast_to(0, shapes[each]) for each in names])
-    if seeded_weights:
-        graph, given = seeded.with_seeded_weights(graph, seed), {}
+    names = graph.main.inputs
+    for node in graph.nodes():
+        if node.op == Custom.name:
+            which = f"{node.attributes['operator_name']!r}, which writes {node.outputs}"
+            raise InputError(f"the specification defines no result for the CUSTOM operator {which}")
     if given and (missing := [each for each in names if each not in given]):
         warn(f"no file is given for {', '.join(map(repr, missing))}, so seeded values are used")
     cut, defined, errors = CutModel(graph), [], []

@@ -1,13 +1,14 @@
 """Makes a model's graph static, and finds the first version of TOSA that has all it uses."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from itertools import count
 
 import numpy as np
 
-from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import DYNAMIC, Block, Graph, Node, Tensor
 from tosa_conformance.core.requirements import VERSIONS
@@ -31,8 +32,12 @@ def refusing_violations(analysis: Analysis) -> Iterator[None]:
         raise InputError(f"the model {what}{where}: {violation}") from None
 
 
-def settled(graph: Graph, inputs: Sequence[Array]) -> Graph:
+@standard_arithmetic()
+def settled(graph: Graph, shapes: Mapping[str, Shape]) -> Graph:
     """Raises InputError if the graph is invalid for inputs of these shapes."""
+    if not graph.main.outputs:
+        raise InputError("the model has no output")
+    inputs = [np.broadcast_to(0, shapes[name]) for name in graph.main.inputs]
     analysis = _Settling(graph)
     with refusing_violations(analysis):
         graph = analysis.specialise(inputs)

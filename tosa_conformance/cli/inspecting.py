@@ -20,11 +20,12 @@ def list_cases(options: Options) -> None:
 @click.option("--full", is_flag=True, help="Print large tensors whole.")
 def show(options: Options, full: bool) -> None:
     """Print a case: its graph, inputs, and what must happen. Or sum up a --model."""
+    from tosa_conformance.generators.models.layers import CutModel
     from tosa_conformance.testcase.describe import describe_case, describe_model
     from tosa_conformance.workflows.run_setup import cases_from, model_from
 
     if not options.cases and (file := model_from(options)):
-        cut = file.read().cut
+        cut = CutModel(file.read()[0])
         shared.echo(f"{file.path}: {len(cut.layers):,} layers\n{describe_model(cut.graph)}")
         return
     sources = cases_from(options).sources

@@ -1,6 +1,7 @@
 """Reads a model in any of the forms that people have, with Arm's tools where one is needed."""
 
 import codecs
+import subprocess
 import sysconfig
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -9,18 +10,20 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tosa_conformance.core import limits
+from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.text import read_bytes
-from tosa_conformance.generators.models.cases import FedModel, ModelCase, feed
+from tosa_conformance.generators.models.cases import ModelCase, feed
 from tosa_conformance.generators.models.inputs import Given, matched_inputs
+from tosa_conformance.generators.models.seeded import input_shapes, with_seeded_weights
+from tosa_conformance.generators.models.settling import settled
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.backend import Unavailable
 from tosa_conformance.verifier.backends.installed import find_program
-from tosa_conformance.verifier.backends.programs import run_program
 
 _SUFFIXES = (".tosa", ".mlir", ".mlirbc", ".json", ".tflite")
 _CONVERTER = "tosa-converter-for-tflite"
@@ -34,19 +37,20 @@ class ModelFile:
     seeded_weights: bool = False
 
     def cases(self, selection: Selection) -> list[ModelCase]:
-        model = self.read()
-        with self._named_in_errors():
-            return model.cases(selection)
-
-    def read(self) -> FedModel:
-        graph = read_model(self.path)
-        inputs = matched_inputs(graph, self.given)
+        graph, inputs = self.read()
         if self.seeded_weights and inputs:
             warn("with --anonymous, only the shapes of the given inputs are used")
         with self._named_in_errors():
-            return feed(
-                self.path.stem, graph, inputs, self.seed, seeded_weights=self.seeded_weights
-            )
+            if self.seeded_weights:
+                graph, inputs = with_seeded_weights(graph, self.seed), {}
+            return feed(self.path.stem, graph, inputs, self.seed).cases(selection)
+
+    def read(self) -> tuple[Graph, dict[str, Array]]:
+        """The valid graph, with static sizes, and those of its inputs that are given."""
+        graph = read_model(self.path)
+        inputs = matched_inputs(graph, self.given)
+        with self._named_in_errors():
+            return settled(graph, input_shapes(graph, inputs)), inputs
 
     @contextmanager
     def _named_in_errors(self) -> Iterator[None]:
@@ -102,8 +106,13 @@ def _converted(path: Path, contents: bytes, program: Path, *flags: str) -> bytes
     with tempfile.TemporaryDirectory(prefix="tosa-") as folder:
         source, target = Path(folder, f"model{path.suffix.lower()}"), Path(folder, "out.mlirbc")
         source.write_bytes(contents.removeprefix(codecs.BOM_UTF8))
-        finished = run_program([program, *flags, source, "-o", target])
-        if finished.code or not target.is_file():
-            why = str(finished).replace(str(source), str(path))
-            raise InputError(f"{path}: {program.name} cannot read it: {why}")
+        words: list[str | Path] = [program, *flags, source, "-o", target]
+        done = subprocess.run(words, capture_output=True, text=True, errors="replace")
+        if done.returncode or not target.is_file():
+            # MLIR names the place first, and then quotes a line that may hold a whole tensor.
+            lines = (done.stderr + done.stdout).replace(str(source), str(path)).splitlines()
+            why = "\n".join(line[:300] for line in lines[:8] if line[:300].strip())
+            if "dialect 'tfl'" in why:
+                raise InputError(f"{path}: it has operators that {_CONVERTER} cannot convert")
+            raise InputError(f"{path}: {program.name} cannot read it:\n{why}")
         return read_bytes(target, limits.MAX_GRAPH_BYTES)
