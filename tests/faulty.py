@@ -85,3 +85,33 @@ class Stateless(tosa.Backend):
 
     def run(self, model, inputs):
         return tosa.evaluate(tosa.Model(model.path.read_bytes()), inputs)
+
+
+def after_pooling(model, inputs, fault):
+    """Misbehaves where a depthwise convolution reads a pool, and on neither of them alone."""
+    main = model.graph.main
+    for node in (node for node in main.nodes if node.op == "DEPTHWISE_CONV2D"):
+        if (pool := main.producer(node.inputs[0])) and pool.op.endswith("POOL2D"):
+            if fault == "abort":
+                os.abort()
+            raise (tosa.Rejected if fault == "reject" else tosa.Unsupported)("no such fusion")
+    return tosa.evaluate(model, inputs)
+
+
+def fused_pooling(model, inputs):
+    """A fusion, which exposing the pool's result prevents, that flips the next kernel."""
+    graph = model.graph.copy()
+    for node in (node for node in graph.main.nodes if node.op == "DEPTHWISE_CONV2D"):
+        if graph.main.producer(node.inputs[0]) and node.inputs[0] not in graph.main.outputs:
+            weights = graph.main.producer(node.inputs[1]).attributes
+            weights["values"] = weights["values"][::-1].copy()
+    return tosa.evaluate(tosa.Model(graph), inputs)
+
+
+class WithoutPools(tosa.Backend):
+    partial = True
+
+    def run(self, model, inputs):
+        if any(node.op == "AVG_POOL2D" for node in model.graph.nodes()):
+            raise tosa.Unsupported("no pools")
+        return tosa.evaluate(model, inputs)

@@ -159,6 +159,7 @@ def verify(
         reproducers=_path(reproducers),
     )
     check_outputs({"report": _path(report)}, files_read(alike))
+    can_be_typed = len(alike.input) == len(_named(inputs))  # a command cannot name an array
     with Pool(spec, timeout=timeout_from(alike), relax=relax, claim=selection.claim) as pool:
         pool.start()
         found = select_cases(selection, _path(suite), paths, seed, file)
@@ -166,7 +167,7 @@ def verify(
             jobs,
             alike.expect,
             _path(report),
-            rerun_command=alike.rerun_command(),
+            rerun_command=alike.rerun_command() if can_be_typed else "",
             examine=Examiner(pool, found.sources, alike),
         )
         return run_cases(found, pool, run_options)

@@ -54,7 +54,13 @@ def run_cases(
     expectations = Expectations(options.expectations, backend.expectations)
     if options.for_baseline:
         expectations.edition = edition
-    gate = Gate(expectations, partial=backend.partial, relax=pool.relax, edition=edition)
+    gate = Gate(
+        expectations,
+        partial=backend.partial,
+        needs_models=not pool.spec.partial,
+        relax=pool.relax,
+        edition=edition,
+    )
     claimed = within(cases.sources, backend.claim)
     dropped = gate.dropped(cases.sources, claimed)
     chosen = [*claimed, *(source for source in cases.sources if source.info.id in dropped)]

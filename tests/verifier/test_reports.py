@@ -1,17 +1,14 @@
 """The views of a report."""
 
 import json
-import os
 import re
-import shutil
-import subprocess
 from dataclasses import replace
 from xml.etree import ElementTree
 
 import jsonschema
 import pytest
 from markdown_it import MarkdownIt
-from support import ROOT, cli
+from support import ROOT, browse, cli, needs_chromium
 
 from tosa_conformance.verifier.reports import html
 from tosa_conformance.verifier.reports.jsonl import SCHEMA_FILE, read_report
@@ -19,8 +16,6 @@ from tosa_conformance.verifier.reports.report import Header
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 FAULTY = ROOT / "tests/faulty.py"
-CHROMIUM = os.environ.get("CHROMIUM") or shutil.which("chromium")
-needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
 
 
 @pytest.fixture(scope="module")
@@ -74,27 +69,6 @@ def test_a_backends_text_stays_text(reports, tmp_path):
     assert "&lt;img src=x" in rendered
     assert "<img" not in rendered + (tmp_path / "h.html").read_text()
     assert "@you" not in re.sub(r"<code.*?</code>", "", rendered, flags=re.S)
-
-
-def browse(tmp_path, page, actions=""):
-    """The page's DOM after its own script and then `actions` have run."""
-    if actions:
-        page = re.sub(r"<meta http-equiv[^>]*>", "", page).replace(
-            "</body>", f"<script>{actions}</script>"
-        )
-    (tmp_path / "page.html").write_text(page, encoding="utf-8")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update"]
-    if os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    words = [CHROMIUM, *flags, f"--user-data-dir={tmp_path}/profile", "--virtual-time-budget=2000"]
-    done = subprocess.run(
-        [*words, "--dump-dom", (tmp_path / "page.html").as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=200,
-    )
-    return re.sub(r"<script.*?</script>", "", done.stdout, flags=re.S)
 
 
 @needs_chromium

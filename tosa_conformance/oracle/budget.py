@@ -18,6 +18,7 @@ from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.ops.base.dot_product import DotProduct
+from tosa_conformance.ops.comparison import Select
 from tosa_conformance.ops.pooling import Average
 from tosa_conformance.ops.reduction import ReduceSum
 from tosa_conformance.oracle.analysis import Violation
@@ -51,6 +52,14 @@ class _Spread(Value):
         if self.dtype.is_float:
             errors.append(self.dtype.spacing(np.abs(own).max(initial=0)) / 2)
         return float(FACTOR * max(errors))
+
+
+class _Decision(_Spread):
+    """Its runs go as far as they may. `unforced` has what each run would decide by itself."""
+
+    def __init__(self, unforced: _Spread, runs: Sequence[Array], doubt: float) -> None:
+        super().__init__(unforced, runs)
+        self.unforced, self.doubt = unforced, doubt  # `doubt` is the budget of its inputs
 
 
 @np.errstate(all="ignore")
@@ -101,6 +110,11 @@ class _LegalRuns(Interpreter):
                 return values
         elif op.jumps or not gives_floats:
             return self._decided(op, values)
+        if isinstance(op, Select) and isinstance(op.input1, _Decision):
+            op = op.with_inputs([_forced_at_jumps(op.input1, op), op.input2, op.input3])
+        return list(self._spread(op, values))
+
+    def _spread(self, op: Operator, values: Sequence[Value]) -> list[_Spread]:
         errors = _typical_errors(op)
         runs = [self._run(op, run, errors) for run in range(_RUNS)]
         return [_Spread(value, each) for value, *each in zip(values, *runs, strict=True)]
@@ -141,15 +155,26 @@ class _LegalRuns(Interpreter):
         with suppress(Unbounded):
             bands = carried_bands(op, given, values)
         decided: list[Value] = []
-        for value, band in zip(values, bands, strict=True):
+        doubt = max((each.budget() for each in op.inputs if isinstance(each, _Spread)), default=0)
+        for value, unforced, band in zip(values, self._spread(op, values), bands, strict=True):
             reference, tolerance = value.dtype.widen(band.reference), band.tolerance
             ends = reference + tolerance.above, reference - tolerance.below
             runs = [np.where(self._sides(run, value), *ends) for run in range(_RUNS)]
             is_certain = not (np.any(tolerance.above) or np.any(tolerance.below))
-            decided.append(
-                value if is_certain else _Spread(value, list(map(value.dtype.narrow, runs)))
-            )
+            forced = _Decision(unforced, list(map(value.dtype.narrow, runs)), doubt)
+            decided.append(value if is_certain else forced)
         return decided
+
+
+def _forced_at_jumps(condition: _Decision, select: Select) -> _Spread:
+    """Where the choices meet, as in a leaky ReLU, a wrong one costs no more than its cause did.
+
+    To force it there would multiply the budget at every such layer.
+    """
+    gap = select.input2.values.astype(np.float64) - select.input3.values
+    choices_meet = np.abs(gap) <= FACTOR * condition.doubt
+    pairs = zip(condition.unforced.runs, condition.runs, strict=True)
+    return _Spread(condition, [np.where(choices_meet, own, forced) for own, forced in pairs])
 
 
 def _seen_by(run: int, value: Value, *, flushes: bool) -> Value:

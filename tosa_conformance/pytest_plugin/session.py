@@ -81,7 +81,8 @@ class TosaSession:
     def ids_for(self, backend: BackendInfo) -> list[str]:
         """The cases inside the backend's claim, and those that a baseline misses there."""
         sources = list(self.sources.values())
-        claimed = within(sources, backend.claim)
+        with _as_usage_error():
+            claimed = within(sources, backend.claim)
         gate = self.new_gate(backend.expectations, partial=backend.partial)
         self.dropped = gate.dropped(sources, claimed)
         if not claimed:

@@ -11,7 +11,7 @@ from tosa_conformance.core.editions import LATEST_EDITION, checked_edition
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.ops import operator_named
-from tosa_conformance.testcase.case import TIERS, CaseInfo, CaseSource
+from tosa_conformance.testcase.case import TIERS, WHOLE_MODEL, CaseInfo, CaseSource
 
 Source = TypeVar("Source", bound=CaseSource)
 
@@ -121,9 +121,15 @@ class Selection:
 
 
 def within(sources: Sequence[Source], claim: Claim) -> list[Source]:
-    """The cases that a claim covers."""
+    """The cases that a claim covers. A model's layers never stand in for the model."""
     if claim == Claim():
         return list(sources)  # spares deriving each case's requirements
+    for source in sources:
+        if WHOLE_MODEL in source.info.tags and not claim.covers(source.requirements):
+            raise InputError(
+                f"{source.info.id} needs {source.requirements}, and the claim is {claim}. "
+                "To test only the layers inside the claim, select 'model/*/[0-9]*'."
+            )
     return [source for source in sources if claim.covers(source.requirements)]
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from tosa_conformance.core.editions import LATEST_EDITION
-from tosa_conformance.testcase.case import STRICTER, UNSETTLED, CaseSource
+from tosa_conformance.testcase.case import STRICTER, UNSETTLED, WHOLE_MODEL, CaseSource
 from tosa_conformance.verifier.gate.expectations import Expectations
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
@@ -19,10 +19,12 @@ class Gate:
         expectations: Expectations,
         *,
         partial: bool,
+        needs_models: bool = False,
         relax: Collection[str] = (),
         edition: int = LATEST_EDITION,
     ) -> None:
         self.expectations, self.partial, self.relax = expectations, partial, relax
+        self.needs_models = needs_models  # a whole model must run, even on a partial backend
         self.edition = min(edition, expectations.edition)
         self.results: dict[str, Result] = {}
 
@@ -73,7 +75,8 @@ class Gate:
             result = twin
         if UNSETTLED in result.tags:
             return result.outcome in _REFUSALS
-        return self.partial and result.outcome is Outcome.UNSUPPORTED
+        is_needed = self.needs_models and WHOLE_MODEL in result.tags
+        return self.partial and not is_needed and result.outcome is Outcome.UNSUPPORTED
 
     def _is_lifted(self, result: Result) -> bool:
         return STRICTER in result.tags and STRICTER in self.relax

@@ -82,8 +82,8 @@ def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
     if expected.budget is None or (fault and fault.kind not in FINE_POINTS):
         return fault
     over = _nearest_fault(dtype, [expected.budget], test)
-    if over and (is_nan := np.isnan(test) & over.where).any():
-        return replace(over, where=is_nan)  # however wide the bounds of a sequence have grown
+    if over and (is_no_number := ~np.isfinite(test) & over.where).any():
+        return replace(over, where=is_no_number)  # however wide the bounds of a sequence are
     return replace(over, kind=OVER_BUDGET) if over and OVER_BUDGET not in rules.relax else fault
 
 
