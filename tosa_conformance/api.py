@@ -154,12 +154,14 @@ def verify(
         seed=seed,
         expect=_paths(expect),
         model=_path(model),
-        input=[_argument(name, each) for name, each in _named(inputs) if _is_file(each)],
+        input=[
+            _argument(name, each if _is_file(each) else f"SAVE_ARRAY_{number}_AS.npy")
+            for number, (name, each) in enumerate(_named(inputs))
+        ],
         anonymous=anonymous,
         reproducers=_path(reproducers),
     )
     check_outputs({"report": _path(report)}, files_read(alike))
-    can_be_typed = len(alike.input) == len(_named(inputs))  # a command cannot name an array
     with Pool(spec, timeout=timeout_from(alike), relax=relax, claim=selection.claim) as pool:
         pool.start()
         found = select_cases(selection, _path(suite), paths, seed, file)
@@ -167,7 +169,7 @@ def verify(
             jobs,
             alike.expect,
             _path(report),
-            rerun_command=alike.rerun_command() if can_be_typed else "",
+            rerun_command=alike.rerun_command(),
             examine=Examiner(pool, found.sources, alike),
         )
         return run_cases(found, pool, run_options)
