@@ -25,6 +25,7 @@ from tosa_conformance.ops.base.operator import Argument
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.fft import Transform
 from tosa_conformance.testcase.case import Case, CaseInfo
+from tosa_conformance.testcase.targets.target import Target
 
 _ATTEMPTS = 40
 _DATA = ("random", "distinct", "any_size", "wide", "mixed", "special", "neighbours", "ties", "tiny")
@@ -53,6 +54,7 @@ class FuzzedCase:
     seed: int
     number: int
     claim: Claim
+    target: Target | None = None
 
     @property
     def info(self) -> CaseInfo:
@@ -75,15 +77,20 @@ class FuzzedCase:
                 case = self._varied(random).load()
             except InputError:
                 continue
-            if self.claim.covers(case.requirements):
+            if self._is_inside(case):
                 return case
-        return replace(self.template, info=with_status(self.info, self.template.chain.steps)).load()
+        info = with_status(self.info, self.template.chain.steps)
+        case = replace(self.template, info=info).load()
+        return case if self._is_inside(case) else replace(self.template.load(), info=info)
+
+    def _is_inside(self, case: Case) -> bool:
+        is_in_target = not self.target or self.target.admits(case.model.graph, case.requirements)
+        return is_in_target and self.claim.covers(case.requirements)
 
     def _varied(self, random: Random) -> PlannedCase:
         if isinstance(plan := self.template.plan, RandomGraph):
-            plan = replace(
-                plan, links=_claimed(plan.links, self.claim), shapes=_real_shapes(random)
-            )
+            links = _claimed(plan.links, self.claim, self.target)
+            plan = replace(plan, links=links, shapes=_real_shapes(random))
             info = replace(self.info, tags=("fuzz", *self.template.info.tags))
             return replace(self.template, info=info, plan=plan, seed=random.integer(0, 1 << 31))
         chain = self.template.chain
@@ -102,11 +109,12 @@ class FuzzedCase:
         return replace(self.template, info=info, plan=replace(chain, steps=steps))
 
 
-def _claimed(links: Sequence[Link], claim: Claim) -> list[Link]:
-    def is_claimed(row: TypeRow) -> bool:
-        return claim.covers(Requirements(row.since, LEVELS[0], row.needs))
+def _claimed(links: Sequence[Link], claim: Claim, target: Target | None) -> list[Link]:
+    def is_claimed(link: Link, row: TypeRow) -> bool:
+        is_barred = target and target.key_against(link.record, row)
+        return not is_barred and claim.covers(Requirements(row.since, LEVELS[0], row.needs))
 
-    return [replace(link, rows=list(filter(is_claimed, link.rows))) for link in links]
+    return [replace(link, rows=[r for r in link.rows if is_claimed(link, r)]) for link in links]
 
 
 def _real_shapes(random: Random) -> list[Shape]:

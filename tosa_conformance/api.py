@@ -149,6 +149,7 @@ def verify(
         timeout=timeout,
         relax=relaxations(relax),
         tosa_version=selection.claim.version if selection.claim.states_version else None,
+        target=_path(selection.target),
         suite=_path(suite),
         specs=paths,
         seed=seed,
@@ -162,7 +163,8 @@ def verify(
         reproducers=_path(reproducers),
     )
     check_outputs({"report": _path(report)}, files_read(alike))
-    with Pool(spec, timeout=timeout_from(alike), relax=relax, claim=selection.claim) as pool:
+    claim, target = selection.stated_claim, selection.device
+    with Pool(spec, timeout=timeout_from(alike), relax=relax, claim=claim, target=target) as pool:
         pool.start()
         found = select_cases(selection, _path(suite), paths, seed, file)
         run_options = RunOptions(

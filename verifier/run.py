@@ -1,14 +1,14 @@
 """One run of a backend over cases, from the claim to the closing line of the report."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from pathlib import Path
 
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.suite.case_files import digest
-from tosa_conformance.testcase.case import TIERS, WHOLE_MODEL, CaseSource
+from tosa_conformance.testcase.case import NEGATIVE, TIERS, WHOLE_MODEL, CaseSource
 from tosa_conformance.testcase.selection import Selection, families, within
 from tosa_conformance.verifier.backends.fingerprint import fingerprint
 from tosa_conformance.verifier.gate.expectations import Expectations, Tested
@@ -27,6 +27,7 @@ class Cases:
     identity: str  # of the stored suite, or of the specs and seed
     selection: Selection  # with the edition of a stored suite, if that is older
     whole: bool  # nothing but a claim and an edition narrows them from the standard tier
+    outside_target: Mapping[str, int] = field(default_factory=dict)  # how many, by the limit
 
 
 @dataclass(frozen=True)
@@ -94,6 +95,8 @@ def run_cases(
         gated_edition=gate.edition,
         precision=pool.claim.precision,
         earlier_failures=earlier_failures,
+        target={"name": pool.target.name, "sha256": pool.target.sha256} if pool.target else {},
+        outside_target=dict(cases.outside_target),
     )
     finished = [gate.admit(each, shard[each.id]) for each in _resumed(header, options, shard)]
     remaining = [source for case_id, source in shard.items() if case_id not in gate.results]
@@ -130,6 +133,9 @@ def what_was_tested(cases: Cases, pool: Pool, options: RunOptions, report: Repor
     ids = {result.id for result in report.results}
     tiers = [source.info.tier for source in cases.sources if source.info.id in ids]
     selection = replace(cases.selection, tier=max(tiers, key=TIERS.index), claim=pool.claim)
+    if selection.valid_only:
+        tags = dict.fromkeys([*selection.exclude_tags, NEGATIVE])
+        selection = replace(selection, exclude_tags=list(tags), valid_only=False)
     if options.last_failed or options.shard[1] > 1:
         selection = replace(selection, ids=sorted(ids))
     return Tested(selection, pool.backend.validates_only)

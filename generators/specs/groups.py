@@ -36,10 +36,10 @@ from tosa_conformance.generators.specs.telling import telling_values
 from tosa_conformance.generators.specs.variants import Choice, Frame, Framer, Key, variant_axes
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.roles import Role
-from tosa_conformance.testcase.case import STRICTER, UNSETTLED, WEAK, CaseInfo
+from tosa_conformance.testcase.case import NEGATIVE, STRICTER, UNSETTLED, WEAK, CaseInfo
 from tosa_conformance.testcase.selection import id_matcher
 
-_CHAIN, _NEAR_MISS, _NEGATIVE, _TWIN = "chain", "near-miss", "negative", "twin"  # tags
+_CHAIN, _NEAR_MISS, _TWIN = "chain", "near-miss", "twin"  # tags
 _MAX_PERMUTED_RANK = 8
 _MANY_DRAFT_ROWS = 20  # the mixed-type products of the draft, which would swamp the tier
 _SAFE = str.maketrans({"+": "", " ": "_", "*": "x", "/": "over"})
@@ -58,7 +58,7 @@ def possible_tags(group: Group) -> set[str]:
     variants = (data for axis in group.variants.values() for _, data in axis.values())
     tags = {*group.tags, *(tag for data in variants for tag in data.get("tags", ()))}
     tags |= {_CHAIN, _NEAR_MISS, WEAK, UNSETTLED, group.opt_in or "", *FORM_TAGS}
-    return tags | {_NEGATIVE, _TWIN, STRICTER} if group.rule else tags
+    return tags | {NEGATIVE, _TWIN, STRICTER} if group.rule else tags
 
 
 class GroupExpansion:
@@ -238,7 +238,7 @@ class GroupExpansion:
             yield twin
         also = [self.record.label(name) for name in group.also]
         inherited = [tag for tag in twin.info.tags if tag == UNSETTLED]
-        tags = (_NEGATIVE, *group.tags, *inherited)
+        tags = (NEGATIVE, *group.tags, *inherited)
         for case_id, edit in edits.items():
             info = replace(
                 twin.info, id=case_id, tags=tags, twin=twin.info.id, corrected=group.corrected

@@ -1,6 +1,7 @@
 """The groups whose graphs are put together from a file's links: pairs, and random graphs."""
 
 from collections.abc import Iterator, Sequence
+from functools import cache
 from itertools import product
 
 from tosa_conformance.core.dtypes import DType, Shape, dtype_named
@@ -13,7 +14,7 @@ from tosa_conformance.generators.graphs.random_graphs import RandomGraph
 from tosa_conformance.generators.specs.axes import Setting, listed
 from tosa_conformance.generators.specs.defaults import stands_for_several
 from tosa_conformance.generators.specs.planned_case import Plan, PlannedCase
-from tosa_conformance.generators.specs.reader import Group, Written, operators_at
+from tosa_conformance.generators.specs.reader import Group, Written, network_specs, operators_at
 from tosa_conformance.generators.specs.step_reader import StepReader
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import TypeRow
@@ -44,6 +45,19 @@ def linked_cases(reader: StepReader, seed: int) -> Iterator[PlannedCase]:
             edition=group.edition,
         )
         yield PlannedCase(info, group.place, plan, seed)
+
+
+@cache
+def built_in_links() -> dict[str, list[Link]]:
+    """By operator, those that take the earlier result as their first input."""
+    spec, group = next(
+        (spec, group) for spec in network_specs() for group in spec.groups if "pairs" in group.own
+    )
+    found: dict[str, list[Link]] = {}
+    for link in _links(StepReader(spec, group)):
+        if link.fed is link.record.input_operands[0]:
+            found.setdefault(link.record.name, []).append(link)
+    return found
 
 
 def _types(group: Group) -> list[DType]:

@@ -160,7 +160,7 @@ def network_files() -> list[Path]:
 
 
 @cache
-def _network_specs() -> list[Spec]:
+def network_specs() -> list[Spec]:
     files = ((path, _lower_case(read_json(path))) for path in network_files())
     return [spec for path, data in files for spec in _specs(path, data, is_checked=False)]
 
@@ -185,7 +185,7 @@ def load_specs(paths: Sequence[Path], wanted: Callable[[str], bool]) -> Iterator
     """The specs in the given files and folders, or else the built-in ones."""
     if not paths:
         yield from (built_in_spec(op) for op in built_in_files() if wanted(op))
-        yield from (spec for spec in _network_specs() if wanted(spec.record.name))
+        yield from (spec for spec in network_specs() if wanted(spec.record.name))
     for path in paths:
         found = [path]
         if path.is_dir():

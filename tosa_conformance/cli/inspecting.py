@@ -22,11 +22,14 @@ def show(options: Options, full: bool) -> None:
     """Print a case: its graph, inputs, and what must happen. Or sum up a --model."""
     from tosa_conformance.generators.models.layers import CutModel
     from tosa_conformance.testcase.describe import describe_case, describe_model
-    from tosa_conformance.workflows.run_setup import cases_from, model_from
+    from tosa_conformance.workflows.models.suitability import layers_outside
+    from tosa_conformance.workflows.run_setup import cases_from, model_from, selection_from
 
     if not options.cases and (file := model_from(options)):
         cut = CutModel(file.read()[0])
         shared.echo(f"{file.path}: {len(cut.layers):,} layers\n{describe_model(cut.graph)}")
+        if target := selection_from(options).device:
+            shared.echo("\n".join(layers_outside(cut, target)))
         return
     sources = cases_from(options).sources
     named = [source for source in sources if source.info.id in map(str.lower, options.cases)]
@@ -48,12 +51,14 @@ def coverage(options: Options, as_json: bool) -> None:
     from tosa_conformance.workflows.run_setup import cases_from, selection_from
 
     selection = selection_from(options)
-    version = selection.claim.version
-    found = measure(cases_from(options).sources, selection.ops or OPERATORS, version)
+    version, target = selection.stated_claim.version, selection.device
+    found = measure(cases_from(options).sources, selection.ops or OPERATORS, version, target)
     out_of_scope = OUT_OF_SCOPE if version != "1.0" else None
     if as_json:
         click.echo(json.dumps({"version": version, **asdict(found), "out_of_scope": out_of_scope}))
         return
+    if target:
+        shared.echo(f"Only what lies inside the target {target.name} is counted.")
     for title, tally in ("Type rows", found.rows), ("ERROR_IF rules", found.rules):
         click.echo(f"{title} of TOSA {version}: {tally}")
         for name, excuse in tally.explained.items():

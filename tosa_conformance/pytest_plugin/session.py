@@ -43,6 +43,7 @@ class TosaSession:
         with _as_usage_error():
             self.options = Options.of(settings=read_settings(config.rootpath), given=given)
             self.selection = selection_from(self.options)
+            self.claim, self.target = self.selection.stated_claim, self.selection.device
             self.relax = relaxations(self.options.relax)
 
     def check_usage(self) -> None:
@@ -152,7 +153,9 @@ class TosaCase:
         __tracebackhide__ = True
         session, declared = self._session, backend if isinstance(backend, Backend) else Backend()
         known = [Path(declared.expectations)] if declared.expectations else []
-        partial = declared.partial or session.options.partial
+        if session.target:
+            session.target.check_claimed_by(declared.claim)
+        partial = (declared.partial or session.options.partial) and not session.target
         gate, source = session.new_gate(known, partial=partial), self._source
         if not declared.claim.covers(source.requirements):
             for result in gate.dropped([source], claimed=[]).values():
@@ -162,7 +165,7 @@ class TosaCase:
         twin = [session.sources[source.info.twin]] if source.info.twin else []
         for each in (*twin, source):
             # The test may have changed its own copy of the case, so it is loaded again.
-            result = api.attempt(each.load(), backend, session.relax, session.selection.claim)
+            result = api.attempt(each.load(), backend, session.relax, session.claim)
             gate.admit(result, each)
         _conclude(result, self._item)
 

@@ -6,8 +6,9 @@ from dataclasses import dataclass, field
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.oracle.analysis import Analysis
-from tosa_conformance.testcase.case import WEAK, CaseSource
+from tosa_conformance.testcase.case import OUTSIDE_TARGET, WEAK, CaseSource
 from tosa_conformance.testcase.paths import paths_of, possible_paths
+from tosa_conformance.testcase.targets.target import Target
 
 _ONLY_WEAK = "Its only cases are tagged weak, and do not count."
 
@@ -45,14 +46,16 @@ class Coverage:
     paths: Tally
 
 
-def measure(sources: Iterable[CaseSource], ops: Iterable[str], version: str) -> Coverage:
+def measure(
+    sources: Iterable[CaseSource], ops: Iterable[str], version: str, target: Target | None = None
+) -> Coverage:
     """A row or a path counts if a valid case that is not weak has it, a rule if one breaks it."""
     rows: set[tuple[str, str]] = set()
     weak_rows: set[tuple[str, str]] = set()
     rules: set[str] = set()
     paths: set[str] = set()
     for source in sources:
-        outline = source.outline()
+        outline = () if OUTSIDE_TARGET in source.info.tags else source.outline()
         if isinstance(outline, Graph):
             uses = [] if outline.is_dynamic else Analysis(outline).check().uses
             found = weak_rows if WEAK in source.info.tags else rows
@@ -62,12 +65,13 @@ def measure(sources: Iterable[CaseSource], ops: Iterable[str], version: str) -> 
             rules.update(outline)
     coverage = Coverage(Tally(), Tally(), Tally())
     for record in (OPERATORS[op] for op in ops):
-        names = dict.fromkeys(row.name for row in record.types if row.since <= version)
+        possible = (row for row in record.types if not target or target.takes(record, row))
+        names = dict.fromkeys(row.name for row in possible if row.since <= version)
         for name in names:
             seen = (record.name, name) in rows
             excuse = _ONLY_WEAK if (record.name, name) in weak_rows else record.untestable
             coverage.rows.count(f"{record.name} {name}", seen=seen, excuse=excuse)
-        for path in possible_paths(record) if names else ():
+        for path in possible_paths(record, target) if names else ():
             coverage.paths.count(path, seen=path in paths, excuse=None)
         for rule in _rules_in(record, version) if names else ():
             excuse = record.unbreakable.get(rule)

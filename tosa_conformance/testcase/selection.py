@@ -1,9 +1,11 @@
 """Choosing cases: the SELECTION of the command line, the API and the pytest plugin."""
 
 import fnmatch
+import os
 import re
 from collections.abc import Callable, Iterable, Sequence, Set
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TypeVar
 
 from tosa_conformance.core.dtypes import dtype_named
@@ -11,7 +13,9 @@ from tosa_conformance.core.editions import LATEST_EDITION, checked_edition
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.ops import operator_named
-from tosa_conformance.testcase.case import TIERS, WHOLE_MODEL, CaseInfo, CaseSource
+from tosa_conformance.testcase.case import NEGATIVE, TIERS, WHOLE_MODEL, CaseInfo, CaseSource
+from tosa_conformance.testcase.targets.reader import read_target
+from tosa_conformance.testcase.targets.target import Target
 
 Source = TypeVar("Source", bound=CaseSource)
 
@@ -45,6 +49,10 @@ class Selection:
     tier: str | None = None
     claim: Claim = field(default_factory=Claim)
     edition: int = LATEST_EDITION  # the last whose cases are taken
+    target: str | os.PathLike[str] | None = None  # a file, or the name of a shipped target
+    exclude: Sequence[str] = ()  # id globs
+    exclude_tags: Sequence[str] = ()
+    valid_only: bool = False
 
     def __post_init__(self) -> None:
         def settle(name: str, normalise: Callable[[str], str]) -> None:
@@ -57,16 +65,29 @@ class Selection:
         settle("ops", lambda name: operator_named(name).name)
         settle("dtypes", lambda name: dtype_named(name).label)
         settle("tags", str.lower)
+        settle("exclude", str.lower)
+        settle("exclude_tags", str.lower)
         if self.tier is not None:
             if self.tier.lower() not in TIERS:
                 raise InputError(unknown("tier", self.tier, TIERS))
             object.__setattr__(self, "tier", self.tier.lower())
 
+    @cached_property
+    def device(self) -> Target | None:
+        """What the target's file says. `apply` leaves its limits to the caller."""
+        return None if self.target is None else read_target(self.target)
+
+    @property
+    def stated_claim(self) -> Claim:
+        """What both `claim` and the target state."""
+        return self.claim.narrowed_to(self.device.claim) if self.device else self.claim
+
     @property
     def is_whole(self) -> bool:
         """Whether nothing but a claim narrows it from the standard tier."""
         narrowed = self.ids or self.ops or self.dtypes or self.ranks or self.tags
-        return not narrowed and self.tier != "smoke"
+        excludes = self.exclude or self.exclude_tags or self.valid_only
+        return not (narrowed or excludes or self.target) and self.tier != "smoke"
 
     def may_include(self, op: str) -> bool:
         """False if no case of an operator can match, so that its spec need not be read."""
@@ -84,7 +105,18 @@ class Selection:
         return named and edition <= self.edition
 
     def matcher(self, *, stored: bool) -> Callable[[CaseInfo], bool]:
-        """A test of everything but the claim."""
+        """A test of everything but the claim and the target."""
+        is_included, is_excluded = self._including(stored=stored), self._excluding()
+        return lambda info: is_included(info) and not is_excluded(info)
+
+    def _excluding(self) -> Callable[[CaseInfo], bool]:
+        matches_id = id_matcher(self.exclude)
+        tags = {*self.exclude_tags, NEGATIVE} if self.valid_only else set(self.exclude_tags)
+        return lambda info: bool(
+            not tags.isdisjoint(info.tags) or (self.exclude and matches_id(info.id))
+        )
+
+    def _including(self, *, stored: bool) -> Callable[[CaseInfo], bool]:
         matches_id = id_matcher(self.ids)
         whole_ids = set(self.ids)
         tiers = TIERS[: TIERS.index(self.tier or TIERS[-1 if stored else 1]) + 1]
@@ -113,9 +145,14 @@ class Selection:
         return unused + [f"--tag {tag}" for tag in self.tags if tag not in tags]
 
     def apply(self, sources: Sequence[Source], *, stored: bool) -> list[Source]:
-        """The matching cases, in their order, with the twin of every negative one."""
-        wanted = self.matcher(stored=stored)
-        chosen = within([source for source in sources if wanted(source.info)], self.claim)
+        """The matching cases, in their order, with the twin of every negative one.
+
+        If a twin is excluded, so are its negative cases.
+        """
+        wanted, is_excluded = self.matcher(stored=stored), self._excluding()
+        excluded = {source.info.id for source in sources if is_excluded(source.info)}
+        kept = [each for each in sources if wanted(each.info) and each.info.twin not in excluded]
+        chosen = within(kept, self.claim)
         ids = {name for source in chosen for name in (source.info.id, source.info.twin)}
         return [source for source in sources if source.info.id in ids]
 

@@ -8,10 +8,11 @@ from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.generators.targets.cases import added_cases
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.suite.index import load_suite
-from tosa_conformance.testcase.case import CaseSource
-from tosa_conformance.testcase.selection import Selection
+from tosa_conformance.testcase.case import TARGET, CaseSource
+from tosa_conformance.testcase.selection import Selection, Source
 from tosa_conformance.verifier.run import Cases
 from tosa_conformance.workflows.models.files import ModelFile
 
@@ -29,10 +30,9 @@ def select_cases(
         if suite or specs:
             raise InputError("a model gives the cases; leave out the suite and the specs")
         sources, identity, whole = model.cases(selection), model.identity(), False
-        _check_selected(selection, sources)
     elif suite is None:
-        sources = planned = planned_cases(selection, specs, seed)
-        files = {case.place.file for case in planned}
+        sources = planned = _planned(selection, specs, seed)
+        files = {case.place.file for case in planned if TARGET not in case.info.tags}
         contents = sorted(digest(path.read_bytes()) for path in files)
         identity, whole = digest(repr((VERSION, seed, contents)).encode()), not specs
     elif specs or seed:
@@ -42,14 +42,27 @@ def select_cases(
         selection = replace(selection, edition=min(selection.edition, stored.edition))
         sources = selection.apply(stored.cases, stored=True)
         identity, whole = stored.identity, stored.whole
-        _check_selected(selection, sources)
-    return Cases(sources, identity, selection, whole and selection.is_whole)
+    sources, outside = _inside_target(selection, sources)
+    return Cases(sources, identity, selection, whole and selection.is_whole, outside)
 
 
 def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> list[PlannedCase]:
-    planned = plan_cases(selection, specs, seed)
-    _check_selected(selection, planned)
-    return planned
+    return _inside_target(selection, _planned(selection, specs, seed))[0]
+
+
+def _planned(selection: Selection, specs: Sequence[Path], seed: int) -> list[PlannedCase]:
+    planned, target = plan_cases(selection, specs, seed), selection.device
+    return planned + added_cases(selection, target, seed) if target and not specs else planned
+
+
+def _inside_target(
+    selection: Selection, sources: Sequence[Source]
+) -> tuple[list[Source], dict[str, int]]:
+    _check_selected(selection, sources)
+    inside, outside = selection.device.split(sources) if selection.device else (list(sources), {})
+    if not inside:
+        raise InputError(f"every selected case lies outside the target: {', '.join(outside)}")
+    return inside, outside
 
 
 def _check_selected(selection: Selection, sources: Sequence[CaseSource]) -> None:

@@ -11,13 +11,15 @@ from tosa_conformance.core.requirements import Claim
 from tosa_conformance.generators.data.randomness import Random
 from tosa_conformance.generators.fuzzing import FuzzedCase
 from tosa_conformance.generators.graphs.random_graphs import RandomGraph
-from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.testcase.case import OUTSIDE_TARGET
+from tosa_conformance.testcase.targets.target import Target
 from tosa_conformance.verifier.gate.expectations import Expectations
 from tosa_conformance.verifier.gate.status import Gate
 from tosa_conformance.verifier.reports.causes import Cause, likely_causes
 from tosa_conformance.verifier.results import Result, Status
 from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.workflows.case_sources import planned_cases
 from tosa_conformance.workflows.options import Options
 from tosa_conformance.workflows.run_setup import jobs_from, selection_from
 
@@ -41,10 +43,12 @@ def fuzz_backend(
     seconds: float,
     on_progress: Callable[[Findings], None],
 ) -> Findings:
-    templates = plan_cases(replace(selection_from(options), claim=Claim()), options.specs)
+    selection = replace(selection_from(options), claim=Claim(), valid_only=True)
+    templates = planned_cases(selection, options.specs, 0)
     known = Expectations(options.expect, pool.backend.expectations)
     gate = Gate(known, partial=pool.backend.partial, relax=pool.relax)
-    cases, findings = _draw_cases(templates, pool.claim, options.seed or 0), Findings()
+    cases = _draw_cases(templates, pool.claim, options.seed or 0, pool.target)
+    findings = Findings()
     for case, result in _run_for(cases, pool, jobs_from(options), count, seconds):
         findings.results.append(gate.admit(result, case))
         # An expectation cannot know which random cases will pass.
@@ -54,11 +58,13 @@ def fuzz_backend(
     return findings
 
 
-def _draw_cases(templates: Sequence[PlannedCase], claim: Claim, seed: int) -> Iterator[FuzzedCase]:
+def _draw_cases(
+    templates: Sequence[PlannedCase], claim: Claim, seed: int, target: Target | None = None
+) -> Iterator[FuzzedCase]:
     """An endless stream. Each operator is as likely as another, and half are random graphs."""
     pools: dict[bool, dict[str, list[PlannedCase]]] = {}
     for template in templates:
-        if not template.negative and not template.info.opt_in:
+        if not (template.negative or template.info.opt_in or OUTSIDE_TARGET in template.info.tags):
             by_op = pools.setdefault(isinstance(template.plan, RandomGraph), {})
             by_op.setdefault(template.info.op, []).append(template)
     random, number = Random(f"fuzz/{seed}"), numbers()
@@ -67,7 +73,7 @@ def _draw_cases(templates: Sequence[PlannedCase], claim: Claim, seed: int) -> It
         op = random.pick(list(by_op))
         at = random.integer(0, len(by_op[op]) - 1)
         if claim == Claim() or claim.covers(by_op[op][at].requirements):
-            yield FuzzedCase(by_op[op][at], seed, next(number), claim)
+            yield FuzzedCase(by_op[op][at], seed, next(number), claim, target)
             continue
         del by_op[op][at]
         if not by_op[op]:

@@ -73,6 +73,9 @@ class Options:
     tag: Sequence[str] = _many(
         Group.SELECTION, str, "TAG", "Cases with this tag, such as negative."
     )
+    exclude: Sequence[str] = _many(Group.SELECTION, str, "ID_GLOB", "Leave out such ids.")
+    exclude_tag: Sequence[str] = _many(Group.SELECTION, str, "TAG", "Leave out this tag.")
+    valid_only: bool = _flag(Group.SELECTION, "Leave out the graphs that must be rejected.")
     tier: str | None = _one(
         Group.SELECTION, str, "TIER", "smoke, standard (the default) or exhaustive."
     )
@@ -88,6 +91,9 @@ class Options:
     level: str | None = _one(Group.SELECTION, str, "LEVEL", "Claim level 8K or none.")
     tosa_version: str | None = _one(
         Group.SELECTION, str, "VERSION", "Claim TOSA 1.0, or 1.1 with 1.0."
+    )
+    target: Path | None = _one(
+        Group.SELECTION, Path, "FILE", "A device's claim and limits; or ethos-u55."
     )
     specs: Sequence[Path] = _many(
         Group.SELECTION, Path, "PATH", "A spec file or folder to use instead of the built-in."
@@ -110,7 +116,11 @@ class Options:
         "A program, with {desc}, {graph}, {mlir} or {mlir21}, and {out}.",
     )
     process: str | None = _one(Group.BACKEND, str, "COMMAND", "A long-lived program on JSON lines.")
-    results: str | None = _one(Group.BACKEND, str, "FOLDER", "Outputs that were made elsewhere.")
+    results: str | None = _one(
+        Group.BACKEND, str, "PATH", "Outputs that were made elsewhere: a folder, or a board's log."
+    )
+    device: str | None = _one(Group.BACKEND, str, "NAME", "What made the --results, for reports.")
+    device_version: str | None = _one(Group.BACKEND, str, "VERSION", "The device's version.")
     backend_folder: Path | None = _one(
         Group.BACKEND, Path, "FOLDER", "Import and run the backend in this folder."
     )
@@ -179,6 +189,7 @@ class Options:
         """With an id added, it runs that case alike from this folder, and replaces no file."""
         values = self.values_of(TESTING | Group.SUITE | Group.INPUTS | Group.SEED)
         values |= {"tosa-version": self.tosa_version or (), "specs": self.specs}
+        values |= {"target": self.target or ()}
         words = ["tosa-conformance", "verify", "--no-settings"]
         for key, value in values.items():
             for each in value if isinstance(value, list | tuple) else [value]:

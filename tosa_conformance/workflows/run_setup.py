@@ -34,6 +34,10 @@ def selection_from(options: Options) -> Selection:
         options.tier,
         claim,
         LATEST_EDITION if options.edition is None else options.edition,
+        options.target,
+        options.exclude,
+        _split(options.exclude_tag),
+        options.valid_only,
     )
 
 
@@ -57,7 +61,13 @@ def cases_from(options: Options) -> Cases:
 
 def files_read(options: Options) -> list[Path]:
     inputs = (split_argument(each)[1] for each in options.input)
-    return [*options.expect, *options.specs, *filter(None, [options.model]), *inputs]
+    results = Path(options.backend_folder or "", options.results) if options.results else None
+    return [
+        *options.expect,
+        *options.specs,
+        *filter(None, [options.model, options.target, results]),
+        *inputs,
+    ]
 
 
 def backend_from(options: Options) -> BackendSpec:
@@ -79,6 +89,10 @@ def backend_from(options: Options) -> BackendSpec:
             raise InputError(f"--{meaning}-exit takes codes from 1 to 255, and needs --command")
         if codes:
             arguments[meaning] = list(codes)
+    device = {"name": options.device, "version": options.device_version}
+    if kind != "results" and any(device.values()):
+        raise InputError("--device and --device-version describe --results")
+    arguments |= {key: text for key, text in device.items() if text}
     if kind != "backend":
         arguments["folder" if kind == "results" else "command"] = value
     name = value if kind == "backend" else kind
@@ -91,11 +105,13 @@ def timeout_from(options: Options) -> float:
 
 
 def pool_from(options: Options) -> Pool:
+    selection = selection_from(options)
     return Pool(
         backend_from(options),
         timeout=timeout_from(options),
         relax=options.relax,
-        claim=selection_from(options).claim,
+        claim=selection.stated_claim,
+        target=selection.device,
     )
 
 

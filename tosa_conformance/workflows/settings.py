@@ -61,7 +61,7 @@ def _checked(table: Any, path: Path) -> dict[str, Any]:
     properties = {key: _schema_of(option) for key, option in _OPTIONS.items()}
     schema = {"type": "object", "additionalProperties": False, "properties": properties}
     check_schema(table, schema, source)
-    for key in (*BACKEND_KEYS, "suite", "model"):
+    for key in (*BACKEND_KEYS, "suite", "model", "target"):
         if key in table and not table[key].strip():
             raise InputError(f"{source}: {key} is empty")
     return dict(table)

@@ -9,7 +9,7 @@ import numpy as np
 
 from tosa_conformance.generators.simplify import SIMPLIFICATIONS, Draft
 from tosa_conformance.testcase.assess import assess
-from tosa_conformance.testcase.case import Case, CaseSource, Verdict
+from tosa_conformance.testcase.case import OUTSIDE_TARGET, Case, CaseSource, Verdict
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
 from tosa_conformance.verifier.results import Outcome, Result
@@ -51,7 +51,7 @@ def shrunk(failure: Failure, pool: Pool, seconds: float) -> Failure:
                 return replace(failure, ran_out=True)
             inputs = (array.tobytes() for each in case.invocations for array in each.inputs)
             key = hash((case.model.flatbuffer, *inputs))
-            if key not in tried and pool.backend.claim.covers(case.requirements):
+            if key not in tried and (OUTSIDE_TARGET in case.info.tags or pool.takes(case)):
                 tried.add(key)
                 found = attempt(case, pool)
                 if (found.result.outcome, found.result.kind) == symptom:

@@ -32,6 +32,7 @@ SHIPPED = {
     ),
     "tim-vx": ("tim_vx.backend:TimVx", "VeriSilicon's TIM-VX on its simulator"),
     "arm-mlsdk": ("arm_mlsdk.backend:ArmMlSdk", "Arm's ML SDK for Vulkan"),
+    "vela": ("vela.backend:Vela", "Arm's compiler for Ethos-U NPUs: accepts or refuses only"),
 }
 _BY_FLAG = {
     "command": "external.command:Command",

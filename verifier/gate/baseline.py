@@ -103,7 +103,9 @@ def _all_tested(earlier: Sequence[Tested], tested: Tested, claim: Claim) -> list
         replace(tested, selection=replace(tested.selection, edition=edition))
         for edition in range(FIRST_EDITION, tested.selection.edition + 1)
     ]
-    return [*(each for each in dict.fromkeys(updated) if each not in repeated), tested]
+    kept = [each for each in dict.fromkeys(updated) if each not in repeated]
+    # Inside a target no refusal is tolerated, so there is no lost ground to record.
+    return kept if tested.selection.target else [*kept, tested]
 
 
 def _declined(earlier: Collection[str], results: Sequence[Result]) -> list[str]:

@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +52,8 @@ class Tested:
             "dtype": selection.dtypes,
             "rank": selection.ranks,
             "tag": selection.tags,
+            "exclude": selection.exclude,
+            "exclude_tag": selection.exclude_tags,
         }
         table: dict[str, Any] = {"tier": selection.tier, "edition": selection.edition}
         table |= {key: list(values) for key, values in lists.items() if values}
@@ -68,6 +70,9 @@ class Tested:
         )
         claim = Claim(**table.get("claim", {}))
         selection = Selection(ids, ops, dtypes, ranks, tags, table["tier"], claim, table["edition"])
+        selection = replace(
+            selection, exclude=table.get("exclude", ()), exclude_tags=table.get("exclude_tag", ())
+        )
         return cls(selection, table.get("validates_only", False))
 
 

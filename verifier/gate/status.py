@@ -3,7 +3,13 @@
 from collections.abc import Collection, Sequence
 
 from tosa_conformance.core.editions import LATEST_EDITION
-from tosa_conformance.testcase.case import STRICTER, UNSETTLED, WHOLE_MODEL, CaseSource
+from tosa_conformance.testcase.case import (
+    OUTSIDE_TARGET,
+    STRICTER,
+    UNSETTLED,
+    WHOLE_MODEL,
+    CaseSource,
+)
 from tosa_conformance.verifier.gate.expectations import Expectations
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
@@ -73,7 +79,7 @@ class Gate:
             return True
         if result.outcome is Outcome.INCONCLUSIVE and twin:
             result = twin
-        if UNSETTLED in result.tags:
+        if UNSETTLED in result.tags or OUTSIDE_TARGET in result.tags:
             return result.outcome in _REFUSALS
         is_needed = self.needs_models and WHOLE_MODEL in result.tags
         return self.partial and not is_needed and result.outcome is Outcome.UNSUPPORTED

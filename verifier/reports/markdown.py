@@ -31,7 +31,8 @@ def render(reports: Sequence[Report]) -> str:
 
 
 def _paragraphs(report: Report) -> Iterator[str]:
-    yield f"## TOSA conformance of {code(report.header.backend_name)}"
+    header = report.header
+    yield f"## TOSA {'tests' if header.target else 'conformance'} of {code(header.title)}"
     yield f"**{summary.verdict(report)}** {summary.totals(report)}."
     causes = likely_causes(report.failures, report.results)
     for cause in causes[:_LISTED]:
@@ -50,6 +51,9 @@ def _paragraphs(report: Report) -> Iterator[str]:
     if known := summary.known_failures(report):
         yield f"### Known failures ({summary.cases(sum(count for _, count in known))})"
         yield "\n".join(f"- {summary.cases(n)}: {code(reason)}" for reason, n in known[:_LISTED])
+    if excluded := list(header.outside_target.items()):
+        yield "### Not run, as they lie outside the target"
+        yield "\n".join(f"- {summary.cases(n)}: {code(limit)}" for limit, n in excluded[:_LISTED])
     if report.unmatched:
         yield f"### Expectations that match no case ({len(report.unmatched)})"
         yield "\n".join(f"- {code(glob)}" for glob in report.unmatched[:_LISTED])

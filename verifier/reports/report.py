@@ -28,10 +28,17 @@ class Header:
     gated_edition: int = FIRST_EDITION  # the last whose cases can fail the gate
     precision: str = VERSIONS[0]  # the version of TOSA whose bounds older graphs could meet
     earlier_failures: list[str] = field(default_factory=list)  # that --last-failed set out to rerun
+    target: dict[str, str] = field(default_factory=dict)  # its name and hash, if there is one
+    outside_target: dict[str, int] = field(default_factory=dict)  # cases not run, by the limit
 
     @property
     def backend_name(self) -> str:
         return f"{self.backend.get('name', '')} {self.backend.get('version', '')}".strip()
+
+    @property
+    def title(self) -> str:
+        within = f" within the target {self.target['name']}" if self.target else ""
+        return self.backend_name + within
 
     @property
     def is_self_check(self) -> bool:
@@ -47,7 +54,7 @@ class Header:
                 return "backend settings"
         if len({each.backend.get("fingerprint") for each in (self, other)} - {None}) > 1:
             return "build of the backend (its code, program or results have changed)"
-        keys = ("suite", "claim", "precision", "selection", "relax")
+        keys = ("target", "suite", "claim", "precision", "selection", "relax")
         return next((key for key in keys if getattr(self, key) != getattr(other, key)), None)
 
 

@@ -33,10 +33,13 @@ def cases(count: int) -> str:
 
 def totals(report: Report) -> str:
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.counts.items())
-    outside = report.header.outside_claim
-    return f"{cases(len(report.results))}: {counts}" + (
-        f" ({outside:,} more lie outside the backend's claim)" if outside else ""
-    )
+    header = report.header
+    outside = {
+        "the backend's claim": header.outside_claim,
+        "the target": sum(header.outside_target.values()),
+    }
+    notes = [f" ({count:,} more lie outside {what})" for what, count in outside.items() if count]
+    return f"{cases(len(report.results))}: {counts}{''.join(notes)}"
 
 
 def known_failures(report: Report) -> list[tuple[str, int]]:
@@ -68,6 +71,8 @@ def _remarks(report: Report) -> Iterator[str]:
         yield "Only the last run's failures ran."
     if header.is_self_check:
         yield SELF_CHECK
+    if header.target:
+        yield "This holds only within the run's target, and is no statement of TOSA conformance."
     if report.conforms:
         claim = Claim(**header.claim)
         yield f"The backend conforms, by edition {header.edition}, to its claim: {claim}."

@@ -56,7 +56,12 @@ def _lines(report: Report) -> Iterator[str]:
     yield from (f"  {glob}" for glob in report.unmatched[:_IN_FULL])
     yield from _more(len(report.unmatched), "entries", _IN_FULL)
 
-    yield f"\n{' '.join(report.header.backend_name.split())}: {summary.totals(report)}"
+    if excluded := list(report.header.outside_target.items()):
+        yield "\nNot run, as they lie outside the target:"
+    yield from (f"  {count:6,}  {' '.join(limit.split())}" for limit, count in excluded[:_LISTED])
+    yield from _more(len(excluded), "limits")
+
+    yield f"\n{' '.join(report.header.title.split())}: {summary.totals(report)}"
 
 
 def _model_lines(report: Report, model: Result) -> Iterator[str]:

@@ -9,6 +9,7 @@ import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing import Pipe
 from multiprocessing.connection import wait
 from subprocess import TimeoutExpired
@@ -18,6 +19,7 @@ from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.case import Case, CaseSource, Loaded
 from tosa_conformance.testcase.selection import families
+from tosa_conformance.testcase.targets.target import Target
 from tosa_conformance.verifier.backends import programs
 from tosa_conformance.verifier.backends.registry import BackendInfo, BackendSpec
 from tosa_conformance.verifier.judge.tolerance import Rules, relaxations
@@ -106,12 +108,13 @@ class Pool:
         timeout: float = DEFAULT_TIMEOUT,
         relax: Sequence[str] = (),
         claim: Claim | None = None,
+        target: Target | None = None,
     ) -> None:
-        """`claim` is the one that the user states, beside the backend's own."""
+        """`claim` and `target` are what the user states, beside the backend's own claim."""
         if not timeout > 0:
             raise InputError("the time-out must be a positive number of seconds")
         self.spec, self.timeout, self.relax = spec, timeout, relaxations(relax)
-        self._keeps_outputs = False
+        self.target, self._keeps_outputs = target, False
         self._users_claim = claim or Claim()
         self._workers: list[_Worker] = []
         self._info: BackendInfo | None = None
@@ -152,6 +155,11 @@ class Pool:
     def claim(self) -> Claim:
         """What both the backend and the user claim."""
         return self.backend.claim.narrowed_to(self._users_claim)
+
+    def takes(self, case: Case) -> bool:
+        """Whether a valid case that no selection has met lies inside the claim and the target."""
+        is_inside = not self.target or self.target.admits(case.model.graph, case.requirements)
+        return is_inside and self.backend.claim.covers(case.requirements)
 
     def run(self, sources: Sequence[CaseSource], jobs: int = 1) -> Iterator[Result]:
         """Yield results as they come. A twin's comes before those of its negative cases."""
@@ -206,6 +214,9 @@ class Pool:
 
     def _greet(self, newcomer: _Worker, info: BackendInfo) -> None:
         newcomer.state, newcomer.deadline = Event.IDLE, math.inf
+        if self.target:
+            self.target.check_claimed_by(info.claim)
+            info = replace(info, partial=False)  # inside its limits, a device must run every case
         first = self._info = self._info or info
         for name in "name", "version", "claim", "partial", "validates_only":
             if getattr(info, name) != getattr(first, name):

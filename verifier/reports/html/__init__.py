@@ -51,11 +51,15 @@ def _run(report: Report, position: dict[str, int]) -> dict[str, Any]:
         groups.append((f"New, and not yet in the gate: {cause.title}", False, cause.results))
     groups += [(f"Known: {reason}", False, found) for reason, found in by_reason.items()]
     return {
-        "name": summary.printable(report.header.backend_name),
+        "name": summary.printable(report.header.title),
         "settings": summary.printable(json.dumps(report.header.backend.get("settings", {}))),
         "passed": report.passed,
         "verdict": summary.verdict(report),
         "totals": summary.totals(report),
+        "outside": [
+            summary.printable(f"{summary.cases(count)}: {limit}")
+            for limit, count in report.header.outside_target.items()
+        ],
         "rerun": summary.printable(report.header.rerun),
         "causes": [
             {

@@ -40,6 +40,10 @@ function drawRuns() {
     const settings = run.settings === "{}" ? [] : [make("p", "faint", run.settings)];
     const verdict = make("p", "", make("strong", "", run.verdict), " ", run.totals, ".");
     const parts = [make("h2", "", run.name), verdict, ...settings, make("ul", "", ...causes)];
+    if (run.outside.length) {
+      const limits = make("ul", "faint", ...run.outside.map((line) => make("li", "", line)));
+      parts.push(make("details", "", make("summary", "", "Outside the target, and not run"), limits));
+    }
     byId("runs").append(make("div", run.passed ? "run" : "run failed", ...parts));
   }
 }

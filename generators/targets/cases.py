@@ -1,0 +1,99 @@
+"""Plans the cases that a target adds. They follow from the target alone, whatever is selected."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.generators.data.randomness import Random
+from tosa_conformance.generators.graphs.links import type_in
+from tosa_conformance.generators.graphs.operand_forms import FORM_TAGS
+from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.generators.specs.reader import Place
+from tosa_conformance.generators.specs.status import with_status
+from tosa_conformance.generators.targets import aims
+from tosa_conformance.generators.targets.aims import Aim
+from tosa_conformance.generators.targets.fitting import Draft, Fitter, can_be_fitted, usable_rows
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.base.arguments import TypeRow, deployed_rows
+from tosa_conformance.testcase.case import OUTSIDE_TARGET, TARGET, UNSETTLED, CaseInfo
+from tosa_conformance.testcase.selection import Selection
+from tosa_conformance.testcase.targets.target import Target
+
+_EDITION = 2
+_OUTSIDE = "target_outside"
+_GROUPS = ("target_limits", "target_lanes", "target_tiles", "target_fit", _OUTSIDE)
+_POSSIBLE_TAGS = {TARGET, OUTSIDE_TARGET, UNSETTLED, "chain", *FORM_TAGS}
+_FITTED, _FITTED_IF_LIMITED = 4, 24  # cases of each type row, with nothing else in mind
+_THINNING = 5  # the rows that networks use least take one aim in so many
+
+
+@standard_arithmetic()
+def added_cases(selection: Selection, target: Target, seed: int) -> list[PlannedCase]:
+    cases: dict[str, PlannedCase] = {}
+    for record in filter(can_be_fitted, OPERATORS.values()):
+        op = record.name.lower()
+        for group in _GROUPS if selection.may_include(record.name) else ():
+            if selection.may_include_group(op, group, _EDITION, _POSSIBLE_TAGS):
+                for row, aim in _aims(target, record, group):
+                    if selection.tier == "smoke" and not aim.is_smoke:
+                        continue
+                    if draft := Fitter(target, record, row, _random(record, row, aim)).fit(aim):
+                        info = _info(f"{op}/{group}", aim, draft)
+                        if aim.is_smoke or info.id not in cases:
+                            place = Place(Path(selection.target or ""), aim.key)
+                            cases[info.id] = PlannedCase(info, place, draft.chain, seed)
+    return selection.apply(list(cases.values()), stored=False)
+
+
+def _random(record: type[Operator], row: TypeRow, aim: Aim) -> Random:
+    """Seeded from the aim, so that a change to one limit leaves the cases of the others."""
+    return Random(f"target/{record.name}/{row.name}/{aim!r}")
+
+
+def _aims(target: Target, record: type[Operator], group: str) -> Iterator[tuple[TypeRow, Aim]]:
+    if group == _OUTSIDE and not target.tests_outside:
+        return
+    rows = usable_rows(target, record)
+    main = (deployed_rows(rows) or rows[:1]) if rows else []
+    for number, row in enumerate(rows):
+        found = list(_aims_of_row(target, record, row, group))
+        if row in main:
+            yield from ((row, aim) for aim in found)
+        else:
+            thinned = found[number % _THINNING :: _THINNING] or found[:1]
+            yield from ((row, replace(aim, is_smoke=False)) for aim in thinned)
+    for row in filter(target.claims, record.types) if group == _OUTSIDE else ():
+        if key := target.key_against(record, row):
+            yield row, Aim(key, is_outside=True)
+
+
+def _aims_of_row(target: Target, record: type[Operator], row: TypeRow, group: str) -> Iterator[Aim]:
+    if group == "target_limits":
+        return aims.at_limits(target, record)
+    if group == "target_lanes":
+        return aims.around_lanes(target, record)
+    if group == "target_tiles":
+        return aims.around_tiles(target, record, type_in(row, record.input_operands[0]))
+    if group == _OUTSIDE:
+        return aims.outside_limits(target, record)
+    is_limited = record.name in target.own or len(target.tables_for(record)[0]) > 1
+    count = _FITTED_IF_LIMITED if is_limited else _FITTED
+    return (Aim("fit", draw=number, is_smoke=number < 2) for number in range(count))
+
+
+def _info(prefix: str, aim: Aim, draft: Draft) -> CaseInfo:
+    chain = draft.chain
+    tags = [TARGET, *chain.subject.form.tags]
+    tags += ["chain"] if len(chain.steps) > 1 else []
+    tags += [OUTSIDE_TARGET] if aim.is_outside else []
+    info = CaseInfo(
+        f"{prefix}/{','.join(draft.words())}",
+        chain.subject.record.name,
+        chain.row.labels,
+        len(draft.input_shape),
+        tuple(tags),
+        "smoke" if aim.is_smoke else "standard",
+        edition=_EDITION,
+    )
+    return with_status(info, chain.steps)

@@ -1,0 +1,270 @@
+"""Draws whatever an aim leaves open, until the graph is valid and lies inside the target."""
+
+import math
+from bisect import bisect_right
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+from tosa_conformance.core.dtypes import DType, Shape
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.generators.data.randomness import Random
+from tosa_conformance.generators.graphs.assembly import PREVIOUS, step_name
+from tosa_conformance.generators.graphs.chain import Chain
+from tosa_conformance.generators.graphs.links import rank_of, type_in
+from tosa_conformance.generators.graphs.operand_forms import DEPLOYED, INPUT
+from tosa_conformance.generators.graphs.settings import StepSettings
+from tosa_conformance.generators.graphs.steps import Seeds
+from tosa_conformance.generators.specs.defaults import calibrated_defaults
+from tosa_conformance.generators.specs.groups import spell
+from tosa_conformance.generators.specs.linked import built_in_links
+from tosa_conformance.generators.targets.aims import Aim, scaling, spatial_axes
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.base.arguments import TypeRow
+from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.oracle.analysis import Analysis, Violation
+from tosa_conformance.testcase.targets.limits import byte_count
+from tosa_conformance.testcase.targets.target import Target
+
+MAX_ELEMENTS = 1 << 24  # in a tensor of an added case
+_MAX_TAPS = 1 << 27  # elements that its windows read, all told
+_ATTEMPTS = 24
+_EPILOGUES = ((), ("RESCALE",), ("RESCALE", "CLAMP"))
+_SIDES, _CHANNELS = (3, 4, 5, 6, 7, 9), (2, 3, 4, 5, 8, 11)
+
+# For a field of the settings, or a named entry of one, as `StepSettings.with_values` takes them.
+Choices = dict[tuple[str, str], Any]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A chain as the choices that made it, which are also its name."""
+
+    steps: Sequence[tuple[StepSettings, Choices]]
+    shape: Shape  # of the first input
+
+    @cached_property
+    def chain(self) -> Chain:
+        first, *others = (
+            base.with_values((*key, value) for key, value in choices.items())
+            for base, choices in self.steps
+        )
+        return Chain([first.with_input_shape(self.shape), *others])
+
+    @cached_property
+    def outline(self) -> Analysis | None:
+        """None if it is not valid."""
+        try:
+            return Analysis(self.chain.build(Seeds("", with_data=False))[0].graph).check()
+        except (InputError, Violation):
+            return None
+
+    @property
+    def largest(self) -> float:
+        """In bytes."""
+        uses = self.outline.uses if self.outline else ()
+        return max(
+            (byte_count(v) for op in uses for v in (*op.inputs, *op.outputs)), default=math.inf
+        )
+
+    @property
+    def input_shape(self) -> Shape:
+        """A window's stride may have made it larger than `shape`."""
+        assert self.outline
+        return next(op for op in self.outline.uses if op.inputs).inputs[0].shape
+
+    def words(self) -> Iterator[str]:
+        yield f"dtype={self.chain.row.name}"
+        yield f"shape={spell(self.input_shape)}"
+        for number, (step, (_, choices)) in enumerate(
+            zip(self.chain.steps, self.steps, strict=True)
+        ):
+            prefix = f"{step_name(number)}." if number else ""
+            if step.row and number:
+                yield f"{prefix}op={step.record.name.lower()},{prefix}dtype={step.row.name}"
+            for (key, name), value in choices.items():
+                label = "new_shape" if name == "shape" else name.lower() or key
+                yield f"{prefix}{label}={spell(value)}"
+
+
+@dataclass(frozen=True)
+class Fitter:
+    target: Target
+    record: type[Operator]
+    row: TypeRow
+    random: Random
+
+    def fit(self, aim: Aim) -> Draft | None:
+        """None if the other limits, or the operator's rules, leave no such case."""
+        fixed_rank = rank_of(self.record.input_operands[0])
+        if aim.rank is not None and fixed_rank not in (None, aim.rank):
+            return None
+        for _ in range(_ATTEMPTS):
+            draft = self._drawn(aim)
+            if aim.largest and draft.outline:
+                draft = _grown(draft, *aim.largest)
+            if draft.outline and _is_affordable(draft.outline) and self._suits(aim, draft.outline):
+                return draft
+        return None
+
+    def _suits(self, aim: Aim, outline: Analysis) -> bool:
+        broken = {breach.key for _, breach in self.target.breaches(outline.graph)}
+        wanted = {aim.key} if aim.is_outside else set()
+        return broken == wanted and self.target.claim.covers(outline.requirements)
+
+    def _drawn(self, aim: Aim) -> Draft:
+        base, choices = self._step(self.record, self.row, aim)
+        choices["form", ""] = aim.form or self.random.pick([DEPLOYED, DEPLOYED, INPUT])
+        kernel = aim.kernel or self._kernel(aim)
+        if Role.KERNEL in self.record.roles:
+            choices["arguments", self.record.roles[Role.KERNEL].name] = list(kernel)
+        else:
+            names = ("KD", "KH", "KW")[3 - len(kernel) :]
+            choices |= {("sizes", name): side for name, side in zip(names, kernel, strict=True)}
+        choices |= {("arguments", name): value for name, value in aim.arguments.items()}
+        own = self.record.input_operands[0].sizes or ()
+        choices |= {("sizes", name): size for name, size in aim.sizes.items() if name not in own}
+        shape = self._shape(aim, kernel, choices)
+        if axis := self.record.roles.get(Role.AXIS):
+            chosen = choices.get(("arguments", axis.name))
+            if isinstance(chosen, int) and chosen < 0:  # a target counts it from the end
+                choices["arguments", axis.name] = chosen + len(shape)
+        shape = tuple(map(aim.sizes.get, own, shape)) if own else shape
+        return Draft([(replace(base, feeds={}), choices), *self._followers(aim)], shape)
+
+    def _step(self, record: type[Operator], row: TypeRow, aim: Aim) -> tuple[StepSettings, Choices]:
+        """Values that a limit lists are taken from there, unless the aim is to break it."""
+        links = built_in_links().get(record.name)
+        options = self.random.pick(links).options if links else ()
+        choices = {(key, name): self.random.pick(values) for key, name, values in options}
+        table = self.random.pick(self.target.own.get(record.name, [{}]))
+        table = {**self.target.tables_for(record)[0], **table}
+        table = {key: each for key, each in table.items() if not aim.is_outside or key != aim.key}
+        given = {name: self.random.pick(each) for name, each in table.get("allowed", {}).items()}
+        if "scales" in table:
+            given |= scaling(record, self.random.pick(table["scales"]))
+        for role in (Role.STRIDE, Role.DILATION) if aim.key == "fit" else ():
+            if role in record.roles and record.roles[role].name not in given:
+                most = self.target.most(record, f"max_{role.name.lower()}", spatial_axes(record))
+                given[record.roles[role].name] = self._up_to(most, 3)
+        choices |= {("arguments", name): value for name, value in given.items()}
+        return replace(calibrated_defaults(record.name), row=row), choices
+
+    def _up_to(self, bounds: Sequence[float], usual: int) -> list[int]:
+        return [self.random.integer(1, int(min(usual, most))) for most in bounds]
+
+    def _kernel(self, aim: Aim) -> list[int]:
+        most = self.target.most(self.record, "max_kernel", spatial_axes(self.record))
+        kernel = self._up_to(most, 5 if aim.key == "fit" else 3)
+        return (
+            [int(min(3, each)) for each in most]
+            if aim.key in ("max_stride", "max_dilation")
+            else kernel
+        )
+
+    def _shape(self, aim: Aim, kernel: Sequence[int], choices: Choices) -> Shape:
+        rank = rank_of(self.record.input_operands[0]) or aim.rank
+        if rank is None:
+            (most,) = self.target.most(self.record, "max_rank")
+            rank = int(min(most, self.random.pick([4, 4, 4, 3, 2, 1 if aim.key == "fit" else 4])))
+        if aim.image:
+            return _folded(aim.image, rank)
+        is_thin = max([0, *aim.axes.values(), *aim.sizes.values(), *kernel]) > 256
+        batch = self.random.pick([1, 1, 1, 2])
+        sides = [self.random.pick((1, 2) if is_thin else _SIDES) for _ in range(rank - 2)]
+        sides = [side if at >= len(sides) - 2 else min(side, 2) for at, side in enumerate(sides)]
+        if kernel and Role.PADDING in self.record.roles:  # so that the window takes a few steps
+            strides, gaps = (self._chosen(choices, role) for role in (Role.STRIDE, Role.DILATION))
+            windows = zip(kernel, gaps, strides, sides, strict=True)
+            sides = [
+                (taps - 1) * gap + 1 + (side - 1) // 2 * step for taps, gap, step, side in windows
+            ]
+        channels = self.random.pick((1, 2) if is_thin else _CHANNELS)
+        shape = [batch if rank > 3 else batch + 1, *sides, channels][-rank:] if rank else []
+        for axis, size in aim.axes.items():
+            if -rank <= axis < rank:
+                shape[axis] = size
+        return tuple(shape)
+
+    def _chosen(self, choices: Choices, role: Role) -> Sequence[int]:
+        ones = [1] * spatial_axes(self.record)
+        has_it = role in self.record.roles
+        return (
+            list(choices.get(("arguments", self.record.roles[role].name), ones)) if has_it else ones
+        )
+
+    def _followers(self, aim: Aim) -> Iterator[tuple[StepSettings, Choices]]:
+        """A wide sum may go on to be rescaled, as many devices give no other result."""
+        dtype = self._result_of(self.record, self.row)
+        is_wide_sum = dtype in (DType.I32, DType.I48) and Role.WEIGHT in self.record.roles
+        options: list[Sequence[str]] = [*_EPILOGUES] if is_wide_sum else [()]
+        for table in self.target.own.get(self.record.name, ()):
+            options += [[op] for op in table.get("followed_by", ())]
+        for record in map(OPERATORS.__getitem__, self.random.pick(options)):
+            rows = [
+                row
+                for row in usable_rows(self.target, record)
+                if type_in(row, record.input_operands[0]) is dtype
+            ]
+            if not rows:
+                return
+            narrowing = [row for row in rows if self._result_of(record, row) is self.row.first]
+            row = self.random.pick(narrowing or rows)
+            base, choices = self._step(record, row, replace(aim, is_outside=False))
+            feeds = {record.input_operands[0].name: [PREVIOUS]}
+            yield replace(base, feeds=feeds, form=DEPLOYED), choices
+            dtype = self._result_of(record, row)
+
+    @staticmethod
+    def _result_of(record: type[Operator], row: TypeRow) -> DType:
+        return type_in(row, record.output_operands[0])
+
+
+def can_be_fitted(record: type[Operator]) -> bool:
+    """Whether it computes a tensor from a tensor, as against shapes, state and control flow."""
+    operands = record.input_operands[:1] + record.output_operands[:1]
+    is_plain = len(operands) == 2 and not any(each.is_shape for each in operands)
+    return is_plain and not (record.hands_on_tensors or record.untestable)
+
+
+def usable_rows(target: Target, record: type[Operator]) -> list[TypeRow]:
+    rows = record.types if can_be_fitted(record) else ()
+    return [row for row in rows if target.takes(record, row)]
+
+
+def _folded(image: Shape, rank: int) -> Shape:
+    """The same elements, with the channels still last."""
+    batch, height, width, channels = image
+    if rank >= 4:
+        return (batch, *[1] * (rank - 4), height, width, channels)
+    forms: Mapping[int, Shape] = {
+        3: (batch, height * width, channels),
+        2: (batch * height * width, channels),
+        1: (math.prod(image),),
+    }
+    return forms.get(rank, ())
+
+
+def _grown(draft: Draft, most_bytes: int, more_rows: int) -> Draft:
+    axis = 1 if len(draft.shape) > 2 else 0
+
+    def with_rows(rows: int) -> Draft:
+        shape = tuple(rows if at == axis else size for at, size in enumerate(draft.shape))
+        return replace(draft, shape=shape)
+
+    first = draft.shape[axis] if draft.shape else 1
+    row_size = math.prod(draft.shape) // first
+    rows = range(first, min(most_bytes, MAX_ELEMENTS) // row_size + 1)
+    fitting = bisect_right(rows, float(most_bytes), key=lambda count: with_rows(count).largest)
+    return with_rows(max(1, rows.start + fitting - 1 + more_rows))
+
+
+def _is_affordable(outline: Analysis) -> bool:
+    return all(
+        max(value.size for value in (*op.inputs, *op.outputs)) <= MAX_ELEMENTS
+        and math.prod(getattr(op, "kernel", ())) * max(op.inputs[0].size, op.outputs[0].size)
+        <= _MAX_TAPS
+        for op in outline.uses
+        if op.inputs
+    )

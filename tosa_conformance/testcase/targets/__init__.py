@@ -1,0 +1,1 @@
+"""Targets: the claim and the limits of one device."""

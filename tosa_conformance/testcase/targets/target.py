@@ -1,0 +1,183 @@
+"""A target, and what lies inside it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TypeVar
+
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.graph import Block, Graph, Node
+from tosa_conformance.core.requirements import LEVELS, Claim, Requirements
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.base.arguments import Kind, NotKnownYet, TypeRow, Value
+from tosa_conformance.oracle.analysis import Analysis
+from tosa_conformance.testcase.case import OUTSIDE_TARGET, WHOLE_MODEL, CaseSource
+from tosa_conformance.testcase.targets.limits import (
+    LIMITS,
+    Limits,
+    Use,
+    bounds_on,
+    is_named,
+    values_in,
+)
+
+Source = TypeVar("Source", bound=CaseSource)
+
+OPERATOR_LIST = "operators"  # the key of a breach by an operator that the device lacks
+# What measuring an invalid graph may raise. Such a graph does not count as inside the limit.
+_UNMEASURABLE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, NotKnownYet)
+
+
+@dataclass(frozen=True)
+class Breach:
+    key: str  # of the target file
+    limit: str  # the key with its value, and its operator if it has one
+    found: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.found} ({self.limit})" if self.found else self.limit
+
+
+@dataclass(frozen=True, eq=False)
+class Target:
+    name: str
+    sha256: str  # of what the file says, however it is laid out
+    claim: Claim
+    stated: Sequence[str]  # the profiles and extensions that the file names
+    operators: frozenset[str]
+    common: Limits = field(default_factory=dict)  # each holds for the operators that it applies to
+    # An operator's use must also meet one of its own tables.
+    own: Mapping[str, Sequence[Limits]] = field(default_factory=dict)
+    lanes: Sequence[int] = ()
+    tile_bytes: Sequence[int] = ()
+    tests_outside: bool = False
+
+    def check_claimed_by(self, claim: Claim) -> None:
+        """A backend could otherwise drop part of its target without failing a case."""
+        offered = {*(claim.profiles or ()), *(claim.extensions or ())}
+        lacks_version = self.claim.states_version and claim.version < self.claim.version
+        if lacks_version or not offered.issuperset(self.stated):
+            stated = f"the target {self.name} states {self.claim}"
+            raise InputError(f"{stated}, but the backend claims only {claim}")
+
+    def tables_for(self, record: type[Operator]) -> list[Limits]:
+        """The common limits that apply to an operator, and then each of its own tables."""
+        common = {key: each for key, each in self.common.items() if LIMITS[key].applies_to(record)}
+        return [common, *self.own.get(record.name, ())]
+
+    def most(self, record: type[Operator], key: str, count: int = 1) -> list[float]:
+        """The loosest bound that some use of an operator has on each of `count` entries."""
+        common, *own = (bounds_on(count, table.get(key, [])) for table in self.tables_for(record))
+        loosest = [max(each) for each in zip(*own, strict=True)] or common
+        return list(map(min, common, loosest))
+
+    def claims(self, row: TypeRow) -> bool:
+        return self.claim.covers(Requirements(row.since, LEVELS[0], row.needs))
+
+    def takes(self, record: type[Operator], row: TypeRow) -> bool:
+        return self.claims(row) and not self.key_against(record, row)
+
+    def key_against(self, record: type[Operator], row: TypeRow) -> str | None:
+        """The key that leaves out every use of a type row, if there is one."""
+
+        def against(table: Limits) -> str | None:
+            if not set(row.labels) - {"shape"} <= set(table.get("dtypes", row.labels)):
+                return "dtypes"
+            return None if is_named(row, table.get("type_rows", [row.name])) else "type_rows"
+
+        if record.name not in self.operators:
+            return OPERATOR_LIST
+        common, *own = map(against, self.tables_for(record))
+        return common or (own[0] if own and all(own) else None)
+
+    def breaches(self, graph: Graph) -> Iterator[tuple[Node, Breach]]:
+        """Of the limits. The claim is held against a case's requirements instead."""
+        context = Analysis(graph)
+        for block in graph.blocks.values():
+            values = values_in(block)
+            for node in block.nodes:
+                for breach in self._breaches_of(node, block, values, context):
+                    yield node, breach
+
+    def _breaches_of(
+        self, node: Node, block: Block, values: Mapping[str, Value], context: Analysis
+    ) -> list[Breach]:
+        if node.op not in self.operators:
+            return [_lacking(node.op)]
+
+        def beyond(table: Limits, prefix: str) -> Iterator[Breach]:
+            for key, stated in table.items():
+                try:
+                    use = Use(context.bind(node, block, values), node, block)
+                    found = LIMITS[key].excess(use, stated)
+                except _UNMEASURABLE:
+                    found = "it cannot be measured"
+                if found:
+                    yield Breach(key, f"{prefix}{key} = {json.dumps(stated)}", found)
+
+        common, *own = self.tables_for(OPERATORS[node.op])
+        nearest = min((list(beyond(table, f"{node.op} ")) for table in own), key=len, default=[])
+        return [*beyond(common, ""), *nearest]
+
+    def unclaimed(self, requirements: Requirements) -> Breach | None:
+        claim, found = self.claim, f"it needs {requirements}"
+        if claim.covers(requirements):
+            return None
+        if requirements.version > claim.version:
+            return Breach("tosa_version", f'tosa_version = "{claim.version}"', found)
+        if claim.covers(Requirements(requirements.version, LEVELS[0], requirements.needs)):
+            return Breach("level", f'level = "{claim.level}"', found)
+        return Breach("profiles", "profiles and extensions", found)
+
+    def admits(self, graph: Graph, requirements: Requirements) -> bool:
+        return self.claim.covers(requirements) and not any(self.breaches(graph))
+
+    def split(self, sources: Sequence[Source]) -> tuple[list[Source], dict[str, int]]:
+        """The cases inside, and how many the limits exclude. Each counts for the first it breaks.
+
+        A negative case must be inside, and so must its twin.
+        """
+        found: dict[str, Breach | None] = {}
+        for source in sorted(sources, key=lambda source: source.info.twin is not None):
+            info = source.info
+            found[info.id] = breach = found.get(info.twin or "") or self._first_breach(source)
+            if breach and WHOLE_MODEL in info.tags:
+                raise InputError(
+                    f"{info.id} lies outside the target {self.name}: {breach}. `show --model` "
+                    "lists such layers; to test only the others, select 'model/*/[0-9]*'."
+                )
+        counts = Counter(breach.limit for breach in found.values() if breach)
+        return [each for each in sources if not found[each.info.id]], dict(counts.most_common())
+
+    def _first_breach(self, source: CaseSource) -> Breach | None:
+        if OUTSIDE_TARGET in source.info.tags:
+            return None
+        if source.info.op in OPERATORS.keys() - self.operators:
+            return _lacking(source.info.op)
+        if breach := self.unclaimed(source.requirements):
+            return breach
+        graph = source.outline()
+        if not isinstance(graph, Graph) or any(n.op in self._judged_by_data for n in graph.nodes()):
+            graph = source.load().model.graph
+        return next((breach for _, breach in self.breaches(graph)), None)
+
+    @cached_property
+    def _judged_by_data(self) -> set[str]:
+        """Operators with a limit on a value that may follow from the data, which outlines lack."""
+        return {
+            op
+            for op, tables in self.own.items()
+            for table in tables
+            if _data_arguments(OPERATORS[op]) & table.get("allowed", {}).keys()
+        }
+
+
+def _data_arguments(record: type[Operator]) -> set[str]:
+    elements = {each.name for each in record.attributes if each.kind is Kind.ELEMENT}
+    return elements | {each.name for each in record.input_operands if not each.is_shape}
+
+
+def _lacking(op: str) -> Breach:
+    return Breach(OPERATOR_LIST, "the list of operators", f"the device has no {op}")

@@ -1,0 +1,1 @@
+"""Vela, the compiler for Arm's Ethos-U NPUs."""
