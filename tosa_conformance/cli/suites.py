@@ -1,5 +1,6 @@
 """Commands that write a suite."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.workflows.options import Group, Options
+from tosa_conformance.workflows.options import CASES, Group, Options
 
 if TYPE_CHECKING:
     from tosa_conformance.generators.writer import Buildable
@@ -129,4 +130,43 @@ def import_tests(
         shared.echo(f"{cases(count)} with the verdict {note}")
 
 
-COMMANDS = [generate, import_tests]
+def _byte_count(context: click.Context, parameter: click.Parameter, text: str) -> int:
+    found = re.fullmatch(r"(\d{1,10}) ?([km]?)(i?b)?", text.strip().lower())
+    if not found:
+        raise click.BadParameter(f"{text!r} is no size such as 65536, 512K or 2M")
+    return int(found[1]) << {"": 0, "k": 10, "m": 20}[found[2]]
+
+
+def _budget_option(memory: str, default: str, about: str) -> shared.Decorator:
+    how: dict[str, Any] = {"default": default, "show_default": True, "metavar": "BYTES"}
+    return click.option(f"--{memory}", callback=_byte_count, help=about, **how)
+
+
+@click.command()
+@shared.takes_options(CASES)
+@click.option(
+    "--format", type=click.Choice(["c"], case_sensitive=False), default="c", expose_value=False
+)
+@_budget_option("flash", "1M", "The room for one chunk's constant data and the runner.")
+@_budget_option("ram", "256K", "The room for the results of one case.")
+@click.option("-o", "--output", type=shared.PATH, default="output/c", show_default=True)
+def export(options: Options, flash: int, ram: int, output: Path) -> None:
+    """Write the selected cases as C data, with a runner for a board without an operating system."""
+    from tosa_conformance.suite.board.export import INDEX, Budget, export_c
+    from tosa_conformance.verifier.reports.summary import cases
+    from tosa_conformance.workflows.run_setup import cases_from
+
+    sources = cases_from(options).sources
+    with shared.progress("Exporting") as advance:
+        loaded = (source.load() for source in sources)
+        done = export_c(loaded, output, Budget(flash, ram), lambda: advance(1, len(sources)))
+    chunks = "1 chunk" if len(done.chunks) == 1 else f"{len(done.chunks):,} chunks"
+    shared.echo(f"Wrote {cases(done.exported)} to {output}, in {chunks}.")
+    if done.unfit:
+        shared.echo(
+            f"No chunk has room for {cases(len(done.unfit))}, which the runner reports as "
+            f"unsupported. {output / INDEX} lists them. Give more room, or select fewer."
+        )
+
+
+COMMANDS = [generate, import_tests, export]

@@ -5,9 +5,10 @@ from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
 
-from tosa_conformance.core.dtypes import DType, Shape
+from tosa_conformance.core.dtypes import Array, DType, Shape
 
 DYNAMIC = -1  # a size that is known only when the graph is run
+CONSTANTS = ("CONST", "CONST_SHAPE")
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,10 @@ class Node:
     outputs: list[str]
     attributes: dict[str, Any] = field(default_factory=dict)
 
+    @property
+    def is_constant(self) -> bool:
+        return self.op in CONSTANTS
+
 
 @dataclass
 class Block:
@@ -58,6 +63,11 @@ class Block:
     def producer(self, name: str) -> Node | None:
         """The operator that writes a tensor, or None for an input of the block."""
         return next((node for node in self.nodes if name in node.outputs), None)
+
+    def constants(self) -> dict[str, Array]:
+        """The value of each tensor that a CONST or a CONST_SHAPE writes, by its name."""
+        nodes = (node for node in self.nodes if node.is_constant)
+        return {name: node.attributes["values"] for node in nodes for name in node.outputs}
 
     def copy(self) -> "Block":
         nodes = [

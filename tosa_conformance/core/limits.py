@@ -9,5 +9,6 @@ MAX_GRAPH_BYTES = 1 << 31
 MAX_TEXT_BYTES = 16 << 20  # a spec, desc.json, an expectation file, a report line
 MAX_INDEX_BYTES = 2 << 30  # suite.json
 MAX_CASE_FILE_BYTES = 16 << 30  # a file in a stored case folder
+MAX_LOG_BYTES = 2 << 30  # of a board
 MAX_REPLY_BYTES = 1 << 20  # a line of the backend protocol
 MIN_SCRATCH_BYTES = 4 << 20  # free, before a program is asked to write results

@@ -1,17 +1,19 @@
 """A graph as a backend receives it, in whichever form it wants."""
 
 import tempfile
+from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from tosa_conformance.core.dtypes import dtype_named
+from tosa_conformance.core.dtypes import Array, dtype_named
 from tosa_conformance.core.graph import Graph, Tensor
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.flatbuffer.writer import write_graph
 from tosa_conformance.formats.mlir import write_mlir
+from tosa_conformance.oracle.analysis import Analysis
 
 
 @dataclass(frozen=True)
@@ -82,6 +84,10 @@ class Model:
     def mlir(self, llvm: int = 24, name: str = "main") -> str:
         """MLIR text for LLVM 21 or 24. Raises ValueError if MLIR cannot express the graph."""
         return write_mlir(self.graph, llvm, name)
+
+    def sized_for(self, inputs: Sequence[Array]) -> Graph:
+        """The graph, with any dynamic sizes as they follow from these inputs."""
+        return Analysis(self.graph).specialise(inputs) if self.graph.is_dynamic else self.graph
 
     def copy(self) -> "Model":
         """A model for a backend, which is free to rewrite the graph and its constants."""

@@ -42,6 +42,8 @@ def _results(spec: BackendSpec) -> list[tuple[str, str]]:
     if not spec.is_recorded:
         return []
     root = Path(spec.folder or "", spec.options["folder"])
+    if root.is_file():
+        return [("", _hash_of(root))]
     paths = sorted(path for path in root.glob("*/*/*") if path.is_file())
     return [(path.relative_to(root).as_posix(), _hash_of(path)) for path in paths]
 

@@ -15,7 +15,6 @@ from tosa_conformance.ops.base.roles import Role
 
 Limits: TypeAlias = Mapping[str, Any]  # by the keys of LIMITS
 Bound: TypeAlias = int | Sequence[int]
-CONSTANTS = ("CONST", "CONST_SHAPE")
 
 
 @dataclass(frozen=True)
@@ -32,18 +31,13 @@ class Use:
     @property
     def activations(self) -> list[Value]:
         """The data that flows through, as against parameters such as weights and tables."""
-        pairs = [] if self.node.op in CONSTANTS else self.op.operands()
+        pairs = [] if self.node.is_constant else self.op.operands()
         return [value for operand, value in pairs if operand.is_data and operand.role is None]
 
 
 def values_in(block: Block) -> dict[str, Value]:
     """The graph need not be valid. Only what a CONST or a CONST_SHAPE writes is known."""
-    known = {
-        name: node.attributes.get("values")
-        for node in block.nodes
-        if node.op in CONSTANTS
-        for name in node.outputs
-    }
+    known = block.constants()
     return {name: Value(tensor, known.get(name)) for name, tensor in block.tensors.items()}
 
 

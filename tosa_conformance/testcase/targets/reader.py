@@ -11,13 +11,13 @@ from typing import Any
 
 from tosa_conformance.core.dtypes import dtype_named
 from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.graph import CONSTANTS
 from tosa_conformance.core.requirements import LEVEL_8K, Claim
 from tosa_conformance.formats.text import check_schema, check_version, read_json, read_toml
 from tosa_conformance.ops import OPERATORS, Operator, operator_named
 from tosa_conformance.ops.base.arguments import Attribute, Kind
 from tosa_conformance.ops.base.operator import Argument
 from tosa_conformance.testcase.targets.limits import (
-    CONSTANTS,
     LIMITS,
     Limits,
     is_named,

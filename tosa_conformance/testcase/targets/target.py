@@ -26,6 +26,7 @@ from tosa_conformance.testcase.targets.limits import (
 Source = TypeVar("Source", bound=CaseSource)
 
 OPERATOR_LIST = "operators"  # the key of a breach by an operator that the device lacks
+_FEATURES = "profiles and extensions"
 # What measuring an invalid graph may raise. Such a graph does not count as inside the limit.
 _UNMEASURABLE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, NotKnownYet)
 
@@ -129,7 +130,7 @@ class Target:
             return Breach("tosa_version", f'tosa_version = "{claim.version}"', found)
         if claim.covers(Requirements(requirements.version, LEVELS[0], requirements.needs)):
             return Breach("level", f'level = "{claim.level}"', found)
-        return Breach("profiles", "profiles and extensions", found)
+        return Breach("profiles", _FEATURES, found)
 
     def admits(self, graph: Graph, requirements: Requirements) -> bool:
         return self.claim.covers(requirements) and not any(self.breaches(graph))
@@ -156,12 +157,19 @@ class Target:
             return None
         if source.info.op in OPERATORS.keys() - self.operators:
             return _lacking(source.info.op)
+        if unclaimed := set(source.info.dtypes) - self._claimed_types:  # spares building the graph
+            return Breach("profiles", _FEATURES, f"it has the type {min(unclaimed)}")
         if breach := self.unclaimed(source.requirements):
             return breach
         graph = source.outline()
         if not isinstance(graph, Graph) or any(n.op in self._judged_by_data for n in graph.nodes()):
             graph = source.load().model.graph
         return next((breach for _, breach in self.breaches(graph)), None)
+
+    @cached_property
+    def _claimed_types(self) -> set[str]:
+        rows = (row for record in OPERATORS.values() for row in record.types if self.claims(row))
+        return {label for row in rows for label in row.labels}
 
     @cached_property
     def _judged_by_data(self) -> set[str]:

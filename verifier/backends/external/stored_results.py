@@ -1,14 +1,22 @@
-"""`--results`: outputs that were made elsewhere, in folders named like the suite's."""
+"""`--results`: outputs that were made elsewhere, in case folders or in a board's log."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from io import BytesIO
 from itertools import count
 from pathlib import Path
 
+from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.graph import DYNAMIC, Tensor
+from tosa_conformance.formats import raw
+from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.suite import desc
+from tosa_conformance.suite.board.log import Run, digest_of, key_of, read_log
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import (
     Backend,
+    BadOutput,
     Crashed,
     Rejected,
     Session,
@@ -19,32 +27,89 @@ from tosa_conformance.verifier.backends.external.files import read_result
 from tosa_conformance.verifier.results import MESSAGE_LIMIT
 
 _MARKERS = {"crash.txt": Crashed, "rejected.txt": Rejected, "unsupported.txt": Unsupported}
+_SUFFIXES = (".npy", ".bin", ".raw")
+_ENDINGS = {
+    "rejected": (Rejected, "the board returned TOSA_REJECTED"),
+    "unsupported": (Unsupported, "the board returned TOSA_UNSUPPORTED"),
+    "unfit": (Unsupported, "it did not fit into the flash and RAM that `export` was given"),
+    "error": (Crashed, "the board returned TOSA_ERROR"),
+}
 
 
 class StoredResults(Backend):
-    name = "results"
-
-    def __init__(self, folder: str) -> None:
-        self.root = Path(folder)
-        if not self.root.is_dir():
-            raise Unavailable(f"{folder} is not a folder")
+    def __init__(self, folder: str, name: str = "results", version: str = "") -> None:
+        self.root, self.name, self.version = Path(folder), name, version
+        if not self.root.exists():
+            raise Unavailable(f"{folder} is not a folder or a file")
+        self.log = None if self.root.is_dir() else read_log(self.root)
 
     def look_up(self, case_folder: str, model: Model) -> Session:
-        folder = self.root / case_folder
-        found = {path.name.lower(): path for path in folder.glob("*") if path.is_file()}
-        markers = [name for name in _MARKERS if name in found]
-        has_outputs = any(name.startswith("result_") for name in found)
-        if len(markers) + has_outputs > 1 and "crash.txt" not in markers:
-            raise Crashed(f"{folder} records more than one answer")
-        for name in markers:
-            with found[name].open(encoding="utf-8-sig", errors="replace") as file:
-                raise _MARKERS[name](file.read(MESSAGE_LIMIT))
-        if not has_outputs:
-            raise Crashed(f"no result is recorded in {folder}")
-        tensors, invocations = model.signature.outputs.values(), count()
+        if self.log is None:
+            return _from_folder(self.root / case_folder, model)
+        if not (run := self.log.get(key_of(case_folder))):
+            raise Crashed(f"no result is recorded in {self.root}")
+        if run.damage:
+            raise Crashed(run.damage)
+        return _from_log(run, model)
 
-        def session(inputs: Sequence[Array]) -> list[Array]:
-            names = desc.file_names("result", len(tensors), next(invocations))
-            return list(map(read_result, (folder / name for name in names), tensors))
 
-        return session
+def _output_types(model: Model, inputs: Sequence[Array]) -> list[Tensor]:
+    declared = list(model.signature.outputs.values())
+    is_open = any(DYNAMIC in tensor.shape for tensor in declared)
+    return model.sized_for(inputs).main.output_types if is_open else declared
+
+
+def _from_folder(folder: Path, model: Model) -> Session:
+    found = {path.name.lower(): path for path in folder.glob("*") if path.is_file()}
+    markers = [name for name in _MARKERS if name in found]
+    has_outputs = any(name.startswith("result_") for name in found)
+    if len(markers) + has_outputs > 1 and "crash.txt" not in markers:
+        raise Crashed(f"{folder} records more than one answer")
+    for name in markers:
+        with found[name].open(encoding="utf-8-sig", errors="replace") as file:
+            raise _MARKERS[name](file.read(MESSAGE_LIMIT))
+    if not has_outputs:
+        raise Crashed(f"no result is recorded in {folder}")
+    invocations = count()
+
+    def session(inputs: Sequence[Array]) -> list[Array]:
+        tensors = _output_types(model, inputs)
+        names = desc.file_names("result", len(tensors), next(invocations))
+        paths = [_file_for(folder / name, found) for name in names]
+        return list(map(_read, paths, tensors))
+
+    return session
+
+
+def _file_for(usual: Path, found: Mapping[str, Path]) -> Path:
+    names = [name for suffix in _SUFFIXES if (name := usual.with_suffix(suffix).name) in found]
+    if len(names) > 1:
+        raise Crashed(f"{usual.parent} has both {names[0]} and {names[1]}")
+    return found[names[0]] if names else usual
+
+
+def _read(path: Path, tensor: Tensor) -> Array:
+    if path.suffix.lower() == ".npy":
+        return read_result(path, tensor)
+    try:
+        return raw.decode(read_bytes(path, raw.byte_size(tensor) + limits.MAX_REPLY_BYTES), tensor)
+    except (InputError, ValueError) as error:
+        raise BadOutput(f"{path.name}: {str(error).removeprefix(f'{path}: ')}") from None
+
+
+def _from_log(run: Run, model: Model) -> Session:
+    stream, invocations = BytesIO(run.outputs), count()
+
+    def session(inputs: Sequence[Array]) -> list[Array]:
+        if next(invocations) == 0 and run.digest != digest_of(model.flatbuffer, inputs):
+            raise Crashed("the board ran other data under this id; export the cases again")
+        if run.status in _ENDINGS and stream.tell() == len(run.outputs):
+            ending, message = _ENDINGS[run.status]
+            raise ending(message)
+        try:
+            tensors = _output_types(model, inputs)
+            return [raw.decode(stream.read(raw.byte_size(each)), each) for each in tensors]
+        except ValueError as error:
+            raise BadOutput(f"an output in the log: {error}") from None
+
+    return session

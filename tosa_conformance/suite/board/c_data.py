@@ -1,0 +1,163 @@
+"""One case as definitions in C. It holds the graph and the inputs, and never an answer."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.graph import Block, Node, Tensor
+from tosa_conformance.formats.flatbuffer.schema import DTYPE_CODES
+from tosa_conformance.formats.raw import byte_size
+from tosa_conformance.ops import OPERATORS
+from tosa_conformance.ops.base.arguments import Attribute, Kind
+from tosa_conformance.suite.board.log import digest_of, key_of
+from tosa_conformance.suite.board.names import c_name
+from tosa_conformance.suite.case_files import digest
+from tosa_conformance.suite.index import folder_for
+from tosa_conformance.testcase.case import Case
+
+ARENA = "tosa_arena"
+# The size of each struct of tosa_runner.h where a pointer has 8 bytes, and so at most anywhere.
+_SIZES = {
+    "tosa_tensor": 40,
+    "tosa_tensor *const": 8,
+    "tosa_attribute": 48,
+    "tosa_operator": 40,
+    "tosa_graph": 56,
+}
+CASE_BYTES = 40
+_ALIGNMENT = 8
+_NUMBERS_IN_A_LINE = 24
+
+
+@dataclass(frozen=True)
+class Definition:
+    text: str
+    size: int
+
+
+def aligned(size: int) -> int:
+    return -(-size // _ALIGNMENT) * _ALIGNMENT
+
+
+def case_entry(case: Case, invocations: str | None) -> str:
+    """Without invocations, the runner reports that the case did not fit."""
+    key = key_of(folder_for(case.info))
+    identity = digest_of(case.model.flatbuffer, case.invocations[0].inputs)
+    runs = f"{len(case.invocations)}, {invocations}" if invocations else "0, NULL"
+    comment = re.sub(r"[^\w=,./-]", "_", case.id, flags=re.ASCII)
+    return f'/* {comment} */\n  {{"{key}", "{identity}", {runs}}}'
+
+
+class CaseData:
+    """Each definition is named after its contents, so the cases of a chunk share equal ones."""
+
+    def __init__(self, case: Case) -> None:
+        self.definitions: dict[str, Definition] = {}
+        self.ram = 0
+        flatbuffer = self._flatbuffer(case.model.flatbuffer)
+        graphs = [
+            self._graph(flatbuffer, number, case.model.sized_for(each.inputs).main, each.inputs)
+            for number, each in enumerate(case.invocations)
+        ]
+        self.invocations = self._structs("tosa_graph", graphs)
+
+    def _define(self, template: str, size: int) -> str:
+        """`template` has a $ for the name."""
+        name = f"d{digest(template.encode())[:16]}"
+        self.definitions[name] = Definition(template.replace("$", name, 1), aligned(size))
+        return name
+
+    def _flatbuffer(self, contents: bytes) -> str:
+        members = f"uint8_t bytes[{len(contents)}]; uint64_t alignment;"
+        numbers = _numbers(np.frombuffer(contents, np.uint8))
+        name = self._define(
+            f"static const union {{ {members} }} $ = {{{{{numbers}}}}};", len(contents)
+        )
+        return f"{name}.bytes, {len(contents)}"
+
+    def _array(self, data: Array) -> str:
+        """As unsigned bit patterns, which suit every type."""
+        if not data.size:
+            return "NULL"
+        bits = np.ascontiguousarray(data).reshape(-1).view(f"u{data.itemsize}")
+        return self._define(
+            f"static const uint{8 * data.itemsize}_t $[] = {{{_numbers(bits)}}};", data.nbytes
+        )
+
+    def _structs(self, kind: str, items: Sequence[str]) -> str:
+        if not items:
+            return "NULL"
+        body = "".join(f"  {item},\n" for item in items)
+        return self._define(f"static const {kind} $[] = {{\n{body}}};", len(items) * _SIZES[kind])
+
+    def _tensor(self, tensor: Tensor, data: str, result: str, *, is_constant: bool) -> str:
+        shape = f"(const int32_t *){self._array(np.array(tensor.shape, np.int32))}"
+        sizes = f"{len(tensor.shape)}, {shape}, {byte_size(tensor)}"
+        return f"{{{c_name(tensor.dtype.label)}, {sizes}, {int(is_constant)}, {data}, {result}}}"
+
+    def _graph(self, flatbuffer: str, number: int, main: Block, inputs: Sequence[Array]) -> str:
+        constants = main.constants()
+        given: Mapping[str, Array] = dict(zip(main.inputs, inputs, strict=False)) | constants
+        described, used = [], 0
+        for name, tensor in main.tensors.items():
+            result = "NULL"
+            if name not in given or name in main.outputs:
+                result = f"(uint8_t *){ARENA} + {used}"
+                used += aligned(byte_size(tensor))
+            data = self._array(given[name]) if name in given else result
+            described.append(self._tensor(tensor, data, result, is_constant=name in constants))
+        self.ram = max(self.ram, used)
+        table = self._structs("tosa_tensor", described)
+        places = {name: f"&{table}[{at}]" for at, name in enumerate(main.tensors)}
+
+        def pointers(*lists: Sequence[str]) -> str:
+            named = ([places[name] for name in names] for names in lists)
+            return ", ".join(self._structs("tosa_tensor *const", each) for each in named)
+
+        def operator(node: Node) -> str:
+            values = [self._attribute(each, node, main) for each in OPERATORS[node.op].attributes]
+            counts = f"{len(node.inputs)}, {len(node.outputs)}, {len(values)}"
+            lists = pointers(node.inputs, node.outputs), self._structs("tosa_attribute", values)
+            return f"{{{c_name(node.op)}, {counts}, {', '.join(lists)}}}"
+
+        operators = [operator(node) for node in main.nodes if not node.is_constant]
+        counts = f"{number}, {len(main.inputs)}, {len(main.outputs)}, {len(operators)}"
+        lists = (
+            f"{pointers(main.inputs, main.outputs)}, {self._structs('tosa_operator', operators)}"
+        )
+        return f"{{{flatbuffer}, {counts}, {lists}}}"
+
+    def _attribute(self, attribute: Attribute, node: Node, block: Block) -> str:
+        dtype, data = _as_tensor(attribute, node, block)
+        value = self._tensor(Tensor(dtype, data.shape), self._array(data), "NULL", is_constant=True)
+        name = self._define(f'static const char $[] = "{attribute.name}";', len(attribute.name) + 1)
+        return f"{{{name}, {value}}}"
+
+
+def _as_tensor(attribute: Attribute, node: Node, block: Block) -> tuple[DType, Array]:
+    value: Any = node.attributes.get(attribute.name)
+    if attribute.kind is Kind.BOOL:
+        return DType.I32, np.array(bool(value), np.int32)
+    if value is None:
+        return DType.I32, np.zeros(0, np.int32)
+    if attribute.enumeration:
+        known = attribute.enumeration.values
+        return DType.I32, np.array(known.index(value) if value in known else -1, np.int32)
+    if attribute.kind is Kind.DTYPE:
+        return DType.I32, np.array(DTYPE_CODES[value], np.int32)
+    if attribute.kind in (Kind.ELEMENT, Kind.VALUES):
+        dtype = block.tensors[node.inputs[0]].dtype if node.inputs else node.attributes["type"]
+        return dtype, dtype.narrow(value)
+    if isinstance(value, str | bytes):
+        return DType.I8, np.frombuffer(value.encode() if isinstance(value, str) else value, np.int8)
+    return DType.I32, np.array(value, np.int32)
+
+
+def _numbers(bits: Array) -> str:
+    suffix = "u" if bits.itemsize == 8 else ""
+    lines = (bits[at : at + _NUMBERS_IN_A_LINE] for at in range(0, bits.size, _NUMBERS_IN_A_LINE))
+    return "".join(f"\n{f'{suffix},'.join(map(str, line.tolist()))}{suffix}," for line in lines)

@@ -1,0 +1,89 @@
+/* The runner of tosa-conformance: freestanding C99, with no heap and no file system.
+ *
+ * Link tosa_runner.c with one chunk_N.c, define tosa_execute and tosa_emit, and call tosa_run.
+ * `export` writes this file, and replaces it. */
+#ifndef TOSA_RUNNER_H
+#define TOSA_RUNNER_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#include "tosa_ops.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Elements are in row-major order. A bool or an i4 takes one byte, an i48 or a shape_t eight. */
+typedef struct {
+  tosa_dtype dtype;
+  uint32_t rank;
+  const int32_t *shape;
+  uint32_t bytes;
+  uint32_t is_constant;
+  const void *data; /* where to read it */
+  void *result;     /* where to write it; NULL for a constant or an input that is no output */
+} tosa_tensor;
+
+/* Numbers, lists, enumerations and types are i32 tensors. A limit of CLAMP has the input's type. */
+typedef struct {
+  const char *name;
+  tosa_tensor value;
+} tosa_attribute;
+
+/* tosa_ops.h names the position of each input and attribute. An invalid graph may lack some. */
+typedef struct {
+  tosa_opcode opcode;
+  uint32_t input_count, output_count, attribute_count;
+  const tosa_tensor *const *inputs;
+  const tosa_tensor *const *outputs;
+  const tosa_attribute *attributes;
+} tosa_operator;
+
+typedef struct {
+  const uint8_t *flatbuffer; /* the whole graph as a .tosa file */
+  uint32_t flatbuffer_bytes;
+  uint32_t invocation; /* from 0; variables keep their values until it is 0 again */
+  uint32_t input_count, output_count, operator_count;
+  const tosa_tensor *const *inputs;
+  const tosa_tensor *const *outputs;
+  const tosa_operator *operators; /* of the main block, in order, without the constants */
+} tosa_graph;
+
+typedef enum {
+  TOSA_OK,          /* the result of every output is written */
+  TOSA_REJECTED,    /* the graph is invalid */
+  TOSA_UNSUPPORTED, /* the implementation does not cover it */
+  TOSA_ERROR
+} tosa_status;
+
+/* You define these two. */
+tosa_status tosa_execute(const tosa_graph *graph);
+void tosa_emit(uint8_t byte);
+
+/* Keep this in memory that a reset leaves alone, and a run goes on after the case that caused one. */
+typedef struct {
+  uint32_t chunk, next_case;
+} tosa_progress;
+
+/* Runs the chunk's cases and prints their results. `progress` may be NULL. */
+void tosa_run(volatile tosa_progress *progress);
+
+/* The rest is between the runner and a chunk. */
+typedef struct {
+  char key[13], digest[9];
+  uint32_t invocation_count; /* 0 if the case did not fit */
+  const tosa_graph *invocations;
+} tosa_case;
+
+typedef struct {
+  uint32_t id, case_count;
+  const tosa_case *cases;
+} tosa_chunk;
+
+extern const tosa_chunk tosa_this_chunk;
+
+#ifdef __cplusplus
+}
+#endif
+#endif
