@@ -90,7 +90,7 @@ class FuzzedCase:
     def _varied(self, random: Random) -> PlannedCase:
         if isinstance(plan := self.template.plan, RandomGraph):
             links = _claimed(plan.links, self.claim, self.target)
-            plan = replace(plan, links=links, shapes=_real_shapes(random))
+            plan = replace(plan, links=links, shapes=_real_shapes(random), target=self.target)
             info = replace(self.info, tags=("fuzz", *self.template.info.tags))
             return replace(self.template, info=info, plan=plan, seed=random.integer(0, 1 << 31))
         chain = self.template.chain

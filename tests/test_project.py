@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import operator_reference
 import pytest
 from support import ROOT, one_case
 
@@ -53,6 +54,31 @@ def test_every_public_name_exists_and_is_documented():
     for name in tosa.__all__:
         assert getattr(tosa, name).__name__ == name
         assert f"`{name}" in manual
+
+
+def test_the_operator_reference_is_current():
+    assert operator_reference.PAGE.read_text("utf-8") == operator_reference.page()
+
+
+def test_validate_rejects_the_invalid_graphs_alone():
+    for case in tosa.cases(
+        tosa.Selection(["conv2d/attribute", "concat/operand_*", "pad/*"], tags="negative")
+    ):
+        if case.verdict == "valid":
+            assert tosa.validate(case.model) is None
+        else:
+            with pytest.raises(tosa.Rejected, match=case.rules[0]):
+                tosa.validate(case.model)
+
+
+def test_a_backend_finds_operands_by_name_and_the_values_of_constants():
+    main = one_case("pad/basic").model.graph.main
+    named = tosa.operands(main.nodes[-1])
+    assert list(named) == ["input1", "padding", "pad_const", "output"]
+    assert main.constants().keys() == {named["padding"], named["pad_const"]}
+    added = main.constants()[named["padding"]].reshape(-1, 2).sum(axis=1)
+    assert tuple(added + main.tensors[named["input1"]].shape) == main.tensors[named["output"]].shape
+    assert tosa.operands(tosa.Node("CONCAT", ["a", "b"], [])) == {"input1": ["a", "b"]}
 
 
 def test_a_rejection_needs_its_twin_in_the_api_too():

@@ -19,26 +19,39 @@ __all__ = [
     "Graph",
     "InputError",
     "Model",
+    "Node",
     "Outcome",
     "Rejected",
     "Report",
     "Result",
     "Selection",
+    "Tensor",
     "Unavailable",
     "Unsupported",
     "cases",
     "evaluate",
     "generate",
     "judge",
+    "operands",
     "run",
+    "validate",
     "verify",
 ]
 
 if TYPE_CHECKING:
-    from tosa_conformance.api import cases, evaluate, generate, judge, run, verify
+    from tosa_conformance.api import (
+        cases,
+        evaluate,
+        generate,
+        judge,
+        operands,
+        run,
+        validate,
+        verify,
+    )
     from tosa_conformance.core.dtypes import DType
     from tosa_conformance.core.errors import InputError
-    from tosa_conformance.core.graph import Graph
+    from tosa_conformance.core.graph import Graph, Node, Tensor
     from tosa_conformance.core.requirements import Claim
     from tosa_conformance.testcase.case import Case
     from tosa_conformance.testcase.model import Model
@@ -56,11 +69,13 @@ _MODULES = {
     "Graph": "core.graph",
     "InputError": "core.errors",
     "Model": "testcase.model",
+    "Node": "core.graph",
     "Outcome": "verifier.results",
     "Rejected": "verifier.backend",
     "Report": "verifier.reports.report",
     "Result": "verifier.results",
     "Selection": "testcase.selection",
+    "Tensor": "core.graph",
     "Unavailable": "verifier.backend",
     "Unsupported": "verifier.backend",
 }

@@ -25,6 +25,7 @@ from tosa_conformance.oracle.analysis import Violation, check_errors, check_sign
 from tosa_conformance.oracle.bounds import band_of, bounding_interpreter
 from tosa_conformance.oracle.sequences import Unbounded
 from tosa_conformance.testcase.strength import is_telling, saturation_limits
+from tosa_conformance.testcase.targets.target import Target
 
 _FEWEST, _MOST = 3, 10  # operators
 _TRIES = 100
@@ -39,6 +40,7 @@ class RandomGraph:
     row: TypeRow
     links: Sequence[Link]
     shapes: Sequence[Shape]  # for the first input
+    target: Target | None = None  # whose limits each step keeps to
 
     @np.errstate(all="ignore")
     def chain_for(self, seeds: Seeds) -> Chain:
@@ -148,6 +150,9 @@ class _Growth:
         is_in_level = op.fits(LEVEL_8K) and op.outputs[0].rank <= LEVEL_8K.max_rank
         if not (is_in_level and 1 < op.outputs[0].size <= self.largest):
             raise InputError("the result is too large or too small")
+        breaches = self.plan.target.breaches(self.builder.graph) if self.plan.target else ()
+        if any(breach.key != "followed_by" for _, breach in breaches):  # a reader may yet come
+            raise InputError("the step lies outside the target")
 
     def _tells(self, result: Value) -> bool:
         limits = saturation_limits(self.builder.graph)

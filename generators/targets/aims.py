@@ -155,7 +155,7 @@ def outside_limits(target: Target, record: type[Operator]) -> Iterator[Aim]:
         aims += _around(key, stated, record, 1)
         if key == "constant":
             aims += [Aim(key, form=_at_run_time(record, name)) for name in stated]
-        elif key in ("allowed", "scales", "followed_by"):
+        elif key in ("allowed", "scales", "preceded_by", "followed_by"):
             aims += [Aim(key, draw=number) for number in range(3)]
     for kernel in _largest_kernels(target, record) if spatial_axes(record) else ():
         for key, larger in product(("max_kernel", "max_kernel_area"), _each_moved(kernel, 1, 1)):

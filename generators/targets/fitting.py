@@ -114,11 +114,19 @@ class Fitter:
         return broken == wanted and self.target.claim.covers(outline.requirements)
 
     def _drawn(self, aim: Aim) -> Draft:
-        base, choices = self._step(self.record, self.row, aim)
+        listed = self._listed(self.record, aim)
+        base, choices = self._step(self.record, self.row, listed)
+        for role in (Role.STRIDE, Role.DILATION) if aim.key == "fit" else ():
+            if (each := self.record.roles.get(role)) and each.name not in listed:
+                most = self.target.most(self.record, f"max_{role.name.lower()}", self._axes)
+                choices["arguments", each.name] = self._up_to(most, 3)
         choices["form", ""] = aim.form or self.random.pick([DEPLOYED, DEPLOYED, INPUT])
         kernel = aim.kernel or self._kernel(aim)
-        if Role.KERNEL in self.record.roles:
-            choices["arguments", self.record.roles[Role.KERNEL].name] = list(kernel)
+        if argument := self.record.roles.get(Role.KERNEL):
+            kernel = (
+                aim.kernel or aim.arguments.get(argument.name) or listed.get(argument.name, kernel)
+            )
+            choices["arguments", argument.name] = list(kernel)
         else:
             names = ("KD", "KH", "KW")[3 - len(kernel) :]
             choices |= {("sizes", name): side for name, side in zip(names, kernel, strict=True)}
@@ -133,29 +141,39 @@ class Fitter:
         shape = tuple(map(aim.sizes.get, own, shape)) if own else shape
         return Draft([(replace(base, feeds={}), choices), *self._followers(aim)], shape)
 
-    def _step(self, record: type[Operator], row: TypeRow, aim: Aim) -> tuple[StepSettings, Choices]:
-        """Values that a limit lists are taken from there, unless the aim is to break it."""
+    @property
+    def _axes(self) -> int:
+        return spatial_axes(self.record)
+
+    def _listed(self, record: type[Operator], aim: Aim) -> dict[str, Any]:
+        """A value for each argument whose values a limit lists, unless the aim is to break it."""
+        table = {**self.target.common, **self.random.pick(self.target.own.get(record.name, [{}]))}
+        table = {key: each for key, each in table.items() if not aim.is_outside or key != aim.key}
+        listed = {name: self.random.pick(each) for name, each in table.get("allowed", {}).items()}
+        if "scales" in table and Role.SCALE in record.roles:
+            listed |= scaling(record, self.random.pick(table["scales"]))
+        return listed
+
+    def _step(
+        self, record: type[Operator], row: TypeRow, listed: Mapping[str, Any]
+    ) -> tuple[StepSettings, Choices]:
         links = built_in_links().get(record.name)
         options = self.random.pick(links).options if links else ()
         choices = {(key, name): self.random.pick(values) for key, name, values in options}
-        table = self.random.pick(self.target.own.get(record.name, [{}]))
-        table = {**self.target.tables_for(record)[0], **table}
-        table = {key: each for key, each in table.items() if not aim.is_outside or key != aim.key}
-        given = {name: self.random.pick(each) for name, each in table.get("allowed", {}).items()}
-        if "scales" in table:
-            given |= scaling(record, self.random.pick(table["scales"]))
-        for role in (Role.STRIDE, Role.DILATION) if aim.key == "fit" else ():
-            if role in record.roles and record.roles[role].name not in given:
-                most = self.target.most(record, f"max_{role.name.lower()}", spatial_axes(record))
-                given[record.roles[role].name] = self._up_to(most, 3)
-        choices |= {("arguments", name): value for name, value in given.items()}
+        for key, value in choices.items():
+            if key[0] == "sizes" and isinstance(value, int):
+                choices[key] = self._capped(value, "max_channels", "max_size")
+        choices |= {("arguments", name): value for name, value in listed.items()}
         return replace(calibrated_defaults(record.name), row=row), choices
+
+    def _capped(self, size: int, *keys: str) -> int:
+        return int(min(size, *(self.target.most(self.record, key)[0] for key in keys)))
 
     def _up_to(self, bounds: Sequence[float], usual: int) -> list[int]:
         return [self.random.integer(1, int(min(usual, most))) for most in bounds]
 
     def _kernel(self, aim: Aim) -> list[int]:
-        most = self.target.most(self.record, "max_kernel", spatial_axes(self.record))
+        most = self.target.most(self.record, "max_kernel", self._axes)
         kernel = self._up_to(most, 5 if aim.key == "fit" else 3)
         return (
             [int(min(3, each)) for each in most]
@@ -166,8 +184,8 @@ class Fitter:
     def _shape(self, aim: Aim, kernel: Sequence[int], choices: Choices) -> Shape:
         rank = rank_of(self.record.input_operands[0]) or aim.rank
         if rank is None:
-            (most,) = self.target.most(self.record, "max_rank")
-            rank = int(min(most, self.random.pick([4, 4, 4, 3, 2, 1 if aim.key == "fit" else 4])))
+            usual = self.random.pick([4, 4, 4, 3, 2, 1 if aim.key == "fit" else 4])
+            rank = self._capped(usual, "max_rank")
         if aim.image:
             return _folded(aim.image, rank)
         is_thin = max([0, *aim.axes.values(), *aim.sizes.values(), *kernel]) > 256
@@ -180,15 +198,16 @@ class Fitter:
             sides = [
                 (taps - 1) * gap + 1 + (side - 1) // 2 * step for taps, gap, step, side in windows
             ]
-        channels = self.random.pick((1, 2) if is_thin else _CHANNELS)
+        channels = self._capped(self.random.pick((1, 2) if is_thin else _CHANNELS), "max_channels")
         shape = [batch if rank > 3 else batch + 1, *sides, channels][-rank:] if rank else []
+        shape = [self._capped(size, "max_size") for size in shape]
         for axis, size in aim.axes.items():
             if -rank <= axis < rank:
                 shape[axis] = size
         return tuple(shape)
 
     def _chosen(self, choices: Choices, role: Role) -> Sequence[int]:
-        ones = [1] * spatial_axes(self.record)
+        ones = [1] * self._axes
         has_it = role in self.record.roles
         return (
             list(choices.get(("arguments", self.record.roles[role].name), ones)) if has_it else ones
@@ -211,7 +230,7 @@ class Fitter:
                 return
             narrowing = [row for row in rows if self._result_of(record, row) is self.row.first]
             row = self.random.pick(narrowing or rows)
-            base, choices = self._step(record, row, replace(aim, is_outside=False))
+            base, choices = self._step(record, row, self._listed(record, Aim(aim.key)))
             feeds = {record.input_operands[0].name: [PREVIOUS]}
             yield replace(base, feeds=feeds, form=DEPLOYED), choices
             dtype = self._result_of(record, row)

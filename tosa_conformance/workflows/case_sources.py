@@ -51,7 +51,8 @@ def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> lis
 
 
 def _planned(selection: Selection, specs: Sequence[Path], seed: int) -> list[PlannedCase]:
-    planned, target = plan_cases(selection, specs, seed), selection.device
+    target = selection.device  # a mistake in it is reported before the long work
+    planned = plan_cases(selection, specs, seed)
     return planned + added_cases(selection, target, seed) if target and not specs else planned
 
 

@@ -150,7 +150,8 @@ def _as_tensor(attribute: Attribute, node: Node, block: Block) -> tuple[DType, A
     if attribute.kind is Kind.DTYPE:
         return DType.I32, np.array(DTYPE_CODES[value], np.int32)
     if attribute.kind in (Kind.ELEMENT, Kind.VALUES):
-        dtype = block.tensors[node.inputs[0]].dtype if node.inputs else node.attributes["type"]
+        tensors = (block.tensors[name] for name in node.inputs + node.outputs)
+        dtype = node.attributes.get("type") or next(tensors).dtype
         return dtype, dtype.narrow(value)
     if isinstance(value, str | bytes):
         return DType.I8, np.frombuffer(value.encode() if isinstance(value, str) else value, np.int8)

@@ -168,6 +168,11 @@ def _followed_by(use: Use, ops: Sequence[str]) -> str | None:
     return None
 
 
+def _preceded_by(use: Use, ops: Sequence[str]) -> str | None:
+    writer = use.block.producer(use.node.inputs[0])
+    return None if writer and writer.op in ops else f"its input is not from a {' or '.join(ops)}"
+
+
 def _any_operator(record: type[Operator]) -> bool:
     return True
 
@@ -199,5 +204,6 @@ LIMITS = {
     "scales": Limit(lambda record: Role.SCALE in record.roles, _scales),
     "constant": Limit(lambda record: bool(record.input_operands), _constant),
     "allowed": Limit(_any_operator, _allowed),
+    "preceded_by": Limit(lambda record: bool(record.input_operands), _preceded_by),
     "followed_by": Limit(lambda record: bool(record.output_operands), _followed_by),
 }

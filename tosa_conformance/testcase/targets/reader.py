@@ -190,5 +190,6 @@ _READERS: dict[str, Callable[[Any, Any], Any]] = {
     "max_sizes": _named_sizes,
     "constant": _constant,
     "allowed": _allowed,
+    "preceded_by": lambda names, record: _operators(names),
     "followed_by": lambda names, record: _operators(names),
 }

@@ -159,9 +159,14 @@ class Target:
             return _lacking(source.info.op)
         if unclaimed := set(source.info.dtypes) - self._claimed_types:  # spares building the graph
             return Breach("profiles", _FEATURES, f"it has the type {min(unclaimed)}")
-        if breach := self.unclaimed(source.requirements):
-            return breach
         graph = source.outline()
+        # A planned case would build its graph once more to give its requirements.
+        if isinstance(graph, Graph) and not graph.is_dynamic:
+            needs = Analysis(graph).check().requirements
+        else:
+            needs = source.requirements
+        if breach := self.unclaimed(needs):
+            return breach
         if not isinstance(graph, Graph) or any(n.op in self._judged_by_data for n in graph.nodes()):
             graph = source.load().model.graph
         return next((breach for _, breach in self.breaches(graph)), None)

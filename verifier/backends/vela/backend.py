@@ -24,7 +24,7 @@ _ACCELERATORS = [
     *(f"ethos-u65-{macs}" for macs in (256, 512)),
     *(f"ethos-u85-{macs}" for macs in (128, 256, 512, 1024, 2048)),
 ]
-_INVALID = re.compile("Validation error")
+_INVALID = re.compile("Validation error|TOSA FB Reader error")
 _BEYOND_THE_DEVICE = re.compile("could not run on NPU")
 
 

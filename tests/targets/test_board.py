@@ -1,0 +1,214 @@
+"""From `export` through a C compiler and a board to a verdict."""
+
+import json
+import random
+import shutil
+import subprocess
+
+import pytest
+from support import ROOT, cli, files_of, outcomes, write
+
+import tosa_conformance as tosa
+from tosa_conformance.suite.index import load_suite
+
+EXAMPLE = ROOT / "examples/board"
+SMOKE = "--target", EXAMPLE / "target.toml", "--valid-only", "--tier", "smoke"
+FLASH, RAM = 192 << 10, 128 << 10
+STRICT = "-std=c99", "-Wall", "-Wextra", "-Wpedantic", "-Wconversion", "-Werror"
+has_board = shutil.which("arm-none-eabi-gcc") and shutil.which("qemu-system-arm")
+needs_board = pytest.mark.skipif(not has_board, reason="needs arm-none-eabi-gcc and QEMU")
+
+
+@pytest.fixture(scope="module")
+def work(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("board")
+    cli("generate", *SMOKE, "-o", folder / "suite")
+    budget = "--flash", "192K", "--ram", RAM
+    cli("export", "--format", "c", "--suite", folder / "suite", *budget, "-o", folder / "c")
+    return folder
+
+
+def log_of(work, machine, fault="NONE"):
+    settings = f"CASES={work / 'c'}", f"BUILD={work / 'build'}", f"FAULT={fault}"
+    subprocess.run(["make", "-C", EXAMPLE, machine, *settings], check=True, timeout=400)
+    return (work / f"build/{machine}.log").read_bytes()
+
+
+@pytest.fixture(scope="module")
+def log(work):
+    return log_of(work, "host")
+
+
+def judged(work, log):
+    (work / "judged.log").write_bytes(log)
+    return tosa.verify("results", options={"folder": work / "judged.log"}, suite=work / "suite")
+
+
+def failed(report):
+    return {result.id: result.outcome for result in report.failures}
+
+
+def test_the_example_passes_on_the_host(work, log):
+    (work / "named.log").write_bytes(log)
+    device = "--device", "Board 7", "--device-version", "2.1"
+    output = cli("verify", *SMOKE, "--results", work / "named.log", *device)
+    assert "Board 7 2.1 within the target example-npu" in output
+
+
+@needs_board
+def test_the_example_passes_on_the_board_in_chunks_that_fit(work):
+    assert judged(work, log_of(work, "board")).passed
+    chunks = json.loads((work / "c/chunks.json").read_text())["chunks"]
+    assert len(chunks) > 1
+    runner = work / "runner.o"
+    compiler = "arm-none-eabi-gcc", "-mcpu=cortex-m0", "-O0", "-ffreestanding", *STRICT
+    subprocess.run([*compiler, "-c", work / "c/tosa_runner.c", "-o", runner], check=True)
+    for chunk in chunks:
+        objects = runner, (work / "build/board" / chunk["file"]).with_suffix(".o")
+        sizes = subprocess.check_output(["arm-none-eabi-size", "-t", *objects], text=True)
+        text, data, bss = map(int, sizes.splitlines()[-1].split()[:3])
+        assert text + data <= chunk["flash"] <= FLASH
+        assert data + bss <= chunk["ram"] <= RAM
+    needed = subprocess.check_output(["arm-none-eabi-nm", "-uj", runner], text=True)
+    assert sorted(needed.split()) == ["tosa_emit", "tosa_execute", "tosa_this_chunk"]
+
+
+@needs_board
+@pytest.mark.parametrize(
+    ("fault", "group"), [("HALO", "tiles"), ("VECTOR", "lanes"), ("KERNEL", "limits")]
+)
+def test_a_planted_fault_fails_on_the_board(work, fault, group):
+    failures = failed(judged(work, log_of(work, "board", fault)))
+    assert set(failures.values()) == {"wrong"}
+    assert any(case_id.startswith(f"conv2d/target_{group}/") for case_id in failures)
+
+
+@needs_board
+def test_a_reset_costs_only_the_case_that_caused_it(work):
+    cases = tosa.cases(suite=work / "suite")
+    pools = [c.id for c in cases if any(n.op == "MAX_POOL2D" for n in c.model.graph.nodes())]
+    assert failed(judged(work, log_of(work, "board", "RESET"))) == dict.fromkeys(pools, "crash")
+
+
+def test_other_output_and_line_ends_cost_nothing(work, log):
+    lines = [b"[12:00:01] \x1b[0m" + line + b" dma done\xff" for line in log.splitlines()]
+    assert judged(work, b"\xef\xbb\xbfboot\r\n" + b"\r\nirq @tosa1 7\r\n".join(lines)).passed
+    assert judged(work, log.upper() + log).passed
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_damage_costs_exactly_the_cases_that_it_touches(work, log, seed):
+    draw, lines = random.Random(seed), log.splitlines()
+    ids = {case.folder[-12:].encode(): case.info.id for case in load_suite(work / "suite").cases}
+    kinds = {
+        kind: [n for n, line in enumerate(lines) if kind in line]
+        for kind in (b"begin", b"data", b"ok")
+    }
+    touched = set()
+    for at in (number for numbers in kinds.values() for number in draw.sample(numbers, 6)):
+        line, cut = lines[at], draw.randrange(1, len(lines[at]))
+        touched.add(ids[line.split()[1]])
+        other = b"1" if line[cut : cut + 1] == b"0" else b"0"
+        damaged = b"", line[:cut], line[:cut] + other + line[cut + 1 :], line + b"\n" + line
+        lines[at] = draw.choice(damaged)
+    assert failed(judged(work, b"\n".join(lines))) == dict.fromkeys(touched, "crash")
+
+
+def test_a_second_run_does_not_repair_a_case_that_was_cut_off_or_wrong(work, log):
+    cut_off = log[: log.index(b" ok ")]
+    assert list(failed(judged(work, cut_off + log)).values()) == ["crash"]
+    assert not judged(work, log_of(work, "host", "VECTOR") + log).passed
+
+
+def test_a_log_of_other_data_or_in_utf16_is_named_as_that(work, log):
+    (work / "old.log").write_bytes(log)
+    words = "verify", *SMOKE, "--op", "clamp", "--results", work / "old.log"
+    assert "export the cases again" in cli(*words, "--seed", 1, code=1)
+    assert "would replace" in cli(*words, "--report", work / "old.log", code=2)
+    (work / "old.log").write_text(log.decode(), "utf-16")
+    assert "UTF-16" in cli(*words, code=2)
+
+
+def run_on_host(folder, execute):
+    source = f'#include <string.h>\n#include "tosa_runner.h"\ntosa_status tosa_execute{execute}\n'
+    files = write(folder / "mine.c", source), EXAMPLE / "host.c", folder / "tosa_runner.c"
+    log = b""
+    for chunk in sorted(folder.glob("chunk_*.c")):
+        subprocess.run(
+            ["cc", *STRICT, f"-I{folder}", *files, chunk, "-o", folder / "run"], check=True
+        )
+        log += subprocess.check_output([folder / "run"])
+    (folder / "run.log").write_bytes(log)
+    return folder / "run.log"
+
+
+def test_every_type_crosses_unchanged_and_a_case_that_does_not_fit_never_passes(tmp_path):
+    selection = "identity/types", "identity/ranks", "identity/thin", "--valid-only"
+    assert "No chunk has room" in cli("export", *selection, "--ram", "4k", "-o", tmp_path)
+    copy = """(const tosa_graph *graph) {
+      const tosa_tensor *input = graph->operators[0].inputs[0];
+      memcpy(graph->outputs[0]->result, input->data, input->bytes);
+      return memcmp(graph->flatbuffer + 4, "TOSA", 4) ? TOSA_ERROR : TOSA_OK;
+    }"""
+    report = tmp_path / "report.jsonl"
+    cli("verify", *selection, "--results", run_on_host(tmp_path, copy), "--report", report, code=1)
+    unfit = json.loads((tmp_path / "chunks.json").read_text())["unfit"]
+    found = outcomes(report)
+    assert found == dict.fromkeys(found, "pass") | dict.fromkeys(unfit, "unsupported")
+    assert len(found) - len(unfit) > 10
+
+
+@pytest.mark.long
+def test_any_graph_compiles_and_an_idle_board_passes_none(tmp_path):
+    selection = (
+        "*/basic",
+        "*/attribute",
+        "*/operand_count",
+        "cond_if/*",
+        "variable/*",
+        *("--edition", 1, "--tosa-version", "1.0", "--exclude-tag", "weak"),
+    )
+    cli("export", *selection, "--flash", "8M", "-o", tmp_path)
+    log = run_on_host(tmp_path, "(const tosa_graph *graph) { (void)graph; return TOSA_OK; }")
+    cli("verify", *selection, "--results", log, "--report", tmp_path / "r.jsonl", code=1)
+    found = outcomes(tmp_path / "r.jsonl")
+    assert (
+        {"wrong", "accepted-invalid"}
+        <= set(found.values())
+        <= {"wrong", "accepted-invalid", "pass"}
+    )
+    assert not [case_id for case_id in found if found[case_id] == "pass" and "bool" not in case_id]
+
+
+def test_an_export_replaces_only_an_export(tmp_path):
+    cli("export", "abs/ranks", "--flash", "4K", "-o", tmp_path)
+    write(tmp_path / "mine.c", "kept")
+    before = files_of(tmp_path)
+    cli("export", "abs/thin", "--ram", 8, "-o", tmp_path, code=2)
+    assert files_of(tmp_path) == before
+    cli("export", "abs/basic", "-o", tmp_path)
+    assert [path.name for path in tmp_path.glob("chunk_*")] == ["chunk_0000.c"]
+    assert (tmp_path / "mine.c").read_text() == "kept"
+    (tmp_path / "chunks.json").unlink()
+    assert "not part of an export" in cli("export", "abs/basic", "-o", tmp_path, code=2)
+
+
+def test_raw_dumps_are_judged_as_npy_files_are(tmp_path):
+    cli(
+        "generate",
+        "identity/types",
+        "tile/dynamic_sizes",
+        "--tag",
+        "dynamic-shape,runtime-input",
+        "-o",
+        tmp_path / "suite",
+    )
+    for stored in load_suite(tmp_path / "suite").cases:
+        (folder := tmp_path / "lab" / stored.folder).mkdir(parents=True)
+        for number, invocation in enumerate(stored.load().invocations):
+            dump = folder / (f"result_0.{number}.bin" if number else "RESULT_0.RAW")
+            dump.write_bytes(invocation.expected[0].value.tobytes())
+    words = "verify", "--suite", tmp_path / "suite", "--results", tmp_path / "lab"
+    cli(*words)
+    dump.write_bytes(dump.read_bytes()[:-1])
+    assert "bytes, and a " in cli(*words, code=1)

@@ -1,0 +1,163 @@
+"""Reading a target, and what its limits let in."""
+
+import random
+
+import numpy as np
+import pytest
+from support import ROOT, case_of, cli, write
+
+import tosa_conformance as tosa
+from tosa_conformance.core.requirements import PROFILES
+from tosa_conformance.testcase.targets.reader import read_target
+
+NPU = ROOT / "tests/data/npu-1.toml"
+HEAD = 'format_version = 1\nname = "test"\n'
+
+
+def target_of(folder, text):
+    (folder / "target.toml").write_text(HEAD + text)
+    return folder / "target.toml"
+
+
+def test_a_file_means_the_same_however_it_is_typed(tmp_path):
+    text = NPU.read_text().replace("CONV2D", "conv2d").replace("max_kernel", "Max-Kernel")
+    text = (
+        text.replace('"weight"', '"Weight"').replace("PRO-INT", "pro_int").replace('"1.0"', "1.0")
+    )
+    (tmp_path / "typed.toml").write_text("\n" + text, encoding="utf-8-sig", newline="\r\n")
+    assert read_target(tmp_path / "typed.toml").sha256 == read_target(NPU).sha256
+    assert read_target(target_of(tmp_path, "max_rank = 3")).sha256 != read_target(NPU).sha256
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("max_rnak = 4", "did you mean 'max_rank'"),
+        ('profiles = ["PRO-IMT"]', "at profiles: unknown profile"),
+        ("[ops.CONV2]", "at ops.CONV2: unknown operator"),
+        ("[ops.ADD]\nmax_kernel = 3", "at ops.ADD.max_kernel: this limit does not apply"),
+        ("[ops.CONV3D]\nmax_kernel = [3, 3]", "a list of 3"),
+        ("[ops.CONV2D]\nmax_stride = [0, 1]", "at ops.conv2d.max_stride"),
+        ('[ops.CONV2D]\nconstant = ["weights"]', "did you mean 'weight'"),
+        ('[ops.CONV2D]\ntype_rows = ["bool"]', "unknown type row of CONV2D"),
+        ("[ops.CONV2D]\nallowed.stride = [1, 2]", "1 is no value of stride"),
+        ('[ops.RESIZE]\nallowed.mode = ["nearest"]', "did you mean 'NEAREST_NEIGHBOR'"),
+        ('operators = ["ADD"]\n[ops.SUB]\nmax_rank = 2', "leaves SUB out"),
+        ("max_rank = 1\nMAX_RANK = 2", "given twice"),
+    ],
+)
+def test_a_mistake_is_refused_with_its_place(tmp_path, text, message):
+    with pytest.raises(tosa.InputError, match=f"target.toml: .*{message}"):
+        read_target(target_of(tmp_path, text))
+
+
+def test_a_missing_or_later_file_is_a_clean_error(tmp_path):
+    assert "did you mean 'ethos-u55'" in cli("list", "--target", "ethos55", code=2)
+    later = write(tmp_path / "later.toml", "format_version = 2")
+    assert "upgrade" in cli("list", "--target", later, code=2)
+
+
+def convolution(kernel=(2, 3), stride=(1, 2), dilation=(2, 1), pad=(0, 1, 2, 0), input_zp=5):
+    x, weight = np.ones((2, 6, 7, 5), np.int8), np.ones((4, *kernel, 5), np.int8)
+    attributes = {"pad": pad, "stride": stride, "dilation": dilation, "local_bound": False}
+    operands = x, weight, [0], [input_zp], [0]
+    return case_of("CONV2D", "i8 i8", *operands, acc_type=tosa.DType.I32, **attributes)
+
+
+@pytest.mark.parametrize(
+    ("key", "at_the_limit", "past_it"),
+    [
+        ("dtypes", '["i8", "i32"]', '["i8"]'),
+        ("type_rows", '["int8"]', '["i8_i4_i32_i32"]'),
+        ("max_rank", 4, 3),
+        ("max_size", 7, 6),
+        ("max_sizes", "{ iw = 7, OH = 5 }", "{ OH = 4 }"),
+        ("max_batch", 2, 1),
+        ("max_channels", 5, 4),
+        ("max_tensor_bytes", 2 * 5 * 4 * 4 * 4, 2 * 5 * 4 * 4 * 4 - 1),
+        ("max_kernel", [2, 3], [3, 2]),
+        ("max_kernel_area", 6, 5),
+        ("max_dilated_kernel", 3, [2, 3]),
+        ("max_stride", [1, 2], 1),
+        ("max_dilation", [2, 1], [1, 2]),
+        ("max_padding", [0, 1, 2, 0], [2, 2, 1, 2]),
+        ("constant", '["input_zp"]', '["weight"]'),
+        ("allowed", "{ input_zp = [0, 5], stride = [[1, 2]] }", "{ input_zp = [0] }"),
+    ],
+)
+def test_each_limit_admits_its_own_value_and_no_more(tmp_path, key, at_the_limit, past_it):
+    graph = convolution().model.graph
+    for value, expected in (at_the_limit, []), (past_it, [key]):
+        target = read_target(target_of(tmp_path, f"[ops.CONV2D]\n{key} = {value}"))
+        assert [breach.key for _, breach in target.breaches(graph)] == expected
+
+
+def test_a_use_must_meet_the_common_limits_and_one_of_its_own_tables(tmp_path):
+    text = "max_stride = 2\n[[ops.CONV2D]]\nmax_kernel = 2\n[[ops.CONV2D]]\nmax_padding = 0"
+    target = read_target(target_of(tmp_path, text))
+
+    def is_inside(**changes):
+        return not any(target.breaches(convolution(**changes).model.graph))
+
+    assert is_inside(kernel=(2, 2), stride=(1, 1))
+    assert is_inside(pad=(0, 0, 0, 0))
+    assert not is_inside()
+    assert not is_inside(pad=(0, 0, 0, 0), stride=(3, 2))
+
+
+def test_limits_on_neighbours_need_the_other_operator(tmp_path):
+    text = 'profiles = ["PRO-INT"]\n[ops.CONV2D]\nfollowed_by = ["RESCALE"]\n'
+    text += '[ops.CLAMP]\npreceded_by = ["CONV2D"]'
+    groups = ["conv2d/input_lanes", "conv2d/target_fit/dtype=i8_i8*"]
+    selection = tosa.Selection(groups, dtypes="i8", target=target_of(tmp_path, text))
+    chains = {
+        tuple(node.op for node in case.model.graph.nodes() if not node.is_constant)
+        for case in tosa.cases(selection)
+    }
+    assert chains == {("CONV2D", "RESCALE")}
+
+
+def test_a_limit_on_a_calibrated_value_is_held_against_the_real_case(tmp_path):
+    target = target_of(tmp_path, "[ops.RESCALE]\nallowed.output_zp = [0, -128]")
+    selection = tosa.Selection(["conv2d/input_lanes", "rescale/target_*"], target=target)
+    zero_points = {
+        case.model.graph.main.constants()[tosa.operands(node)["output_zp"]].item()
+        for case in tosa.cases(selection)
+        for node in case.model.graph.nodes()
+        if node.op == "RESCALE"
+    }
+    assert zero_points == {0, -128}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_cases_that_a_random_target_adds_are_valid_and_inside_it(tmp_path, seed):
+    draw = random.Random(seed)
+    limits = {
+        "max_rank": draw.randint(4, 5),
+        "max_batch": draw.randint(1, 3),
+        "max_channels": draw.randint(8, 70),
+        "max_kernel": [draw.randint(1, 9), draw.randint(1, 9)],
+        "max_stride": draw.randint(1, 4),
+        "max_padding": draw.randint(0, 3),
+        "max_tensor_bytes": draw.randint(3000, 9000),
+        "lanes": [draw.choice([3, 4, 8])],
+        "tile_bytes": [draw.randint(100, 900)],
+    }
+    text = f'tosa_version = "1.0"\nprofiles = ["{PROFILES[seed % 2]}"]\n' + "".join(
+        f"{k} = {v}\n" for k, v in limits.items()
+    )
+    ops = [draw.choice(["CONV2D", "DEPTHWISE_CONV2D", "AVG_POOL2D", "MAX_POOL2D"])]
+    ops += draw.sample(["ADD", "TABLE", "REDUCE_SUM", "PAD", "MATMUL", "GATHER", "RESIZE"], 2)
+    cases = list(
+        tosa.cases(tosa.Selection(ops=ops, tags="target", target=target_of(tmp_path, text)))
+    )
+    assert {case.verdict for case in cases} == {"valid"}
+    tensors = [each for case in cases for each in case.model.graph.main.tensors.values()]
+    sizes = [np.prod(each.shape) * each.dtype.storage.itemsize for each in tensors]
+    assert 0.9 * limits["max_tensor_bytes"] < max(sizes) <= limits["max_tensor_bytes"]
+    assert max(len(each.shape) for each in tensors) == limits["max_rank"]
+    windows = [n for c in cases for n in c.model.graph.nodes() if n.op == ops[0]]
+    assert max(max(node.attributes["stride"]) for node in windows) == limits["max_stride"]
+    for case in (case for case in cases if case.model.graph.main.inputs):
+        shape = "_".join(map(str, case.model.graph.main.input_types[0].shape))
+        assert f"shape={shape}," in case.id
