@@ -16,11 +16,13 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from tosa_conformance.generators.importer import find_cases
 from tosa_conformance.generators.writer import write_suite
+from tosa_conformance.verifier.workers.strays import adopt_orphans
 
 SCRIPTS = Path(sys.executable).parent
 OURS = SCRIPTS / "tosa-conformance"
@@ -34,14 +36,20 @@ class Cost(NamedTuple):
 
 
 def cost(*words, cwd=None, check=True):
+    adopt_orphans()
     started = time.monotonic()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     process = subprocess.Popen(list(map(str, words)), cwd=cwd, env=ENVIRONMENT, **quiet)
     _, status, usage = os.wait4(process.pid, 0)
+    usages = [usage]
+    with suppress(ChildProcessError):
+        while True:  # the verifier kills a backend's process, and leaves it to us
+            usages.append(os.wait4(-1, 0)[2])
     process.returncode = os.waitstatus_to_exitcode(status)
     if check and process.returncode:
         sys.exit(f"{words} failed with exit code {process.returncode}")
-    return Cost(usage.ru_utime + usage.ru_stime, time.monotonic() - started, usage.ru_maxrss / 1024)
+    cpu = sum(each.ru_utime + each.ru_stime for each in usages)
+    return Cost(cpu, time.monotonic() - started, max(each.ru_maxrss for each in usages) / 1024)
 
 
 def own_cpu():

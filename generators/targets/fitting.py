@@ -54,11 +54,15 @@ class Draft:
 
     @cached_property
     def outline(self) -> Analysis | None:
-        """None if it is not valid."""
+        """None if it is not valid, or would take too long to compute."""
+        named = [size for size in self.chain.subject.sizes.values() if isinstance(size, int)]
+        if max(math.prod(self.shape), *named, 0) > MAX_ELEMENTS:
+            return None
         try:
-            return Analysis(self.chain.build(Seeds("", with_data=False))[0].graph).check()
+            checked = Analysis(self.chain.build(Seeds("", with_data=False))[0].graph).check()
         except (InputError, Violation):
             return None
+        return checked if _is_affordable(checked) else None
 
     @property
     def largest(self) -> float:
@@ -100,18 +104,26 @@ class Fitter:
         fixed_rank = rank_of(self.record.input_operands[0])
         if aim.rank is not None and fixed_rank not in (None, aim.rank):
             return None
+        if fixed_rank and self._capped(fixed_rank, "max_rank") < fixed_rank and not aim.is_outside:
+            return None
+        if aim.largest and aim.largest[0] > MAX_ELEMENTS:
+            return None
         for _ in range(_ATTEMPTS):
             draft = self._drawn(aim)
-            if aim.largest and draft.outline:
+            # The later steps are calibrated on the first one's result, however large that is.
+            if len(draft.steps) > 1 and not replace(draft, steps=draft.steps[:1]).outline:
+                continue
+            if aim.largest and self._broken(draft) == set():
                 draft = _grown(draft, *aim.largest)
-            if draft.outline and _is_affordable(draft.outline) and self._suits(aim, draft.outline):
+            if self._broken(draft) == ({aim.key} if aim.is_outside else set()):
                 return draft
         return None
 
-    def _suits(self, aim: Aim, outline: Analysis) -> bool:
-        broken = {breach.key for _, breach in self.target.breaches(outline.graph)}
-        wanted = {aim.key} if aim.is_outside else set()
-        return broken == wanted and self.target.claim.covers(outline.requirements)
+    def _broken(self, draft: Draft) -> set[str] | None:
+        """The keys of the limits that it breaks, or None if it is no case inside the claim."""
+        if not (draft.outline and self.target.claim.covers(draft.outline.requirements)):
+            return None
+        return {breach.key for _, breach in self.target.breaches(draft.outline.graph)}
 
     def _drawn(self, aim: Aim) -> Draft:
         listed = self._listed(self.record, aim)
@@ -274,7 +286,7 @@ def _grown(draft: Draft, most_bytes: int, more_rows: int) -> Draft:
 
     first = draft.shape[axis] if draft.shape else 1
     row_size = math.prod(draft.shape) // first
-    rows = range(first, min(most_bytes, MAX_ELEMENTS) // row_size + 1)
+    rows = range(first, most_bytes // row_size + 1)
     fitting = bisect_right(rows, float(most_bytes), key=lambda count: with_rows(count).largest)
     return with_rows(max(1, rows.start + fitting - 1 + more_rows))
 
