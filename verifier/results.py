@@ -65,12 +65,12 @@ class Result:
     seconds: float = 0.0
     status: Status = Status.OK
     reason: str = ""  # from the expectation that lists the case, even if it passed
+    outputs: Any = field(default=None, repr=False, compare=False)  # if the pool keeps them
     version: str = VERSIONS[0]  # of TOSA that the case needs
     edition: int = FIRST_EDITION  # that added the case, or the correction that decided its outcome
     # Of a whole model: the error of each layer, and the tensor of the first one that is wrong.
     layers: list[dict[str, Any]] | None = field(default=None, repr=False)
     tensor: str = ""
-    outputs: Any = field(default=None, repr=False, compare=False)  # if the pool keeps them
 
     @classmethod
     def of(cls, info: CaseInfo, outcome: Outcome, message: str = "", kind: str = "") -> "Result":
