@@ -24,6 +24,7 @@ from tosa_conformance.ops.base.arguments import NAN_MODE, TypeRow
 from tosa_conformance.ops.base.operator import Argument
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.fft import Transform
+from tosa_conformance.oracle.analysis import Violation
 from tosa_conformance.testcase.case import Case, CaseInfo
 from tosa_conformance.testcase.targets.target import Target
 
@@ -75,7 +76,7 @@ class FuzzedCase:
         for _ in range(_ATTEMPTS):
             try:
                 case = self._varied(random).load()
-            except InputError:
+            except (InputError, Violation):
                 continue
             if self._is_inside(case):
                 return case

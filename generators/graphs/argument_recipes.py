@@ -16,8 +16,9 @@ from tosa_conformance.generators.graphs.known import Known, Recipes
 from tosa_conformance.generators.graphs.shapes import repeating
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand
-from tosa_conformance.ops.base.operator import Argument
+from tosa_conformance.ops.base.operator import SIGNATURE_RULES, Argument
 from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.oracle.analysis import Invalid
 
 
 def _split_first(known: Known) -> Shape:
@@ -158,6 +159,8 @@ def list_length(argument: Argument, rank: int) -> int:
 def resolve(argument: Argument, value: Any, known: Known) -> Any:
     """Turn a recipe's name, or a pattern, into the number or list that it stands for."""
     if isinstance(value, str) and value in recipes_for(argument):
+        if known.rank < known.record.input_operands[0].min_rank:  # a recipe may read an axis
+            raise Invalid({known.record.label("operand_rank"): SIGNATURE_RULES["operand_rank"]})
         return recipes_for(argument)[value](known)
     if isinstance(argument, Operand) and is_formula(value):
         return evaluate(value, known.shape)

@@ -9,6 +9,7 @@ from tosa_conformance.generators.data.recipe import Source
 from tosa_conformance.generators.graphs.builder import GraphBuilder
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.ops.reduction import ReduceSum
+from tosa_conformance.oracle.analysis import check_errors, check_signature
 from tosa_conformance.oracle.interpreter import Interpreter
 
 
@@ -49,6 +50,8 @@ class Samples:
             op = self.interpreter.bind(
                 node, block, {each: self.value(each) for each in node.inputs}
             )
+            check_signature(op)  # the graph as a whole is checked only once it is built
+            check_errors(op)
             self.values.update(zip(node.outputs, self.interpreter.apply(op), strict=True))
         else:
             self.values[name] = Value(

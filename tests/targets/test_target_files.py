@@ -161,3 +161,9 @@ def test_the_cases_that_a_random_target_adds_are_valid_and_inside_it(tmp_path, s
     for case in (case for case in cases if case.model.graph.main.inputs):
         shape = "_".join(map(str, case.model.graph.main.input_types[0].shape))
         assert f"shape={shape}," in case.id
+
+
+def test_a_tensor_that_no_operator_reads_has_limits_too(tmp_path):
+    target = target_of(tmp_path, 'dtypes = ["i8"]')
+    cases = tosa.cases(tosa.Selection("identity/only_input_returned", target=target))
+    assert [case.info.dtypes for case in cases] == [("i8",)]

@@ -5,6 +5,7 @@ the same or a higher precision. So an input is known only as an interval. The re
 the least and the greatest exact result over those intervals, widened by the operator's own bound.
 """
 
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
@@ -26,7 +27,7 @@ from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.oracle.analysis import Unpredictable, check_requirements
 
-_BELOW_EVERY_TYPE = float(np.finfo(np.float64).tiny)
+_BELOW_EVERY_TYPE = sys.float_info.min
 
 
 class Unbounded(Exception):

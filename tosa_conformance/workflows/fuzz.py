@@ -43,7 +43,7 @@ def fuzz_backend(
     seconds: float,
     on_progress: Callable[[Findings], None],
 ) -> Findings:
-    selection = replace(selection_from(options), claim=Claim(), valid_only=True)
+    selection = replace(selection_from(options), claim=Claim())
     templates = planned_cases(selection, options.specs, 0)
     known = Expectations(options.expect, pool.backend.expectations)
     gate = Gate(known, partial=pool.backend.partial, relax=pool.relax)

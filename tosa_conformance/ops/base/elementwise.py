@@ -1,5 +1,6 @@
 """What the elementwise operators share: broadcasting, and integer and NaN helpers."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -129,4 +130,4 @@ def as_compared(operand: Value, orders_zeros: bool) -> Array:
     values = operand.values
     if not (orders_zeros and operand.dtype.is_float):
         return values
-    return np.where((values == 0) & np.signbit(values), -np.finfo(np.float64).tiny, values)
+    return np.where((values == 0) & np.signbit(values), -sys.float_info.min, values)

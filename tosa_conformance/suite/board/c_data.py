@@ -17,7 +17,7 @@ from tosa_conformance.suite.board.log import digest_of, key_of
 from tosa_conformance.suite.board.names import c_name
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.suite.index import folder_for
-from tosa_conformance.testcase.case import Case
+from tosa_conformance.testcase.case import Case, Verdict
 
 ARENA = "tosa_arena"
 # The size of each struct of tosa_runner.h where a pointer has 8 bytes, and so at most anywhere.
@@ -59,10 +59,11 @@ class CaseData:
         self.definitions: dict[str, Definition] = {}
         self.ram = 0
         flatbuffer = self._flatbuffer(case.model.flatbuffer)
-        graphs = [
-            self._graph(flatbuffer, number, case.model.sized_for(each.inputs).main, each.inputs)
-            for number, each in enumerate(case.invocations)
-        ]
+        graphs = []
+        for number, each in enumerate(case.invocations):
+            is_invalid = case.verdict is Verdict.ERROR  # its sizes follow from nothing
+            graph = case.model.graph if is_invalid else case.model.sized_for(each.inputs)
+            graphs.append(self._graph(flatbuffer, number, graph.main, each.inputs))
         self.invocations = self._structs("tosa_graph", graphs)
 
     def _define(self, template: str, size: int) -> str:

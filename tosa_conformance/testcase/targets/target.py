@@ -101,6 +101,12 @@ class Target:
             for node in block.nodes:
                 for breach in self._breaches_of(node, block, values, context):
                     yield node, breach
+            read = {name for node in block.nodes for name in node.inputs}
+            for name in (name for name in block.inputs if name not in read and name in values):
+                node = Node("IDENTITY", [name], [name])  # no operator would show its limits
+                common = self.tables_for(OPERATORS[node.op])[0]
+                for breach in _beyond(common, "", node, block, values, context):
+                    yield node, breach
 
     def _breaches_of(
         self, node: Node, block: Block, values: Mapping[str, Value], context: Analysis
@@ -108,19 +114,10 @@ class Target:
         if node.op not in self.operators:
             return [_lacking(node.op)]
 
-        def beyond(table: Limits, prefix: str) -> Iterator[Breach]:
-            for key, stated in table.items():
-                try:
-                    use = Use(context.bind(node, block, values), node, block)
-                    found = LIMITS[key].excess(use, stated)
-                except _UNMEASURABLE:
-                    found = "it cannot be measured"
-                if found:
-                    yield Breach(key, f"{prefix}{key} = {json.dumps(stated)}", found)
-
+        place = node, block, values, context
         common, *own = self.tables_for(OPERATORS[node.op])
-        nearest = min((list(beyond(table, f"{node.op} ")) for table in own), key=len, default=[])
-        return [*beyond(common, ""), *nearest]
+        nearest = min((_beyond(table, f"{node.op} ", *place) for table in own), key=len, default=[])
+        return _beyond(common, "", *place) + nearest
 
     def unclaimed(self, requirements: Requirements) -> Breach | None:
         claim, found = self.claim, f"it needs {requirements}"
@@ -185,6 +182,25 @@ class Target:
             for table in tables
             if _data_arguments(OPERATORS[op]) & table.get("allowed", {}).keys()
         }
+
+
+def _beyond(
+    table: Limits,
+    prefix: str,
+    node: Node,
+    block: Block,
+    values: Mapping[str, Value],
+    context: Analysis,
+) -> list[Breach]:
+    breaches = []
+    for key, stated in table.items():
+        try:
+            found = LIMITS[key].excess(Use(context.bind(node, block, values), node, block), stated)
+        except _UNMEASURABLE:
+            found = "it cannot be measured"
+        if found:
+            breaches.append(Breach(key, f"{prefix}{key} = {json.dumps(stated)}", found))
+    return breaches
 
 
 def _data_arguments(record: type[Operator]) -> set[str]:
