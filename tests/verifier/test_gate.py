@@ -9,6 +9,7 @@ import pytest
 from support import CLI, ROOT, cli, outcomes, start_cli, write
 
 import tosa_conformance as tosa
+from tosa_conformance.generators.specs import expansion, reader
 from tosa_conformance.verifier.reports.summary import verdict
 from tosa_conformance.verifier.results import Outcome, Status
 
@@ -102,7 +103,10 @@ def test_a_new_baseline_keeps_reasons_and_other_cases_and_drops_fixes(tmp_path):
 
 
 @pytest.mark.long
-def test_only_a_whole_and_clean_run_conforms(tmp_path):
+def test_only_a_whole_and_clean_run_conforms(tmp_path, monkeypatch):
+    # Other tests run every case. Here the tier is that of a release with three operators.
+    specs = list(map(reader.built_in_spec, ("ABS", "DIM", "REVERSE")))
+    monkeypatch.setattr(expansion, "load_specs", lambda paths, wanted: specs)
     claim = tosa.Claim(profiles=["PRO-INT"], version="1.0")
     report = tosa.verify(tosa.evaluate, tosa.Selection(claim=claim, edition=1), jobs=2)
     assert "conforms, by edition 1, to its claim: TOSA 1.0, level none, PRO-INT." in verdict(report)

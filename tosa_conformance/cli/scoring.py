@@ -1,6 +1,9 @@
 """The command that measures how many faulty backends a suite catches."""
 
+from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -15,7 +18,7 @@ if TYPE_CHECKING:
 
     from tosa_conformance.core.graph import Graph
     from tosa_conformance.generators.importer import ForeignCase
-    from tosa_conformance.testcase.case import Case
+    from tosa_conformance.testcase.case import Case, CaseSource
     from tosa_conformance.verifier.mutants.score import Source
 
 
@@ -41,13 +44,22 @@ class _ArmCase:
         return case.rules or case.model.graph
 
 
+def _most_varied_first(sources: "Sequence[CaseSource]") -> "list[CaseSource]":
+    """The smoke tier, and then the groups in turn. That soon leaves few mutants for the rest."""
+    turns: defaultdict[str, Iterator[int]] = defaultdict(count)
+
+    def order(source: "CaseSource") -> tuple[bool, int]:
+        return source.info.tier != "smoke", next(turns[source.info.id.rpartition("/")[0]])
+
+    return sorted(sources, key=order)
+
+
 def _sources(options: Options, arm_suite: Path | None) -> "Sequence[Source]":
     from tosa_conformance.generators.importer import find_cases
     from tosa_conformance.workflows.run_setup import cases_from
 
     if not arm_suite:
-        # The smoke tier is quick and catches most, which leaves few mutants for the rest.
-        return sorted(cases_from(options).sources, key=lambda each: each.info.tier != "smoke")
+        return _most_varied_first(cases_from(options).sources)
     if options.values_of(CASES):
         raise click.UsageError("--arm-suite takes no selection; name a folder inside the suite")
     return [_ArmCase(case) for case in find_cases(arm_suite)]
@@ -83,10 +95,13 @@ def score(
     if listing:
         click.echo("\n".join(scoring.catalogue_lines()))
         return
-    sources, names = _sources(options, arm_suite), list(UNUSUAL if unusual else MUTANTS)
+    sources = _sources(options, arm_suite)
+    names = [
+        name for name, each in (UNUSUAL if unusual else MUTANTS).items() if not each.equivalent
+    ]
     with shared.progress("Scoring") as advance:
         found = scoring.score_suite(
-            sources, names, jobs_from(options), lambda count: advance(count, len(sources))
+            sources, names, jobs_from(options), lambda done: advance(done, len(sources))
         )
     if unusual:
         lines, failed = scoring.unusual_lines(found), bool(found.failed or found.broke)

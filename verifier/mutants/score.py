@@ -81,6 +81,8 @@ def score_suite(
         for first in range(0, len(sources), _CHUNK):
             chunk = sources[first : first + _CHUNK]
             alive = [name for name in names if name not in score.failed]
+            if not alive:
+                break
             running[pool.submit(score_cases, chunk, alive)] = len(chunk)
             if len(running) == jobs:
                 collect()
