@@ -24,6 +24,15 @@ def rank_5_slice(model, inputs):
     return outputs
 
 
+def wrong_last_column(model, inputs):
+    (output,) = tosa.evaluate(model, inputs)
+    if output.ndim == 2:
+        raise tosa.Unsupported("no matrices")
+    if output.ndim == 4:
+        output[..., -1] = output[..., -1] == 0
+    return [output]
+
+
 def no_bf16_accumulator(model, inputs):
     if any(node.attributes.get("acc_type") is tosa.DType.BF16 for node in model.graph.nodes()):
         raise tosa.Rejected("no such row")

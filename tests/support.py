@@ -3,7 +3,6 @@
 import importlib.util
 import json
 import os
-import re
 import shlex
 import shutil
 import signal
@@ -124,24 +123,3 @@ def run_pytest(folder, *words, code):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == code, done.stdout + done.stderr
     return done.stdout + done.stderr
-
-
-def browse(tmp_path, page, actions=""):
-    """The page's DOM after its own script and then `actions` have run."""
-    if actions:
-        page = re.sub(r"<meta http-equiv[^>]*>", "", page).replace(
-            "</body>", f"<script>{actions}</script>"
-        )
-    (tmp_path / "page.html").write_text(page, encoding="utf-8")
-    flags = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"]
-    flags += ["--disable-background-networking", "--disable-component-update"]
-    if os.geteuid() == 0:
-        flags.append("--no-sandbox")
-    words = [CHROMIUM, *flags, f"--user-data-dir={tmp_path}/profile", "--virtual-time-budget=2000"]
-    done = subprocess.run(
-        [*words, "--dump-dom", (tmp_path / "page.html").as_uri()],
-        capture_output=True,
-        text=True,
-        timeout=200,
-    )
-    return re.sub(r"<script.*?</script>", "", done.stdout, flags=re.S)

@@ -33,6 +33,7 @@ from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Result
 from tosa_conformance.verifier.run import RunOptions, run_cases
 from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.workflows.blame import blame_graphs
 from tosa_conformance.workflows.case_sources import select_cases
 from tosa_conformance.workflows.generate import generate_suite
 from tosa_conformance.workflows.models.examiner import Examiner
@@ -210,6 +211,7 @@ def verify(
             _path(report),
             rerun_command=alike.rerun_command(),
             examine=Examiner(pool, found.sources, alike),
+            blame=blame_graphs if report else None,  # only a report shows the causes
         )
         return run_cases(found, pool, run_options)
 

@@ -5,10 +5,12 @@ from enum import StrEnum
 from typing import Any
 
 from tosa_conformance.core.editions import FIRST_EDITION
-from tosa_conformance.core.requirements import VERSIONS
-from tosa_conformance.testcase.case import CaseInfo
+from tosa_conformance.core.requirements import ANY_PROFILE, LEVELS, VERSIONS, Requirements
+from tosa_conformance.testcase.case import TIERS, CaseInfo
+from tosa_conformance.testcase.traits import Traits
 
 MESSAGE_LIMIT = 4000
+_LEAST = Requirements(VERSIONS[0], LEVELS[0], ANY_PROFILE)
 
 
 def shortened(text: str) -> str:
@@ -46,6 +48,11 @@ class Status(StrEnum):
     def fails(self) -> bool:
         return self in (Status.NEW, Status.CHANGED, Status.UNEXPECTED_PASS, Status.LOST)
 
+    @property
+    def is_news(self) -> bool:
+        """Whether a report looks for its cause."""
+        return self.fails or self is Status.NEWER
+
 
 _TWIN_ACCEPTED = (Outcome.PASS, Outcome.WRONG, Outcome.ACCEPTED, Outcome.UNJUDGED)
 
@@ -71,12 +78,29 @@ class Result:
     # Of a whole model: the error of each layer, and the tensor of the first one that is wrong.
     layers: list[dict[str, Any]] | None = field(default=None, repr=False)
     tensor: str = ""
+    # What a baseline needs to know of a case, to tell whether its runs had it.
+    tier: str = TIERS[0]
+    opt_in: str | None = None
+    requirements: Requirements = field(default=_LEAST, repr=False)
+    traits: Traits = field(default_factory=dict, repr=False)
+    part: "Result | None" = field(default=None, repr=False)  # the smallest that fails by itself
 
     @classmethod
     def of(cls, info: CaseInfo, outcome: Outcome, message: str = "", kind: str = "") -> "Result":
         about = info.op, info.dtypes, info.rank, info.tags, info.twin
         edition = max(info.edition, info.corrected or info.edition)
-        return cls(info.id, outcome, *about, kind, message, edition=edition)
+        result = cls(info.id, outcome, *about, kind, message, edition=edition)
+        result.tier, result.opt_in = info.tier, info.opt_in
+        return result
+
+    @property
+    def info(self) -> CaseInfo:
+        about = self.op, self.dtypes, self.rank, self.tags, self.tier, self.twin, self.opt_in
+        return CaseInfo(self.id, *about, self.edition)
+
+    def needing(self, requirements: Requirements) -> "Result":
+        self.requirements, self.version = requirements, requirements.version
+        return self
 
     def apply_twin_rule(self, twin: Outcome | None) -> None:
         """A backend that rejects the valid twin too has not shown that it found the fault."""
@@ -85,5 +109,7 @@ class Result:
             self.message = f"rejected, but its valid twin {self.twin} got `{twin or 'no result'}`"
 
     def to_json(self) -> dict[str, Any]:
-        values = ((name, getattr(self, name)) for name in self.__slots__ if name != "outputs")
-        return {name: value for name, value in values if value or value == 0}
+        """A part is found after its case's line is written, and is left to the closing line."""
+        values = {name: getattr(self, name) for name in self.__slots__}
+        values |= {"outputs": None, "part": None, "requirements": self.requirements.to_json()}
+        return {name: value for name, value in values.items() if value or value == 0}

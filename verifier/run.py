@@ -2,16 +2,20 @@
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from itertools import chain
 from pathlib import Path
+from typing import Any
 
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.requirements import Claim
 from tosa_conformance.core.version import VERSION
+from tosa_conformance.formats.text import read_toml
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import NEGATIVE, TIERS, WHOLE_MODEL, CaseSource
 from tosa_conformance.testcase.selection import Selection, families, within
 from tosa_conformance.verifier.backends.fingerprint import fingerprint
-from tosa_conformance.verifier.gate.expectations import Expectations, Tested
+from tosa_conformance.verifier.gate.expectations import Catalogue, Expectations, Tested
 from tosa_conformance.verifier.gate.status import Gate
 from tosa_conformance.verifier.reports.jsonl import ReportWriter, read_report
 from tosa_conformance.verifier.reports.report import Header, Report
@@ -28,6 +32,8 @@ class Cases:
     selection: Selection  # with the edition of a stored suite, if that is older
     whole: bool  # nothing but a claim and an edition narrows them from the standard tier
     outside_target: Mapping[str, int] = field(default_factory=dict)  # how many, by the limit
+    origin: str = ""  # in words
+    catalogue: Catalogue = lambda selection: ()
 
 
 @dataclass(frozen=True)
@@ -40,9 +46,12 @@ class RunOptions:
     resume: bool = False
     last_failed: bool = False
     for_baseline: bool = False  # every case counts, however old the other expectation files are
+    pruned: Path | None = None  # one of the expectations, whose fixed cases are about to go
     rerun_command: str = ""  # runs one case again, when an id is added
     # Runs a whole model, and then asks the backend about its layers.
     examine: Callable[[CaseSource], Result] | None = None
+    # Finds the part at fault in failing graphs. It is told how long the run took.
+    blame: Callable[[Sequence[Result], Mapping[str, CaseSource], Pool, float], None] | None = None
 
 
 def run_cases(
@@ -51,8 +60,8 @@ def run_cases(
     options: RunOptions,
     on_progress: Callable[[Result, int], object] = lambda result, total: None,
 ) -> Report:
-    backend, edition = pool.backend, cases.selection.edition
-    expectations = Expectations(options.expectations, backend.expectations)
+    backend, edition, started = pool.backend, cases.selection.edition, datetime.now(UTC)
+    expectations = Expectations.read(options.expectations, backend.expectations)
     if options.for_baseline:
         expectations.edition = edition
     gate = Gate(
@@ -61,6 +70,7 @@ def run_cases(
         needs_models=not pool.spec.partial,
         relax=pool.relax,
         edition=edition,
+        pruned=options.pruned,
     )
     claimed = within(cases.sources, backend.claim)
     dropped = gate.dropped(cases.sources, claimed)
@@ -97,8 +107,13 @@ def run_cases(
         earlier_failures=earlier_failures,
         target={"name": pool.target.name, "sha256": pool.target.sha256} if pool.target else {},
         outside_target=dict(cases.outside_target),
+        date=started.isoformat(timespec="seconds"),
+        origin=cases.origin,
+        selected=_selected(cases.selection, chosen),
+        backends_expectations=[read_toml(path) for path in backend.expectations],
+        needs_models=gate.needs_models,
     )
-    finished = [gate.admit(each, shard[each.id]) for each in _resumed(header, options, shard)]
+    finished = [gate.admit(each) for each in _resumed(header, options, shard)]
     remaining = [source for case_id, source in shard.items() if case_id not in gate.results]
     fresh = chain(
         (dropped[source.info.id] for source in remaining if source.info.id in dropped),
@@ -108,12 +123,14 @@ def run_cases(
         for result in finished:
             on_progress(result, len(shard))
         for result in fresh:
-            writer.add(gate.admit(result, shard[result.id]))
+            writer.add(gate.admit(result))
             on_progress(result, len(shard))
             if options.fail_fast and result.status.fails:
                 break
         results = [gate.results[case_id] for case_id in shard if case_id in gate.results]
-        report = Report(header, results, list(expectations.unmatched))
+        if options.blame:
+            options.blame(results, shard, pool, (datetime.now(UTC) - started).total_seconds())
+        report = Report(header, results, expectations.stale_globs(cases.sources, cases.catalogue))
         writer.finish(report)
     return report
 
@@ -128,17 +145,11 @@ def _results(sources: Sequence[CaseSource], pool: Pool, options: RunOptions) -> 
     yield from pool.run(others, options.jobs)
 
 
-def what_was_tested(cases: Cases, pool: Pool, options: RunOptions, report: Report) -> Tested:
-    """A selection that has the cases of a finished run, and no others."""
-    ids = {result.id for result in report.results}
-    tiers = [source.info.tier for source in cases.sources if source.info.id in ids]
-    selection = replace(cases.selection, tier=max(tiers, key=TIERS.index), claim=pool.claim)
-    if selection.valid_only:
-        tags = dict.fromkeys([*selection.exclude_tags, NEGATIVE])
-        selection = replace(selection, exclude_tags=list(tags), valid_only=False)
-    if options.last_failed or options.shard[1] > 1:
-        selection = replace(selection, ids=sorted(ids))
-    return Tested(selection, pool.backend.validates_only)
+def _selected(selection: Selection, chosen: Sequence[CaseSource]) -> dict[str, Any]:
+    tier = max((source.info.tier for source in chosen), key=TIERS.index)
+    tags = [*selection.exclude_tags, NEGATIVE] if selection.valid_only else selection.exclude_tags
+    plain = replace(selection, tier=tier, claim=Claim(), exclude_tags=list(dict.fromkeys(tags)))
+    return Tested(plain).to_table()
 
 
 def _resumed(header: Header, options: RunOptions, ids: Collection[str]) -> list[Result]:

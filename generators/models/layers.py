@@ -103,12 +103,10 @@ class CutModel:
     def constants_of(self, positions: Collection[int]) -> list[int]:
         """The operators that make the constant tensors of these, in order."""
         support = sorted(self._with_support(positions) - set(positions))
-        written = ((at, self.main.nodes[at].outputs) for at in support)
-        return [
-            at
-            for at, names in written
-            if names and self.main.tensors[names[0]].dtype is not DType.SHAPE
-        ]
+        return [at for at in support if self.gives_tensors(self.main.nodes[at])]
+
+    def gives_tensors(self, node: Node) -> bool:
+        return any(self.main.tensors[name].dtype is not DType.SHAPE for name in node.outputs)
 
     def part(self, positions: Collection[int]) -> Graph:
         """These operators, and the constants that they need. What the rest reads is an output."""

@@ -204,7 +204,7 @@ def test_damaged_expectations_and_settings(tmp_path):
         (tmp_path / "pyproject.toml").write_bytes(damaged(settings, rng))
         with contextlib.suppress(tosa.InputError):
             read_settings(tmp_path)
-        Expectations([tmp_path / "known.toml"]).entries_for("a/b/c")
+        list(Expectations.read([tmp_path / "known.toml"]).matching("a/b/c"))
 
     assert 0 < refusals(attempt) < ROUNDS
 

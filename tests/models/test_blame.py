@@ -7,7 +7,7 @@ import shlex
 import jsonschema
 import numpy as np
 import pytest
-from support import ROOT, browse, cli, needs_arm, needs_chromium
+from support import ROOT, cli, needs_arm
 
 import tosa_conformance as tosa
 from tosa_conformance.verifier.reports.jsonl import SCHEMA_FILE
@@ -100,11 +100,10 @@ def test_recorded_results_name_the_first_wrong_layer(models, tmp_path):
         assert "The first layer that is wrong: DEPTHWISE_CONV2D, which writes t22" in output
 
 
-@needs_chromium
 def test_the_page_charts_each_layer(models, tmp_path):
     words = "verify", "--model", models / "f32.tosa", "--backend", "mutant:reciprocal-estimate"
     cli(*words, "--html", "r.html", cwd=tmp_path, code=1)
-    dom = browse(tmp_path, (tmp_path / "r.html").read_text())
+    dom = (tmp_path / "r.html").read_text()
     assert len(re.findall(r'class="layer\b', dom)) == 18
     assert 'class="layer blamed" title="RECIPROCAL t52: ' in dom
 

@@ -5,7 +5,7 @@ import os
 
 import devices
 import pytest
-from support import ROOT, browse, cli, needs_chromium, run_pytest, write
+from support import ROOT, cli, run_pytest, write
 
 import tosa_conformance as tosa
 
@@ -158,12 +158,11 @@ def test_settings_and_pytest_take_a_target(tmp_path, monkeypatch):
     run_pytest(tmp_path, "--tosa-backend", "devices:without_convolutions", "--tosa-partial", code=1)
 
 
-@needs_chromium
 def test_the_views_name_the_target_as_text(tmp_path):
     target = write(tmp_path / "t.toml", NPU.read_text().replace("npu-1", "<b>npu</b>"))
     views = "--html", tmp_path / "r.html", "--markdown", tmp_path / "r.md"
     cli("verify", "transpose/ranks", "--target", target, *views)
-    page = browse(tmp_path, (tmp_path / "r.html").read_text())
+    page = (tmp_path / "r.html").read_text()
     assert "within the target &lt;b&gt;npu&lt;/b&gt;" in page
     assert "cases: max_rank = 4" in page
     assert "TOSA conformance of" not in (tmp_path / "r.md").read_text()

@@ -1,11 +1,16 @@
 """A baseline notices lost ground, and keeps its verdict when an upgrade adds cases."""
 
 import json
+import tomllib
+from itertools import product
+from random import Random
 
 import pytest
-from support import cli, run_pytest, write
+from support import ROOT, cli, outcomes, run_pytest, write
 
 import tosa_conformance as tosa
+from tosa_conformance.testcase.selection import id_matcher
+from tosa_conformance.verifier.gate.patterns import Patterns
 
 BACKEND = """
     import numpy as np, tosa_conformance as tosa
@@ -25,6 +30,7 @@ BACKEND = """
             return [np.zeros_like(x) if x.dtype.name in self.wrong else x for x in outputs]
 """
 CASES = ("reverse/basic", "reverse/axis_range")
+EVERYTHING = '[[expect]]\ncases = "*"\noutcome = "wrong"\nreason = ""\nstrict = false'
 WRITE, EXPECT = ("--write-baseline", "known.toml"), ("--expect", "known.toml")
 
 
@@ -161,3 +167,111 @@ def test_an_edition_that_does_not_exist_is_refused():
     for edition in 0, 99, "1":
         with pytest.raises(tosa.InputError, match="edition"):
             tosa.Selection(edition=edition)
+
+
+def entries(known):
+    return tomllib.loads(known.read_text()).get("expect", [])
+
+
+def test_a_cause_has_one_entry_whose_patterns_match_no_pass(known):
+    verify("abs/ranks", "abs/basic", "abs/special*", *WRITE, "--report=run", wrong="float16")
+    (entry,) = (each for each in entries(known) if each.get("kind") == "value")
+    assert entry["reason"].startswith("ABS") and "only for f16" in entry["reason"]
+    failed = {case_id for case_id, outcome in outcomes("run").items() if outcome != "pass"}
+    globs = [glob for each in entries(known) for glob in each["cases"]]
+    assert set(filter(id_matcher(globs), outcomes("run"))) == failed
+    assert len(globs) < len(failed) / 2
+
+
+def test_a_pattern_says_nothing_of_cases_that_were_not_tested(known):
+    verify("abs/ranks", "--dtype=f16", *WRITE, wrong="float16", code=1)
+    assert entries(known)[0]["cases"] == ["abs"]
+    verify("abs/ranks", *EXPECT, wrong="float16")
+    verify("abs/ranks", *EXPECT, wrong="float16 float32", code=1)
+
+
+@pytest.mark.parametrize("command", ["--write-baseline", "--prune-baseline"])
+@pytest.mark.parametrize("is_typed", [True, False])
+def test_a_narrower_run_changes_only_its_own_cases(known, command, is_typed):
+    if is_typed:
+        write(known, '[[expect]]\ncases = "abs/ranks/dtype=f16*"\noutcome = "wrong"\nreason = "B"')
+    else:
+        verify("abs/ranks", *WRITE, wrong="float16")
+    (before,) = entries(known)
+    verify("abs/ranks", "--rank=2", command, known)
+    (after,) = entries(known)
+    assert after["reason"] == before["reason"]
+    verify("abs/ranks", "--rank=2", *EXPECT)
+    verify("abs/ranks", "--rank=2", *EXPECT, wrong="float16", code=1)
+    verify("abs/ranks", "--exclude=*rank=2*", *EXPECT, wrong="float16")
+
+
+def test_pruning_drops_what_is_fixed_and_absorbs_nothing(known):
+    verify("abs/basic", *WRITE, wrong="float16 float32", lacks="int32")
+    write(known, f"# Mine.\n{known.read_text()}")
+    prune = "abs/basic", "--prune-baseline", known
+    assert "Took 2 cases" in verify(*prune, wrong="float32 bfloat16", code=1)
+    assert known.read_text().startswith("# Mine.")
+    verify("abs/basic", *EXPECT, wrong="float32")
+    for worse in {"wrong": "float32 bfloat16"}, {"wrong": "float32 float16"}, {"lacks": "int32"}:
+        verify("abs/basic", *EXPECT, **{"wrong": "float32"} | worse, code=1)
+    unchanged = known.read_text()
+    verify(*prune, lacks="float32", code=1)
+    assert known.read_text() == unchanged
+    verify(*prune)
+    assert not entries(known)
+
+
+def test_report_writes_applies_and_prunes_as_verify_does(known):
+    def shards(**faults):
+        for n in 1, 2:
+            words = (
+                "--shard",
+                f"{n}/2",
+                "--report",
+                n,
+                "--expect",
+                write(known.with_name("all"), EVERYTHING),
+            )
+            verify(*CASES, *words, **faults)
+        return "report", 1, 2
+
+    verify(*CASES, *WRITE, wrong="float16", lacks="int8")
+    by_verify = known.read_text()
+    known.unlink()
+    merged = shards(wrong="float16", lacks="int8")
+    cli(*merged, *WRITE)
+    assert known.read_text() == by_verify
+    cli(*merged, *EXPECT)
+    assert "passed before" in cli(*shards(wrong="float16", lacks="int8 int16"), *EXPECT, code=1)
+    assert "claims less" in cli(*shards(profile="pro-int"), *EXPECT, code=2)
+    assert "unexpected pass" in cli(*shards(), *EXPECT, code=1)
+    cli(*merged, "--prune-baseline", known)
+    cli(*merged, *EXPECT)
+
+
+def test_a_released_report_makes_a_baseline_that_it_passes():
+    report = ROOT / "tests/data/format-1/report.jsonl"
+    cli("report", report, *WRITE)
+    cli("report", report, *EXPECT)
+
+
+def test_only_entries_that_match_no_case_at_all_are_pointed_out(known):
+    globs = '["abs/ranks/*rank=3*", "clz/basic", "abs/rnaks"]'
+    write(known, f'[[expect]]\ncases = {globs}\noutcome = "wrong"\nreason = ""')
+    assert "selection:\n  abs/rnaks\n\n" in verify("abs/basic", *EXPECT)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_patterns_match_exactly_the_ids_that_they_are_made_for(seed):
+    random = Random(seed)
+    ids = [
+        f"{op}/{group}/n={n},in={m},k={k}"
+        for op, group in product(["add", "add_shape", "sub", "mul"], ["a", "ab", "b"])
+        for n, m, k in product([1, 10, 2], [1, 2], ["x", "xy"])
+    ]
+    words = random.sample(["n=1,", "in=1", "/ab/", "add/", "k=xy", "n=10", "/b/n=2"], 3)
+    owners = {i: next((w for w in words if w in i and random.random() < 0.97), None) for i in ids}
+    globs = Patterns(owners).covering([i for i in ids if owners[i]], lambda owner: True)
+    for word in set(words) & set(owners.values()):
+        assert list(filter(id_matcher(globs[word]), ids)) == [i for i in ids if owners[i] == word]

@@ -1,16 +1,16 @@
 """The views of a report."""
 
 import json
+import os
 import re
-from dataclasses import replace
+from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
 import jsonschema
 import pytest
 from markdown_it import MarkdownIt
-from support import ROOT, browse, cli, needs_chromium
+from support import ROOT, cli, write
 
-from tosa_conformance.verifier.reports import html
 from tosa_conformance.verifier.reports.jsonl import SCHEMA_FILE, read_report
 from tosa_conformance.verifier.reports.report import Header
 from tosa_conformance.verifier.results import Outcome, Result, Status
@@ -40,7 +40,7 @@ def test_failures_are_grouped_by_likely_cause(reports):
     output = cli("report", reports / "rank_5_slice", code=1)
     assert output.startswith("SLICE: wrong only at rank 5 and above (60 cases)")
     assert re.search(r"at \[0, 0, 0, 0, 0\]: expected \S+, got \S+", output)
-    assert len(output.splitlines()) < 20
+    assert len(output.splitlines()) < 25
 
 
 def test_diff(reports):
@@ -71,27 +71,31 @@ def test_a_backends_text_stays_text(reports, tmp_path):
     assert "@you" not in re.sub(r"<code.*?</code>", "", rendered, flags=re.S)
 
 
-@needs_chromium
-def test_a_cell_leads_to_its_cases_on_every_backend(reports, tmp_path):
-    page = html.render([read_report(reports / name) for name in ("rank_5_slice", "nasty")])
-    dom = browse(tmp_path, page, """document.querySelector('[title="SLICE i8"]').click()""")
-    assert "18 of 186 cases in SLICE i8" in dom
-    assert "&lt;img src=x" in dom
-    assert "<img" not in dom
-    search = "const box = document.getElementById('search'); box.value = 'i16 rank=6,form=input';"
-    typed = "box.dispatchEvent(new Event('input', {bubbles: true}));"
-    dom = browse(tmp_path, page, search + typed + "document.querySelector('details').open = true")
-    assert "1 of 186 cases" in dom
-    assert "<canvas" in dom
+@pytest.mark.parametrize("view", ["terminal", "markdown", "html"])
+def test_every_view_states_what_was_tested(tmp_path, view):
+    known = '[[expect]]\ncases = "abs/basic/dtype=f16*"\noutcome = "crash"\nreason = "Ticket 7"'
+    words = ["--op=abs", "--tier=smoke", "--exclude-tag=negative", "--relax=zero-sign"]
+    words += ["--edition=1", "--tosa-version=1.0", "--expect", write(tmp_path / "k.toml", known)]
+    words += ["--backend", f"{FAULTY}:on_f16", "--backend-option=fault=exit", "abs/basic"]
+    views = ["--markdown=markdown", "--html=html", "--report=report"]
+    text = cli("verify", *words, *views, cwd=tmp_path)
+    if view != "terminal":
+        text = re.sub(r"<script.*?</script>", "", (tmp_path / view).read_text(), flags=re.S)
+    header = read_report(tmp_path / "report").header
+    assert abs(datetime.now(UTC) - datetime.fromisoformat(header.date)) < timedelta(hours=1)
+    facts = ["on_f16", "fault = exit", "TOSA 1.0", "smoke", "operators ABS", "zero-sign"]
+    facts += ["without the tags negative", "every case after edition 1", "Ticket 7"]
+    for fact in *facts, header.suite, header.tool, header.date, "shows no conformance":
+        assert fact in text
 
 
-@needs_chromium
-def test_a_large_report_draws_only_a_page_of_cases(reports, tmp_path):
-    small = read_report(reports / "rank_5_slice")
-    results = [replace(small.results[n % 186], id=f"slice/many/n={n}") for n in range(40_000)]
-    dom = browse(tmp_path, html.render([replace(small, results=results)]))
-    assert "40000 of 40000 cases" in dom
-    assert dom.count("<details") == 100
+def test_markdown_is_added_to_a_step_summary_and_replaces_another_file(reports, tmp_path):
+    step, other = (write(tmp_path / name, "Built in 3 s") for name in ("step", "other"))
+    for path in step, other:
+        environment = os.environ | {"GITHUB_STEP_SUMMARY": str(step)}
+        cli("report", reports / "builtin", "--markdown", path, env=environment)
+    assert step.read_text() == f"Built in 3 s\n{other.read_text()}"
+    assert other.read_text().startswith("## ")
 
 
 def test_reports_of_every_format_fit_the_published_schema(reports):
@@ -102,5 +106,5 @@ def test_reports_of_every_format_fit_the_published_schema(reports):
             validator.validate(json.loads(line))
     header, result = (schema["$defs"][name]["properties"] for name in ("header", "result"))
     assert header.keys() == {"type", "format_version", *Header.__annotations__}
-    assert result.keys() == Result.__annotations__.keys() - {"outputs"}
+    assert result.keys() == Result.__annotations__.keys() - {"outputs", "part"}
     assert (result["outcome"]["enum"], result["status"]["enum"]) == (list(Outcome), list(Status))

@@ -17,7 +17,7 @@ NO_VERDICT = 2
 
 class _Warnings(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        from tosa_conformance.verifier.reports.summary import printable
+        from tosa_conformance.formats.text import printable
 
         click.echo(f"Warning: {printable(record.getMessage())}", err=True)
 
@@ -29,7 +29,7 @@ class _Commands(click.Group):
         except BrokenPipeError:  # as in `list | head`
             os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         except (InputError, OSError) as error:
-            from tosa_conformance.verifier.reports.summary import printable
+            from tosa_conformance.formats.text import printable
 
             click.echo(f"Error: {printable(str(error))}", err=True)
         except MemoryError:

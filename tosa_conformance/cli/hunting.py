@@ -18,18 +18,15 @@ if TYPE_CHECKING:
     from tosa_conformance.verifier.workers.pool import Pool
     from tosa_conformance.workflows.shrink import Failure
 
-_SAVED_CAUSES = 20
 _FUZZED_CASES = 1000
 _SECONDS = click.FloatRange(0)
 
 
-def _shrink_and_save(
-    failures: Sequence["Failure"], pool: "Pool", options: Options, seconds: float, folder: Path
+def _save(
+    smaller: Sequence["Failure"], pool: "Pool", options: Options, seconds: float, folder: Path
 ) -> None:
     from tosa_conformance.workflows import bug_report
-    from tosa_conformance.workflows.shrink import shrunk
 
-    smaller = [shrunk(failure, pool, seconds) for failure in failures]
     rerun = options.on_suite(folder).rerun_command()
     suite = bug_report.save(smaller, pool.backend, folder, rerun)
     for failure, stored in zip(smaller, suite.cases, strict=True):
@@ -69,7 +66,7 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
     from tosa_conformance.testcase.case import WHOLE_MODEL
     from tosa_conformance.workflows.models.examiner import smallest_part
     from tosa_conformance.workflows.run_setup import cases_from, pool_from
-    from tosa_conformance.workflows.shrink import first_failure
+    from tosa_conformance.workflows.shrink import first_failure, shrunk
 
     check_destination(output)
     with pool_from(options) as pool:
@@ -80,7 +77,7 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
             )
         if WHOLE_MODEL in failure.case.info.tags:
             failure = smallest_part(failure, pool)
-        _shrink_and_save([failure], pool, options, shrink_seconds, output)
+        _save([shrunk(failure, pool, shrink_seconds)], pool, options, shrink_seconds, output)
 
 
 @click.command()
@@ -94,9 +91,8 @@ def fuzz(
     """Run random valid cases and short chains, and save one shrunk case for each likely cause."""
     from tosa_conformance.generators.writer import check_destination
     from tosa_conformance.verifier.reports import summary
-    from tosa_conformance.workflows.fuzz import Findings, fuzz_backend
+    from tosa_conformance.workflows.fuzz import Findings, fuzz_backend, shrunk_examples
     from tosa_conformance.workflows.run_setup import pool_from
-    from tosa_conformance.workflows.shrink import attempt
 
     check_destination(output)
     limit = count or (_FUZZED_CASES if seconds is None else sys.maxsize)
@@ -109,13 +105,15 @@ def fuzz(
             found = fuzz_backend(
                 options, pool, limit, math.inf if seconds is None else seconds, show_progress
             )
-        causes = found.causes()
-        for cause in causes:
+        examples = shrunk_examples(found, pool, shrink_seconds)
+        for cause in found.causes():
             shared.echo(f"{cause.title} ({summary.cases(len(cause.results))})")
-        examples = [found.failed[cause.example.id] for cause in causes[:_SAVED_CAUSES]]
         if examples:
-            failures = [attempt(example.load(), pool) for example in examples]
-            _shrink_and_save(failures, pool, options, shrink_seconds, output)
+            _save(examples, pool, options, shrink_seconds, output)
+    for reason, number in found.listed.most_common():
+        shared.echo(
+            f"{summary.cases(number)} failed like those listed as: {' '.join(reason.split())}"
+        )
     counts = Counter(result.outcome for result in found.results)
     tally = ", ".join(f"{number:,} {outcome}" for outcome, number in counts.most_common())
     click.echo(f"{summary.cases(len(found.results))}: {tally}; {len(found.failed):,} not expected.")

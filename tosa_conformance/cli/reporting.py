@@ -12,7 +12,7 @@ from tosa_conformance.workflows.options import Group, Options
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=shared.PATH)
-@shared.takes_options(Group.VIEWS)
+@shared.takes_options(Group.VIEWS | Group.EXPECT | Group.BASELINE)
 @click.option("-o", "--output", type=shared.PATH, help="Write the merged shards as JSON Lines.")
 @click.option("--diff", "earlier", type=shared.PATH, help="Compare with this earlier report.")
 def report(
@@ -20,27 +20,35 @@ def report(
 ) -> None:
     """Render reports. Shards of one run are merged; different runs stand side by side.
 
+    With --expect or a baseline, those files replace the ones that the run was given.
     The exit code is the gate's. With --diff, it is 1 if any case regressed.
     """
     from tosa_conformance.formats.text import write_text
-    from tosa_conformance.verifier.reports import diff, jsonl, terminal
+    from tosa_conformance.verifier.reports import diff, jsonl
+    from tosa_conformance.workflows.baselines import files_to_apply, gated_again
+    from tosa_conformance.workflows.case_sources import existing_cases
     from tosa_conformance.workflows.outputs import check_outputs, write_views
 
-    views = options.values_of(Group.VIEWS)
-    check_outputs(views, [*files, earlier] if earlier else files)
-    check_outputs(views | {"output": output})  # the merged run may replace one of its shards
+    baseline = options.values_of(Group.BASELINE)
+    if baseline and earlier:
+        raise InputError("--diff compares two runs, and takes no baseline")
+    outputs = baseline | options.values_of(Group.VIEWS)
+    expected = [path for path in files_to_apply(options) if path != options.prune_baseline]
+    check_outputs(outputs, [*files, *expected, *filter(None, [earlier])])
+    check_outputs(outputs | {"output": output}, expected)  # the merged run may replace a shard
     reports = jsonl.merge(files)
-    if (output or earlier) and len(reports) > 1:
-        raise InputError("--output and --diff take one run, or all of its shards")
+    if (output or earlier or baseline) and len(reports) > 1:
+        raise InputError("--output, --diff and a baseline take one run, or all of its shards")
+    if options.expect or baseline:
+        reports = [gated_again(each, options, existing_cases) for each in reports]
     difference = diff.compare_runs(jsonl.merge([earlier])[0], reports[0]) if earlier else None
-    write_views(reports, options)
     if output:
         write_text(output, jsonl.as_json_lines(reports[0]))
     if difference:
+        write_views(reports, options)
         click.echo(diff.render(difference), nl=False)
         raise SystemExit(1 if difference.regressions or not difference.new.is_complete else 0)
-    click.echo("\n".join(map(terminal.render, reports)), nl=False)
-    raise SystemExit(max(each.exit_code for each in reports))
+    raise SystemExit(shared.conclude(reports, options, existing_cases))
 
 
 COMMANDS = [report]

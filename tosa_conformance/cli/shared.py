@@ -3,16 +3,20 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import wraps
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import click
 from click.core import ParameterSource
 
 from tosa_conformance.workflows.options import Group, Option, Options, options_in
+
+if TYPE_CHECKING:
+    from tosa_conformance.verifier.gate.expectations import Catalogue
+    from tosa_conformance.verifier.reports.report import Report
 
 Decorator: TypeAlias = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
@@ -71,9 +75,28 @@ def _parameter(option: Option) -> Decorator:
 
 def echo(text: str) -> None:
     """Print text that may hold a user's or a backend's own."""
-    from tosa_conformance.verifier.reports.summary import printable
+    from tosa_conformance.formats.text import printable
 
     click.echo(printable(text))
+
+
+def conclude(reports: Sequence["Report"], options: Options, catalogue: "Catalogue") -> int:
+    """Print the reports, update a baseline, write the views, and return the exit code."""
+    from tosa_conformance.verifier.reports import summary, terminal
+    from tosa_conformance.workflows.baselines import update_baseline
+    from tosa_conformance.workflows.outputs import write_views
+
+    # The verdict and the baseline come first, so that a disk that has filled up loses neither.
+    texts = (terminal.render(each, verdict=not options.write_baseline) for each in reports)
+    click.echo("\n".join(texts), nl=False)
+    if options.write_baseline or options.prune_baseline:
+        echo(update_baseline(reports[0], options, catalogue))
+    if options.write_baseline and reports[0].header.is_self_check:
+        click.echo(summary.SELF_CHECK)
+    write_views(reports, options)
+    if options.write_baseline and "pass" in reports[0].counts:
+        return 0
+    return max(each.exit_code for each in reports)
 
 
 @contextmanager

@@ -21,35 +21,33 @@ def _shard(text: str | None) -> tuple[int, int]:
 
 
 @click.command()
-@shared.takes_options(IN_SETTINGS | Group.ONE_OFF)
+@shared.takes_options(IN_SETTINGS | Group.BASELINE | Group.ONE_OFF)
 def verify(options: Options) -> None:
     """Run a backend on the selected cases, and gate on the outcomes."""
-    from tosa_conformance.verifier.gate.baseline import write_baseline
-    from tosa_conformance.verifier.gate.expectations import read_expectations
-    from tosa_conformance.verifier.reports import summary, terminal
-    from tosa_conformance.verifier.run import RunOptions, run_cases, what_was_tested
+    from tosa_conformance.verifier.run import RunOptions, run_cases
+    from tosa_conformance.workflows.baselines import files_to_apply
+    from tosa_conformance.workflows.blame import blame_graphs
     from tosa_conformance.workflows.models.examiner import Examiner
-    from tosa_conformance.workflows.outputs import check_outputs, write_views
+    from tosa_conformance.workflows.outputs import check_outputs
     from tosa_conformance.workflows.run_setup import cases_from, files_read, jobs_from, pool_from
 
     if options.resume and (options.last_failed or not options.report):
         raise InputError("--resume needs the --report of the interrupted run, and no --last-failed")
-    if baseline := options.write_baseline:
-        others = [path for path in options.expect if path.resolve() != baseline.resolve()]
-        options = replace(options, expect=others, fail_fast=False)
-    outputs = {"write-baseline": baseline, "report": options.report}
-    check_outputs(outputs | options.values_of(Group.VIEWS), files_read(options))
-    if baseline and baseline.is_file():
-        read_expectations(baseline)  # refuse now, not after the run
+    outputs = {"report": options.report, **options.values_of(Group.BASELINE | Group.VIEWS)}
+    expectations = files_to_apply(options)
+    others = [path for path in expectations if path != options.prune_baseline]
+    check_outputs(outputs, files_read(replace(options, expect=others)))
     run_options = RunOptions(
         jobs=jobs_from(options),
-        expectations=options.expect,
+        expectations=expectations,
         report=options.report,
         shard=_shard(options.shard),
-        fail_fast=options.fail_fast,
+        fail_fast=options.fail_fast and not options.write_baseline,
         resume=options.resume,
         last_failed=options.last_failed,
-        for_baseline=baseline is not None,
+        for_baseline=options.write_baseline is not None,
+        pruned=options.prune_baseline,
+        blame=blame_graphs,
         rerun_command=options.rerun_command(),
     )
     with pool_from(options) as pool, shared.progress("Verifying") as advance:
@@ -58,16 +56,7 @@ def verify(options: Options) -> None:
         saving = replace(options, reproducers=options.reproducers or _REPRODUCERS)
         run_options = replace(run_options, examine=Examiner(pool, cases.sources, saving))
         report = run_cases(cases, pool, run_options, lambda _, total: advance(1, total))
-    # The verdict and the baseline come first, so that a disk that has filled up loses neither.
-    click.echo(terminal.render(report, verdict=not baseline), nl=False)
-    if baseline:
-        tested = what_was_tested(cases, pool, run_options, report)
-        count = write_baseline(baseline, report.results, tested, pool.backend.claim)
-        click.echo(f"Listed {summary.cases(count)} in {baseline}. Gate on it with --expect.")
-        if report.header.is_self_check:
-            click.echo(summary.SELF_CHECK)
-    write_views([report], options)
-    raise SystemExit(0 if baseline and "pass" in report.counts else report.exit_code)
+    raise SystemExit(shared.conclude([report], options, cases.catalogue))
 
 
 @click.command("check-adapter")

@@ -1,7 +1,8 @@
-"""Reading the text files that people type: size limit, encoding, syntax and schema."""
+"""Text for and from people: size limit, encoding, syntax and schema."""
 
 import json
 import os
+import re
 import tempfile
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
@@ -13,6 +14,16 @@ from typing import Any, cast
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.errors import InputError, unknown
+
+# Control characters, bidirectional overrides, and what XML cannot hold.
+_UNPRINTABLE = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
+
+
+def printable(text: str) -> str:
+    """Spell out the characters that would act on a terminal or break a file."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def read_bytes(path: Path, limit: int) -> bytes:
@@ -153,5 +164,13 @@ def write_text(path: Path, text: str) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+
+
+def append_text(path: Path, text: str) -> None:
+    try:
+        with path.open("a", encoding="utf-8") as file:
+            file.write(text)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

@@ -52,6 +52,15 @@ class Pooling(Windowed):
     def output_shape(self) -> Shape:
         return (self.input.shape[0], *self.positions(), self.input.shape[3])
 
+    def sources(self, index: Shape) -> Sequence[Array]:
+        batch, *position, channel = index
+        starts = [position[axis] * self.stride[axis] - self.pad[2 * axis] for axis in (0, 1)]
+        rows, columns = (
+            slice(max(start, 0), start + size)
+            for start, size in zip(starts, self.kernel, strict=True)
+        )
+        return [self.input.data[batch, rows, columns, channel].ravel()]
+
     def pool(self, function: np.ufunc, values: Array, neutral: Any) -> Array:
         """Reduce every window, one axis after the other."""
         pooled = with_border(values, neutral)

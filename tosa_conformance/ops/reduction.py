@@ -48,6 +48,11 @@ class AlongAxis(Operator):
         """The axis is not one of the input's."""
         return not 0 <= self.axis < self.input.rank
 
+    def sources(self, index: Shape) -> Sequence[Array]:
+        keeps_axis = len(index) == self.input.rank
+        after = index[self.axis + 1 :] if keeps_axis else index[self.axis :]
+        return [self.input.data[(*index[: self.axis], slice(None), *after)]]
+
     def replace_axis(self, *sizes: int) -> Shape:
         shape = list(self.input.shape)
         del shape[self.axis]

@@ -11,6 +11,7 @@ import pytest
 from tosa_conformance import api
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.formats.text import printable
 from tosa_conformance.testcase.case import Case, CaseSource
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.testcase.selection import within
@@ -71,7 +72,7 @@ class TosaSession:
         key = tuple(expectations)
         if key not in self._expectations:
             with _as_usage_error():
-                self._expectations[key] = Expectations(self.options.expect, expectations)
+                self._expectations[key] = Expectations.read(self.options.expect, expectations)
         edition = self.selection.edition
         return Gate(self._expectations[key], partial=partial, relax=self.relax, edition=edition)
 
@@ -102,23 +103,23 @@ class TosaSession:
     def run_in_pool(self, case_id: str) -> Result:
         """Under xdist a twin may have gone to another worker, so it is run here if need be."""
         if case_id in self.dropped:
-            return self.gate.admit(self.dropped[case_id], self.sources[case_id])
+            return self.gate.admit(self.dropped[case_id])
         twin = self.sources[case_id].info.twin
         ids = [twin, case_id] if twin and twin not in self.gate.results else [case_id]
         for result in self.pool.run([self.sources[each] for each in ids]):
-            self.gate.admit(result, self.sources[result.id])
+            self.gate.admit(result)
         return self.gate.results[case_id]
 
 
 def _conclude(result: Result, item: pytest.Item) -> None:
     __tracebackhide__ = True
     item.user_properties.append(("tosa_outcome", str(result.outcome)))
-    text = summary.printable(f"{result.outcome}: {summary.explanation(result)}")
+    text = printable(f"{result.outcome}: {summary.explanation(result)}")
     if result.status.fails:
         strict = "[XPASS(strict)] " if result.status is Status.UNEXPECTED_PASS else ""
         pytest.fail(f"{strict}{text}", pytrace=False)
     if result.status is Status.KNOWN:
-        pytest.xfail(summary.printable(f"{result.outcome}: {result.reason}"))
+        pytest.xfail(printable(f"{result.outcome}: {result.reason}"))
     if result.status is Status.NEWER:
         pytest.xfail(f"new in edition {result.edition}, and not yet in the gate; {text}")
     if result.status is Status.TOLERATED:
@@ -159,14 +160,14 @@ class TosaCase:
         gate, source = session.new_gate(known, partial=partial), self._source
         if not declared.claim.covers(source.requirements):
             for result in gate.dropped([source], claimed=[]).values():
-                _conclude(gate.admit(result, source), self._item)
+                _conclude(gate.admit(result), self._item)
             self._item.user_properties.append(("tosa_outcome", "outside the claim"))
             pytest.skip("outside the backend's claim")
         twin = [session.sources[source.info.twin]] if source.info.twin else []
         for each in (*twin, source):
             # The test may have changed its own copy of the case, so it is loaded again.
             result = api.attempt(each.load(), backend, session.relax, session.claim)
-            gate.admit(result, each)
+            gate.admit(result)
         _conclude(result, self._item)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from tosa_conformance.core.errors import InputError, warn
@@ -30,20 +31,33 @@ def select_cases(
         if suite or specs:
             raise InputError("a model gives the cases; leave out the suite and the specs")
         sources, identity, whole = model.cases(selection), model.identity(), False
+        origin = f"the model {model.path}"
     elif suite is None:
         sources = planned = _planned(selection, specs, seed)
         files = {case.place.file for case in planned if TARGET not in case.info.tags}
         contents = sorted(digest(path.read_bytes()) for path in files)
         identity, whole = digest(repr((VERSION, seed, contents)).encode()), not specs
+        named = f"the specs {', '.join(map(str, specs))}" if specs else "the built-in specs"
+        origin = f"{named}, seed {seed}"
     elif specs or seed:
         raise InputError("a stored suite has its cases already; leave out the specs and the seed")
     else:
         stored = load_suite(suite)
         selection = replace(selection, edition=min(selection.edition, stored.edition))
         sources = selection.apply(stored.cases, stored=True)
-        identity, whole = stored.identity, stored.whole
+        identity, whole, origin = stored.identity, stored.whole, f"the stored suite {suite}"
     sources, outside = _inside_target(selection, sources)
-    return Cases(sources, identity, selection, whole and selection.is_whole, outside)
+    catalogue = partial(existing_cases, suite=suite, specs=specs)
+    whole = whole and selection.is_whole
+    return Cases(sources, identity, selection, whole, outside, origin, catalogue)
+
+
+def existing_cases(
+    selection: Selection, suite: Path | None = None, specs: Sequence[Path] = ()
+) -> list[CaseSource]:
+    """An expectation file may be shared by runs of the built-in cases and of the user's own."""
+    stored = selection.apply(load_suite(suite).cases, stored=True) if suite else []
+    return [*stored, *(plan_cases(selection, specs) if specs else ()), *plan_cases(selection)]
 
 
 def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> list[PlannedCase]:

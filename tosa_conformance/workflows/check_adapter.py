@@ -33,9 +33,8 @@ def check(pool: Pool) -> tuple[bool, list[str]]:
     sources = within(
         plan_cases(Selection(ops=["RESHAPE", "CONCAT"], tags=["adapter-check"])), backend.claim
     )
-    gate = Gate(Expectations(), partial=False)
-    by_id = {source.info.id: source for source in sources}
-    results = [gate.admit(result, by_id[result.id]) for result in pool.run(sources)]
+    gate = Gate(Expectations([]), partial=False)
+    results = [gate.admit(result) for result in pool.run(sources)]
     lines = [f"ok    The backend starts: {backend.name} {backend.version}".rstrip()]
     sound = any(result.outcome in _FINE and not result.twin for result in results)
     for group, (shows, hint) in _STEPS.items():

@@ -1,6 +1,7 @@
 """Runs random valid cases on a backend until a count or a time is used up."""
 
 import time
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count as numbers
@@ -16,20 +17,27 @@ from tosa_conformance.testcase.case import OUTSIDE_TARGET
 from tosa_conformance.testcase.targets.target import Target
 from tosa_conformance.verifier.gate.expectations import Expectations
 from tosa_conformance.verifier.gate.status import Gate
-from tosa_conformance.verifier.reports.causes import Cause, likely_causes
 from tosa_conformance.verifier.results import Result, Status
+from tosa_conformance.verifier.triage.causes import Cause, foremost, likely_causes
+from tosa_conformance.verifier.triage.sightings import Sighting
 from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.workflows.blame import failing_part
 from tosa_conformance.workflows.case_sources import planned_cases
+from tosa_conformance.workflows.listed_causes import ListedCauses
 from tosa_conformance.workflows.options import Options
 from tosa_conformance.workflows.run_setup import jobs_from, selection_from
+from tosa_conformance.workflows.shrink import Failure, attempt, shrunk
 
+_SAVED_CAUSES = 20
 _ROUND_SECONDS = 2
+_CUTTING_SECONDS = 300  # for all failing graphs together
 
 
 @dataclass
 class Findings:
     results: list[Result] = field(default_factory=list)
     failed: dict[str, FuzzedCase] = field(default_factory=dict)  # and not expected to, by id
+    listed: Counter[str] = field(default_factory=Counter)  # how many more failed, by the reason
 
     def causes(self) -> list[Cause]:
         failures = [result for result in self.results if result.id in self.failed]
@@ -45,17 +53,52 @@ def fuzz_backend(
 ) -> Findings:
     selection = replace(selection_from(options), claim=Claim())
     templates = planned_cases(selection, options.specs, 0)
-    known = Expectations(options.expect, pool.backend.expectations)
+    known = Expectations.read(options.expect, pool.backend.expectations)
     gate = Gate(known, partial=pool.backend.partial, relax=pool.relax)
     cases = _draw_cases(templates, pool.claim, options.seed or 0, pool.target)
     findings = Findings()
     for case, result in _run_for(cases, pool, jobs_from(options), count, seconds):
-        findings.results.append(gate.admit(result, case))
+        findings.results.append(gate.admit(result))
         # An expectation cannot know which random cases will pass.
         if result.status in (Status.NEW, Status.CHANGED):
             findings.failed[result.id] = case
         on_progress(findings)
+    deadline = time.monotonic() + _CUTTING_SECONDS
+    listed = ListedCauses(known, pool, options)
+    for result in sorted(findings.results, key=lambda result: result.id):
+        if result.id in findings.failed:
+            if len(result.traits) > 1 and (left := deadline - time.monotonic()) > 0:
+                result.part = failing_part(result, findings.failed[result.id], pool, left)
+            if entry := listed.entry_for(result):
+                findings.listed[entry.reason] += 1
+                del findings.failed[result.id]
     return findings
+
+
+def shrunk_examples(findings: Findings, pool: Pool, seconds: float) -> list[Failure]:
+    """One for each cause. A graph that could not be cut up is then known by what it shrank to."""
+    examples = []
+    for cause in foremost(findings.causes(), _SAVED_CAUSES):
+        result = cause.example
+        failure = shrunk(attempt(findings.failed[result.id].load(), pool), pool, seconds)
+        if not Sighting.direct(result) and (ops := list(failure.result.traits)):
+            result.part = replace(failure.result, op=ops[-1], outputs=None)
+        examples.append(_named_after_its_graph(failure))
+    return examples
+
+
+def _named_after_its_graph(failure: Failure) -> Failure:
+    """Shrinking may have removed the operator that a random case started from."""
+    case, ops = failure.case, list(failure.result.traits)
+    if not ops or case.info.op in ops:
+        return failure
+    signature = case.model.signature
+    tensors = [*signature.inputs.values(), *signature.outputs.values()]
+    dtypes = tuple(dict.fromkeys(tensor.dtype.label for tensor in tensors))
+    numbers = case.id.rpartition("/")[2].partition(",")[2]
+    name = f"{ops[-1].lower()}/fuzz/dtype={dtypes[0]},{numbers}"
+    info = replace(case.info, id=name, op=ops[-1], dtypes=dtypes)
+    return replace(failure, case=replace(case, info=info))
 
 
 def _draw_cases(

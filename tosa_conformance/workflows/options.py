@@ -24,13 +24,14 @@ class Group(Flag):
     EXPECT = auto()
     RUN = auto()
     VIEWS = auto()
+    BASELINE = auto()
     ONE_OFF = auto()  # would make no sense in a settings file
 
 
 CASES = Group.SELECTION | Group.SUITE | Group.INPUTS | Group.SEED
 TESTING = Group.BACKEND | Group.JUDGING
 IN_PYTEST = CASES | TESTING | Group.EXPECT
-IN_SETTINGS = ~Group.ONE_OFF
+IN_SETTINGS = ~(Group.BASELINE | Group.ONE_OFF)
 
 # Each names the backend in its own way.
 BACKEND_KEYS = ("backend", "command", "process", "results")
@@ -156,7 +157,10 @@ class Options:
     html: Path | None = _one(Group.VIEWS, Path, "FILE", "Write one self-contained HTML page here.")
 
     write_baseline: Path | None = _one(
-        Group.ONE_OFF, Path, "FILE", "List this run's failures in a file."
+        Group.BASELINE, Path, "FILE", "List this run's failures in a file."
+    )
+    prune_baseline: Path | None = _one(
+        Group.BASELINE, Path, "FILE", "Gate on this file, and take out the cases that now pass."
     )
     shard: str | None = _one(Group.ONE_OFF, str, "I/N", "Run the Ith of N parts, counted from 1.")
     last_failed: bool = _flag(Group.ONE_OFF, "Run the cases that failed in the --report.")

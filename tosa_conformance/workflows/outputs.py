@@ -1,10 +1,11 @@
 """The files that a run writes beside its report: checked before it starts, and written after."""
 
+import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.formats.text import check_writable, write_text
+from tosa_conformance.formats.text import append_text, check_writable, write_text
 from tosa_conformance.suite.case_files import MANIFEST
 from tosa_conformance.suite.index import INDEX
 from tosa_conformance.verifier.reports import html, junit, markdown
@@ -34,5 +35,13 @@ def _is_in_case_folder(path: Path) -> bool:
 
 def write_views(reports: Sequence[Report], options: Options) -> None:
     for path, view in (options.junit, junit), (options.markdown, markdown), (options.html, html):
-        if path:
+        if path and view is markdown and _is_step_summary(path):
+            append_text(path, "\n" + view.render(reports))
+        elif path:
             write_text(path, view.render(reports))
+
+
+def _is_step_summary(path: Path) -> bool:
+    """Other commands of a GitHub step write to that file too."""
+    summary = os.environ.get("GITHUB_STEP_SUMMARY")
+    return bool(summary and Path(summary).resolve() == path.resolve())

@@ -90,7 +90,7 @@ class BackendInfo:
 
     def to_json(self) -> dict[str, Any]:
         keys = ("name", "version", "settings", "partial", "validates_only")
-        return {key: getattr(self, key) for key in keys}
+        return {key: getattr(self, key) for key in keys} | {"claim": self.claim.to_json()}
 
 
 def installed_names() -> dict[str, str]:

@@ -2,18 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 from tosa_conformance.core.editions import FIRST_EDITION, LATEST_EDITION, checked_edition
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.formats.text import check_schema, check_version, read_json, read_toml
-from tosa_conformance.testcase.case import CaseSource
+from tosa_conformance.testcase.case import TIERS, CaseInfo, CaseSource
 from tosa_conformance.testcase.selection import Selection, id_matcher
 from tosa_conformance.verifier.results import Outcome, Result
+
+# Gives the cases that exist, whether they ran or not.
+Catalogue: TypeAlias = Callable[[Selection], Sequence[CaseSource]]
 
 FORMAT_VERSION = 2
 LATEST = "latest"
@@ -27,6 +31,7 @@ class Entry:
     reason: str
     kind: str = ""  # of a wrong result; empty for any
     strict: bool = True  # a listed case that passes fails the gate
+    only_tested: bool = False  # its patterns stand only for cases that its file's runs had
 
     def describes(self, result: Result) -> bool:
         same_kind = result.outcome is not Outcome.WRONG or self.kind in ("", result.kind)
@@ -43,6 +48,14 @@ class Tested:
 
     selection: Selection
     validates_only: bool = False
+    within_target: bool = False  # then it had only some of the selection
+
+    @cached_property
+    def selects(self) -> Callable[[CaseInfo], bool]:
+        return self.selection.matcher(stored=False)
+
+    def had(self, case: CaseSource | Result) -> bool:
+        return self.selects(case.info) and self.selection.claim.covers(case.requirements)
 
     def to_table(self) -> dict[str, Any]:
         selection, claim = self.selection, self.selection.claim
@@ -59,9 +72,8 @@ class Tested:
         table |= {key: list(values) for key, values in lists.items() if values}
         if claim != Claim():
             table["claim"] = claim.to_json()
-        if self.validates_only:
-            table["validates_only"] = True
-        return table
+        flags = {"validates_only": self.validates_only, "within_target": self.within_target}
+        return table | {key: True for key, is_set in flags.items() if is_set}
 
     @classmethod
     def from_table(cls, table: dict[str, Any]) -> "Tested":
@@ -73,7 +85,7 @@ class Tested:
         selection = replace(
             selection, exclude=table.get("exclude", ()), exclude_tags=table.get("exclude_tag", ())
         )
-        return cls(selection, table.get("validates_only", False))
+        return cls(selection, table.get("validates_only", False), table.get("within_target", False))
 
 
 @dataclass(frozen=True)
@@ -84,9 +96,17 @@ class ExpectationFile:
     tested: list[Tested]
     declined: list[str]  # cases that did not pass, in a way that the gate tolerates
 
+    def applies(self, entry: Entry, glob: str, case: CaseSource | Result) -> bool:
+        """Whether a glob that matches a case's id stands for that case."""
+        is_limited = entry.only_tested and glob != case.info.id
+        return not is_limited or any(tested.had(case) for tested in self.tested)
+
 
 def read_expectations(path: Path) -> ExpectationFile:
-    data = read_toml(path)
+    return expectations_from(read_toml(path), path)
+
+
+def expectations_from(data: Any, path: Path) -> ExpectationFile:
     check_version(data, FORMAT_VERSION, path)
     check_schema(data, read_json(SCHEMA_FILE), path)
     if data.get("format_version") == FORMAT_VERSION and "edition" not in data:
@@ -114,60 +134,106 @@ def _entry(table: dict[str, Any]) -> Entry:
         if name not in _FAILURES:
             raise InputError(unknown("failing outcome", name, _FAILURES))
     kind, strict = table.get("kind", "").strip().lower(), table.get("strict", True)
-    return Entry(tuple(map(Outcome, names)), table["reason"], kind, strict)
+    return Entry(
+        tuple(map(Outcome, names)), table["reason"], kind, strict, table.get("only_tested", False)
+    )
 
 
 def globs_of(value: str | list[str]) -> list[str]:
     return [text.strip().lower() for text in ([value] if isinstance(value, str) else value)]
 
 
+@dataclass(frozen=True, slots=True)
+class Listing:
+    """One glob of one entry."""
+
+    file: ExpectationFile
+    entry: Entry
+    glob: str
+    matches: Callable[[str], object]
+
+
 class Expectations:
     """Several files as one. The backend's own count for the edition only if the user has none."""
 
-    def __init__(self, paths: Sequence[Path] = (), of_backend: Sequence[Path] = ()) -> None:
-        users = [read_expectations(path) for path in paths]
-        files = users + [read_expectations(path) for path in of_backend]
+    def __init__(
+        self, users: Sequence[ExpectationFile], of_backend: Sequence[ExpectationFile] = ()
+    ) -> None:
+        files = [*users, *of_backend]
         stated = [file.edition for file in users or files if file.edition]
         self.edition = max(stated, default=LATEST_EDITION)
-        # The user's globs that no case has met so far.
-        self.unmatched = dict.fromkeys(
-            glob for file in users for _, globs in file.entries for glob in globs
+        self.tested = [tested for file in files for tested in file.tested]
+        # The globs that the user typed, and no case has met so far.
+        entries = (pair for file in users for pair in file.entries)
+        self._unmatched = dict.fromkeys(
+            glob for entry, globs in entries for glob in globs if not entry.only_tested
         )
         # Whole ids by themselves, and globs by the operator they start with, or "*".
-        self._index: dict[str, list[tuple[str, Any, Entry]]] = defaultdict(list)
-        for entry, globs in (pair for file in files for pair in file.entries):
-            for glob in globs:
-                self._add(glob, entry)
-        self._tested = [
-            (tested, tested.selection.matcher(stored=False))
-            for file in files
-            for tested in file.tested
-        ]
+        self._index: dict[str, list[Listing]] = defaultdict(list)
+        for file in files:
+            for entry, globs in file.entries:
+                for glob in globs:
+                    self._add(file, entry, glob)
         self._is_declined = id_matcher(glob for file in files for glob in file.declined)
 
-    def _add(self, glob: str, entry: Entry) -> None:
-        head = glob.partition("/")[0]
-        if glob.count("/") >= 2 and not re.search(r"[*?[]", glob):
-            self._index[glob].append((glob, glob.__eq__, entry))
+    @classmethod
+    def read(cls, paths: Sequence[Path], of_backend: Sequence[Path] = ()) -> "Expectations":
+        return cls(list(map(read_expectations, paths)), list(map(read_expectations, of_backend)))
+
+    def _add(self, file: ExpectationFile, entry: Entry, glob: str) -> None:
+        if is_whole_id(glob):
+            self._index[glob].append(Listing(file, entry, glob, glob.__eq__))
         else:
-            key = "*" if re.search(r"[*?[]", head) else head
-            self._index[key].append((glob, id_matcher([glob]), entry))
+            self._index[operator_part(glob)].append(Listing(file, entry, glob, id_matcher([glob])))
 
-    def entries_for(self, case_id: str) -> list[Entry]:
-        found = []
-        for key in (case_id, case_id.partition("/")[0], "*"):
-            for glob, matches, entry in self._index.get(key, ()):
-                if matches(case_id):
-                    self.unmatched.pop(glob, None)
-                    found.append(entry)
-        return found
+    def matching(self, case_id: str) -> Iterator[Listing]:
+        """By the id alone."""
+        for key in dict.fromkeys([case_id, case_id.partition("/")[0], "*"]):
+            for listing in self._index.get(key, ()):
+                if listing.matches(case_id):
+                    self._unmatched.pop(listing.glob, None)
+                    yield listing
 
-    def baseline_runs_of(self, source: CaseSource) -> list[Tested]:
-        """The runs behind the baseline that had this case, unless the backend declined it."""
-        if not self._tested or self._is_declined(source.info.id):
+    def mentions(self, op: str) -> bool:
+        """Whether some glob could match a case of an operator."""
+        return any(operator_part(key) in ("*", op.lower()) for key in self._index)
+
+    def listings_of(self, case: CaseSource | Result) -> list[Listing]:
+        found = self.matching(case.info.id)
+        return [each for each in found if each.file.applies(each.entry, each.glob, case)]
+
+    def stale_globs(self, selected: Sequence[CaseSource], catalogue: Catalogue) -> list[str]:
+        """The typed globs that match no case, in or outside the selection."""
+
+        def meet(sources: Sequence[CaseSource]) -> None:
+            for source in sources:
+                list(self.matching(source.info.id))
+
+        if self._unmatched:
+            meet(selected)
+        if self._unmatched:
+            groups = {
+                "/".join(glob.split("/")[:2]) if is_whole_id(glob) else glob
+                for glob in self._unmatched
+            }
+            meet(catalogue(Selection(sorted(groups), tier=TIERS[-1])))
+        return list(self._unmatched)
+
+    def baseline_runs_of(self, case: CaseSource | Result) -> list[Tested]:
+        """The runs behind the baseline that had this case, unless the backend declined it.
+
+        Inside a target no refusal is tolerated, so such a run has no lost ground to show.
+        """
+        if not self.tested or self._is_declined(case.info.id):
             return []
-        return [
-            tested
-            for tested, matches in self._tested
-            if matches(source.info) and tested.selection.claim.covers(source.requirements)
-        ]
+        return [each for each in self.tested if not each.within_target and each.had(case)]
+
+
+def is_whole_id(glob: str) -> bool:
+    return glob.count("/") >= 2 and not re.search(r"[*?[]", glob)
+
+
+def operator_part(glob: str) -> str:
+    """What comes before the first slash, or "*" if that could be several things."""
+    head = glob.partition("/")[0]
+    return "*" if re.search(r"[*?[]", head) else head

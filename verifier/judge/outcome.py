@@ -31,7 +31,7 @@ def judge_answer(
         if (before.outcome, before.kind) != (result.outcome, result.kind):
             result.edition = LATEST_EDITION
     result.message, result.seconds = shortened(result.message), answer.seconds
-    result.version = case.requirements.version
+    result.needing(case.requirements)
     if case.verdict is Verdict.ERROR:
         result.kind = case.rules[0]
     return result

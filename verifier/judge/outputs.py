@@ -9,9 +9,12 @@ import numpy as np
 from tosa_conformance.core.accuracy import ANY_NUMBER, Expected
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.graph import Tensor
-from tosa_conformance.ops import OPERATORS
+from tosa_conformance.ops import Operator
 from tosa_conformance.testcase.case import Case
+from tosa_conformance.testcase.traits import uses_in
 from tosa_conformance.verifier.judge.answer import Output, Unusable
+from tosa_conformance.verifier.judge.picture import picture_of
+from tosa_conformance.verifier.judge.signs import signs_of
 from tosa_conformance.verifier.judge.tolerance import (
     KINDS,
     OVER_BUDGET,
@@ -22,7 +25,7 @@ from tosa_conformance.verifier.judge.tolerance import (
 )
 
 _SAMPLES = 5
-_MAP_SIZE = (24, 48)
+_LISTED_INPUTS = 16
 _WHAT = {
     "value": "differ",
     "statistics": "have more than the mean error",
@@ -71,7 +74,7 @@ def _mismatches(
         elif not Tensor(tensor.dtype, shape).admits(actual.shape):
             yield _unfit(subject, Unusable.of_shape(actual), tensor.dtype, shape)
         elif expected and (fault := find_fault(expected[index], actual, rules)):
-            yield _explain(subject, fault, expected[index], actual, _operands(case, number))
+            yield _explain(subject, fault, expected[index], actual, _writer(case, number, name))
 
 
 def _unfit(subject: str, output: Unusable, dtype: DType, shape: Shape) -> Mismatch:
@@ -81,7 +84,7 @@ def _unfit(subject: str, output: Unusable, dtype: DType, shape: Shape) -> Mismat
 
 @np.errstate(all="ignore")
 def _explain(
-    subject: str, fault: Fault, expected: Expected, actual: Array, operands: Sequence[Array]
+    subject: str, fault: Fault, expected: Expected, actual: Array, op: Operator | None
 ) -> Mismatch:
     dtype, tolerance = expected.dtype, fault.band.tolerance
     where = np.broadcast_to(fault.where, actual.shape)
@@ -97,11 +100,12 @@ def _explain(
         is_bounded = low[index] < high[index] and tolerance.rule != ANY_NUMBER.rule
         if fault.kind in ("value", OVER_BUDGET) and is_bounded:
             line += f"; permitted {low[index]:.10g} to {high[index]:.10g}"
-        if operands:
-            values = (_text(np.broadcast_to(each, actual.shape)[index]) for each in operands)
-            line += f"; inputs {', '.join(values)}"
+        if op and (sources := op.sources(index)):
+            given = int(actual[index]) if op.compares else None
+            line += f"; inputs {', '.join(_listed(each, given) for each in sources)}"
         lines.append(line)
-    details = {"count": count, "shape": list(actual.shape), "map": _map(where)}
+    signs = signs_of(dtype, dtype.narrow(fault.band.reference), actual, where, op)
+    details = {"count": count, "shape": list(actual.shape), **picture_of(where), "signs": signs}
     return Mismatch(fault.kind, "\n".join(lines), details)
 
 
@@ -110,26 +114,24 @@ def _text(value: Any) -> str:
     return str((value.astype(np.float32) if value.dtype.isbuiltin != 1 else value)[()])
 
 
-def _operands(case: Case, number: int) -> list[Array]:
-    """For a graph of one elementwise operator, the tensors that each result comes from."""
-    record = OPERATORS.get(case.info.op)
-    if record is None or not record.elementwise:
-        return []
+def _listed(data: Array, chosen: int | None) -> str:
+    """Of a long line: its ends, its extremes, its first NaN, and the position that was chosen."""
+    if not np.ndim(data):
+        return _text(data)
+    if len(data) <= _LISTED_INPUTS:
+        return f"[{', '.join(map(_text, data))}]"
+    values = data.astype(np.float64)
+    numbers = np.where(np.isnan(values), 0, values)
+    extremes = map(int, [values.argmax(), numbers.argmax(), numbers.argmin()])
+    positions = {0, len(data) - 1, *extremes, chosen or 0}
+    shown = (f"[{at}] = {_text(data[at])}" for at in sorted(positions) if 0 <= at < len(data))
+    return f"{len(data):,} values, among them {', '.join(shown)}"
+
+
+def _writer(case: Case, number: int, name: str) -> Operator | None:
+    """The operator that writes an output, if it reads nothing but inputs and constants."""
     main = case.model.graph.main
-    computing = [node for node in main.nodes if node.op != "CONST"]
-    if len(computing) != 1 or computing[0].outputs != main.outputs:
-        return []
-    data = dict(zip(main.inputs, case.invocations[number].inputs, strict=True))
-    data |= {n.outputs[0]: n.attributes["values"] for n in main.nodes if n.op == "CONST"}
-    pairs = zip(record.input_operands, computing[0].inputs, strict=True)
-    return [data[name] for operand, name in pairs if not operand.constant]
-
-
-def _map(where: Array) -> list[str]:
-    """A small picture of the wrong elements: the last axis across, all the others down."""
-    cells = where.reshape(-1, where.shape[-1] if where.ndim else 1)
-    for axis, limit in enumerate(_MAP_SIZE):
-        count = min(limit, cells.shape[axis])
-        starts = np.arange(count) * cells.shape[axis] // count
-        cells = np.logical_or.reduceat(cells, starts, axis)
-    return [row.tobytes().decode() for row in np.where(cells, ord("x"), ord(".")).astype(np.uint8)]
+    node, known = main.producer(name), {*main.inputs, *main.constants()}
+    if node is None or not known.issuperset(node.inputs):
+        return None
+    return next((op for op, use, _ in uses_in(case, number) if use.outputs == node.outputs), None)

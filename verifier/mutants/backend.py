@@ -8,7 +8,7 @@ from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backends.builtin import Builtin
 from tosa_conformance.verifier.mutants.catalogue import MUTANTS, UNUSUAL
 from tosa_conformance.verifier.mutants.interpreters import interpreter_for
-from tosa_conformance.verifier.mutants.variation import Variation
+from tosa_conformance.verifier.mutants.variation import Variation, together
 
 
 class _Variant(Builtin):
@@ -16,9 +16,11 @@ class _Variant(Builtin):
     table: Mapping[str, Variation]
 
     def __init__(self, name: str) -> None:
-        if name not in self.table:
-            raise InputError(unknown(f"{self.kind} backend", name, self.table))
-        self.name, self.variation = f"{self.kind}:{name}", self.table[name]
+        for each in (names := name.split("+")):
+            if each not in self.table:
+                raise InputError(unknown(f"{self.kind} backend", each, self.table))
+        self.name = f"{self.kind}:{name}"
+        self.variation = together([self.table[each] for each in names])
 
     def interpreter(self, model: Model) -> Interpreter:
         interpreter = interpreter_for(self.variation, model.graph)
@@ -27,7 +29,7 @@ class _Variant(Builtin):
 
 
 class Mutant(_Variant):
-    """The oracle with one mistake."""
+    """The oracle with one mistake, or with several: mutant:NAME+NAME."""
 
     kind, table = "mutant", MUTANTS
 

@@ -11,7 +11,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, TypeAlias, get_args
 
+from tosa_conformance.core.errors import InputError
 from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.base.arguments import Value
 
 Change: TypeAlias = Callable[[Any], Any]
 Condition: TypeAlias = Callable[[Any], object]
@@ -52,6 +54,32 @@ class Variation:
             return self.result(base(op.inputs, op.outputs, op.attribute_values, op.context))
 
         return type(base.__name__, (base,), {"compute": compute})
+
+
+def together(variations: Sequence[Variation]) -> Variation:
+    """Where several act on one operator, the first that changes its result wins."""
+    if len(variations) == 1:
+        return variations[0]
+    if lax := next((each for each in variations if each.rule), None):
+        raise InputError(f"{lax.name} changes a rule, and cannot be combined with others")
+
+    def change(op: Operator) -> Any:
+        acting = [each for each in variations if each.acts_on(op)]
+        for each in acting[:-1]:
+            if _stored(op, found := each.result(op)) != _stored(op, op.reference):
+                return found
+        return acting[-1].result(op) if acting else None
+
+    ops = tuple(dict.fromkeys(op for each in variations for op in each.ops))
+    return Variation("+".join(each.name for each in variations), "", "", ops, change)
+
+
+def _stored(op: Operator, found: Any) -> list[bytes]:
+    results = zip(op.outputs, found if isinstance(found, tuple) else [found], strict=False)
+    return [
+        (each.data if isinstance(each, Value) else output.dtype.narrow(each)).tobytes()
+        for output, each in results
+    ]
 
 
 FAULTS: dict[str, Variation] = {}

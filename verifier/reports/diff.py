@@ -3,11 +3,12 @@
 from dataclasses import dataclass, replace
 
 from tosa_conformance.core.requirements import Claim
+from tosa_conformance.formats.text import printable
 from tosa_conformance.verifier.judge.tolerance import RELAXABLE
 from tosa_conformance.verifier.reports import summary
-from tosa_conformance.verifier.reports.causes import likely_causes
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.triage.causes import likely_causes
 
 _GOOD = (Outcome.PASS, Outcome.ACCEPTED)
 
@@ -81,4 +82,4 @@ def render(found: Difference) -> str:
         lines.append("The new run stopped early, so it may hide regressions.")
     if found.old.header.suite != found.new.header.suite:
         lines.append("The runs used different suites, so a case's data may differ.")
-    return summary.printable("\n".join(lines)) + "\n"
+    return printable("\n".join(lines)) + "\n"

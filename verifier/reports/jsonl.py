@@ -2,6 +2,7 @@
 
 import fcntl
 import json
+import sys
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
@@ -11,13 +12,14 @@ from typing import IO, Any, Self
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.core.requirements import Claim
+from tosa_conformance.core.requirements import LEVELS, PROFILES, VERSIONS, Claim, Requirements
 from tosa_conformance.formats.text import check_schema, check_version, read_json, write_text
 from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
 FORMAT_VERSION = 2
 SCHEMA_FILE = Path(__file__).with_name("report.schema.json")
+_MAPS = ("traits", "signs")  # whose keys are free
 
 
 def _line(data: dict[str, Any]) -> str:
@@ -31,7 +33,8 @@ def _opening(header: Header, results: Sequence[Result]) -> str:
 
 def _closing(report: Report) -> str:
     totals = {"results": len(report.results), "counts": report.counts, "passed": report.passed}
-    return _line({"type": "end", **totals, "unmatched": report.unmatched})
+    parts = {result.id: result.part.to_json() for result in report.results if result.part}
+    return _line({"type": "end", **totals, "unmatched": report.unmatched, "parts": parts})
 
 
 def as_json_lines(report: Report) -> str:
@@ -105,11 +108,13 @@ def read_report(path: Path, *, unfinished: bool = False) -> Report:
         elif isinstance(data, dict) and data.get("type") == "end":
             check_schema(data, _schema_of("end"), place)
             closing = data
+            for case_id in closing.get("parts", {}).keys() & results.keys():
+                results[case_id].part = _result(closing["parts"][case_id], place)
         else:
             if form not in checked_forms:
                 check_schema(data, _schema_of("result"), place)
                 checked_forms.add(_form(data))
-            if results.setdefault(data["id"], result := _result(data)) is not result:
+            if results.setdefault(data["id"], result := _result(data, place)) is not result:
                 raise InputError(f"{place}: {result.id} appears twice")
     if header is None:
         raise InputError(f"{path}: the report is empty")
@@ -140,8 +145,10 @@ def _schema_of(line: str) -> dict[str, Any]:
 def _form(data: Any) -> Any:
     """All that the schema can tell of a result. Checking each of 70,000 would take ten seconds."""
     if isinstance(data, dict):
-        chosen = repr(data.get("outcome")), repr(data.get("status"))
-        return (*chosen, *((key, _form(value)) for key, value in data.items()))
+        chosen = repr(data.get("outcome")), repr(data.get("status")), repr(data.get("tier"))
+        inner = {key: [*data[key].values()] for key in _MAPS if isinstance(data.get(key), dict)}
+        forms = ((key, key in inner, _form(value)) for key, value in (data | inner).items())
+        return (*chosen, *forms)
     return frozenset(map(_form, data)) if isinstance(data, list) else type(data)
 
 
@@ -161,8 +168,15 @@ def _header(data: Any, place: str) -> Header:
     return header
 
 
-def _result(data: dict[str, Any]) -> Result:
-    values = _fields_of(Result, data)
+def _result(data: dict[str, Any], place: str) -> Result:
+    values = _fields_of(Result, data | {"part": None})
+    values["traits"] = {op: sys.intern(text) for op, text in data.get("traits", {}).items()}
+    least = {"version": data.get("version", VERSIONS[0]), "level": LEVELS[0]}
+    needs = data.get("requirements", least | {"any_of": [[each] for each in PROFILES]})
+    try:
+        values["requirements"] = Requirements.from_json(needs)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
     values |= {key: tuple(data.get(key, ())) for key in ("dtypes", "tags")}
     values |= {"outcome": Outcome(data["outcome"]), "status": Status(data["status"])}
     return Result(**values)
@@ -209,6 +223,7 @@ def _joined(shards: Sequence[tuple[Path, Report]]) -> Report:
         first.header,
         shard=[1, 1],
         cases=sum(report.header.cases for report in reports),
+        date=min(report.header.date for report in reports),
         gated_edition=min(report.header.gated_edition for report in reports),
     )
     unmatched = set.intersection(*(set(report.unmatched) for report in reports))

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from xml.etree import ElementTree
 
+from tosa_conformance.formats.text import printable
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Status
@@ -17,7 +18,7 @@ def render(reports: Sequence[Report]) -> str:
 
 
 def _child(parent: ElementTree.Element, tag: str, **attributes: object) -> ElementTree.Element:
-    texts = {name: summary.printable(str(value)) for name, value in attributes.items()}
+    texts = {name: printable(str(value)) for name, value in attributes.items()}
     return ElementTree.SubElement(parent, tag, texts)
 
 
@@ -30,7 +31,7 @@ def _add_suite(root: ElementTree.Element, report: Report) -> None:
         headline = f"{result.outcome}: {result.reason or text.partition(chr(10))[0]}"
         if result.status.fails:
             failure = _child(case, "failure", type=result.outcome, message=headline)
-            failure.text = summary.printable(f"{text}\n{summary.rerun_command(report, result)}")
+            failure.text = printable(f"{text}\n{summary.rerun_command(report, result)}")
         elif result.status is not Status.OK:
             _child(case, "skipped", message=headline)
     if not report.passed and not report.failures:

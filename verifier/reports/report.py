@@ -30,6 +30,12 @@ class Header:
     earlier_failures: list[str] = field(default_factory=list)  # that --last-failed set out to rerun
     target: dict[str, str] = field(default_factory=dict)  # its name and hash, if there is one
     outside_target: dict[str, int] = field(default_factory=dict)  # cases not run, by the limit
+    date: str = ""  # when the run started, in ISO 8601
+    origin: str = ""  # where the cases came from, in words
+    selected: dict[str, Any] = field(default_factory=dict)  # as a baseline's `tested` table has it
+    # What it takes to apply other expectation files later.
+    backends_expectations: list[Any] = field(default_factory=list)  # the contents of its own files
+    needs_models: bool = False
 
     @property
     def backend_name(self) -> str:

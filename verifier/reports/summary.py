@@ -1,30 +1,21 @@
 """The sentences that every view of a report shares."""
 
-import re
 import shlex
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from tosa_conformance.core.requirements import VERSIONS, Claim
-from tosa_conformance.testcase.case import STRICTER
+from tosa_conformance.formats.text import printable
+from tosa_conformance.testcase.case import STRICTER, TIERS
 from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.triage.causes import Cause
 
 SELF_CHECK = (
     "This was a self-check: `builtin` is our own oracle, and no implementation was tested. "
     "Name yours with --backend."
 )
-
-# Control characters, bidirectional overrides, and what XML cannot hold.
-_UNPRINTABLE = re.compile(
-    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
-)
-
-
-def printable(text: str) -> str:
-    """Spell out the characters that would act on a terminal or break a file."""
-    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
 def cases(count: int) -> str:
@@ -40,11 +31,6 @@ def totals(report: Report) -> str:
     }
     notes = [f" ({count:,} more lie outside {what})" for what, count in outside.items() if count]
     return f"{cases(len(report.results))}: {counts}{''.join(notes)}"
-
-
-def known_failures(report: Report) -> list[tuple[str, int]]:
-    """Each reason that an expectation gives, with its number of cases."""
-    return Counter(r.reason for r in report.results if r.status is Status.KNOWN).most_common()
 
 
 def verdict(report: Report) -> str:
@@ -76,6 +62,10 @@ def _remarks(report: Report) -> Iterator[str]:
     if report.conforms:
         claim = Claim(**header.claim)
         yield f"The backend conforms, by edition {header.edition}, to its claim: {claim}."
+    elif header.selected.get("tier") == TIERS[0] and report.passed and not header.target:
+        yield "This was the smoke tier, a sample, and it shows no conformance."
+    elif report.passed and not header.target and not header.is_self_check:
+        yield "This run shows no conformance, which needs a pass in every case of the claim."
     if header.relax:
         yield f"Relaxed: {printable(', '.join(header.relax))}."
     if unguarded := sum(result.status is Status.OK and bool(result.reason) for result in results):
@@ -98,14 +88,30 @@ def newer_failures(report: Report) -> list[Result]:
     return [result for result in report.results if result.status is Status.NEWER]
 
 
+def left_out(causes: Sequence[Cause], shown: Collection[Cause]) -> str:
+    """What a view with little room does not list."""
+    counts = Counter(cause.outcome for cause in causes if cause not in shown)
+    kinds = ", ".join(f"{count:,} {outcome}" for outcome, count in counts.items())
+    return f"{counts.total():,} more causes ({kinds}) are in the HTML report" if counts else ""
+
+
 def explanation(result: Result) -> str:
-    return "\n".join(text for text in (result.message, result.reason) if text)
+    return "\n".join(filter(None, [result.message, result.reason, *_about_part(result)]))
+
+
+def _about_part(result: Result) -> Iterator[str]:
+    if part := result.part:
+        how = "only together" if len(part.traits) > 1 else "by itself"
+        yield f"The smallest part that fails, {how}: {', '.join(part.traits)}"
+        yield part.message if part.message != result.message else ""
 
 
 def rerun_command(report: Report, result: Result) -> str:
+    return f"{rerun_prefix(report)} {shlex.quote(result.id)}"
+
+
+def rerun_prefix(report: Report) -> str:
     # Reports that the API of release 0.1 wrote have no command, and the default tests the oracle.
     backend = shlex.quote(str(report.header.backend.get("name")))
     command = report.header.rerun or f"tosa-conformance verify --backend {backend}"
-    if "--no-settings" not in command:
-        command += " --no-settings"
-    return f"{command} {shlex.quote(result.id)}"
+    return command if "--no-settings" in command else f"{command} --no-settings"

@@ -20,6 +20,7 @@ from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.case import Case, CaseSource, Loaded
 from tosa_conformance.testcase.selection import families
 from tosa_conformance.testcase.targets.target import Target
+from tosa_conformance.testcase.traits import Traits
 from tosa_conformance.verifier.backends import programs
 from tosa_conformance.verifier.backends.registry import BackendInfo, BackendSpec
 from tosa_conformance.verifier.judge.tolerance import Rules, relaxations
@@ -57,6 +58,7 @@ class _Worker:
         self.pending: deque[CaseSource] = deque()
         self.state, self.deadline = Event.STARTING, time.monotonic() + START_SECONDS
         self.is_replacement = False
+        self.traits: Traits = {}  # of the case in hand
 
     def send(self, job: Job | None) -> None:
         with suppress(OSError):  # if it has died, `events` will say so
@@ -200,7 +202,10 @@ class Pool:
                 if event is Event.RESULT:
                     each.pending.popleft()
                     each.is_replacement, each.output.data = False, b""
+                    content.traits = each.traits
                     yield content
+                elif event is Event.LOADED:
+                    each.traits = {op: sys.intern(text) for op, text in content.items()}
                 elif event is Event.FATAL:
                     self._discard(each)
                     raise InputError(content)
@@ -244,5 +249,5 @@ class Pool:
             self._workers.append(new)
         if blamed:
             result = Result.of(blamed.info, Outcome.CRASH if death else Outcome.TIMEOUT, message)
-            result.version = blamed.requirements.version
-            yield result
+            result.traits = old.traits
+            yield result.needing(blamed.requirements)

@@ -19,6 +19,7 @@ from typing import Any, NoReturn, TypeVar
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.suite.index import folder_for
 from tosa_conformance.testcase.case import Case, CaseSource
+from tosa_conformance.testcase.traits import traits_of
 from tosa_conformance.verifier.backends.programs import POLL_SECONDS, describe_exit
 from tosa_conformance.verifier.backends.registry import BackendSpec
 from tosa_conformance.verifier.judge.answer import Answer
@@ -36,6 +37,7 @@ class Event(Enum):
     STARTING = auto()
     READY = auto()  # with the BackendInfo
     PREPARING = auto()  # with the number of cases
+    LOADED = auto()  # with the traits of the case, which must outlast a crash
     RUNNING = auto()
     IDLE = auto()
     RESULT = auto()  # with the Result
@@ -127,6 +129,7 @@ class _Worker:
             for case in cases:
                 if select.select([self.pool], [], [], 0)[0]:
                     return  # the run is ending early
+                self.pool.send((Event.LOADED, traits_of(case)))
                 answer = self.ask(case, prepared=prepared) if case.is_run else Answer([])
                 validates_only = self.info.validates_only
                 result = judge_answer(case, answer, job.rules, validates_only=validates_only)

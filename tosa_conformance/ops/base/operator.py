@@ -5,6 +5,8 @@ from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
+import numpy as np
+
 from tosa_conformance.core.accuracy import EXACT, Tolerance, dot_product
 from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
 from tosa_conformance.core.graph import Graph, Tensor
@@ -172,6 +174,13 @@ class Operator:
     def reach(self, inputs: Sequence[Interval]) -> Sequence[Interval] | None:
         """The exact results over intervals of inputs, if these do not lie at the ends."""
         return None
+
+    def sources(self, index: Shape) -> Sequence[Array]:
+        """The input elements that one result is made of, for each operand, if they are few."""
+        if not self.elementwise:
+            return ()
+        data = (value for operand, value in self.operands() if operand in self.data_operands)
+        return [np.broadcast_to(value.data, self.outputs[0].shape)[index] for value in data]
 
     def fits(self, level: Level) -> bool:
         """The operator's own LEVEL_CHECKs. Ranks, sizes and list lengths are checked for all."""

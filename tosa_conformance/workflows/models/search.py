@@ -15,7 +15,8 @@ from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.graph import Node
 from tosa_conformance.generators.models.cases import info_of
 from tosa_conformance.generators.models.layers import CutModel, Layer
-from tosa_conformance.testcase.assess import assess_with_budget
+from tosa_conformance.testcase.assess import assess, assess_with_budget
+from tosa_conformance.testcase.case import WHOLE_MODEL
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.judge.tolerance import FINE_POINTS, OVER_BUDGET
 from tosa_conformance.verifier.results import Outcome, Result
@@ -33,9 +34,11 @@ _FEW_OPERATORS = 32
 
 
 class Search:
-    def __init__(self, whole: Failure, cut: CutModel, pool: Pool) -> None:
+    def __init__(
+        self, whole: Failure, cut: CutModel, pool: Pool, seconds: float = SEARCH_SECONDS
+    ) -> None:
         self.whole, self.cut, self.pool = whole, cut, pool
-        self.deadline, self.ran_out = time.monotonic() + SEARCH_SECONDS, False
+        self.deadline, self.ran_out = time.monotonic() + seconds, False
         # Of the last part that failed, which is the smallest so far.
         self.positions: tuple[int, ...] = ()
         self.failure: Failure | None = None
@@ -69,7 +72,10 @@ class Search:
         self._blame_a_constant()
 
     def _blame_a_constant(self) -> None:
-        if self.failure and self.failure.result.outcome is Outcome.WRONG:
+        if not self.cut.layers:  # the whole graph can be folded
+            nodes = enumerate(self.cut.main.nodes)
+            self._first_failing([(at,)] for at, node in nodes if self.cut.gives_tensors(node))
+        elif self.failure and self.failure.result.outcome is Outcome.WRONG:
             positions = self.positions
             if self._first_failing([(at,)] for at in self.cut.constants_of(positions)):
                 self.constant, self.positions = self.cut.main.nodes[self.positions[0]], positions
@@ -109,7 +115,9 @@ class Search:
         case_id = f"{whole.id.rpartition('/')[0]}/reproducer"
         info = info_of(case_id, self.cut.main.nodes[positions[-1]].op, part)
         if self.whole.result.outcome in (Outcome.WRONG, Outcome.PASS):
-            return attempt(assess_with_budget(info, Model(part), inputs), self.pool)
+            if WHOLE_MODEL in whole.info.tags:
+                return attempt(assess_with_budget(info, Model(part), inputs), self.pool)
+            return attempt(assess(info, Model(part), [inputs]), self.pool)
         return attempt(replace(unjudged(whole, part, inputs), info=info), self.pool)
 
     @cached_property

@@ -1,0 +1,1 @@
+"""From many failures to a few causes."""

@@ -1,0 +1,59 @@
+"""Says which operator of a failing graph is likely at fault, from the run's other results."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import product
+
+from tosa_conformance.testcase.traits import WITH_INPUT
+from tosa_conformance.verifier.results import Result
+from tosa_conformance.verifier.triage.evidence import Evidence, Trait
+from tosa_conformance.verifier.triage.groups import Group
+from tosa_conformance.verifier.triage.sightings import traits_for
+
+
+def blamed_by_inference(
+    graphs: Sequence[Result], groups: Sequence[Group], evidence: Evidence
+) -> dict[str, tuple[Group, float]]:
+    """For a graph's id, the group that it fits best, and the share of such graphs that fail."""
+    having = _by_operator(graphs)
+    blamed: dict[str, tuple[Group, float]] = {}
+    for group in groups:
+        conditions = group.description.conditions
+        # What values reach an operator inside a graph is not known.
+        knowable = tuple(each for each in conditions if not each.words.startswith(WITH_INPUT))
+        for op, needed in product(group.ops, dict.fromkeys([conditions, knowable])):
+            fitting = [each for each in having[op] if _fits(each, op, needed, group.partners)]
+            passed = evidence.passing(op, graphs_only=True).count(needed)
+            share = len(fitting) / (len(fitting) + passed + 1)
+            for each in fitting:
+                if each.id not in blamed or blamed[each.id][1] < share:
+                    blamed[each.id] = group, share
+    return blamed
+
+
+def _fits(graph: Result, op: str, conditions: Sequence[Trait], partners: Sequence[str]) -> bool:
+    traits = traits_for(graph, op)
+    has_partners = all(partner in graph.traits for partner in partners)
+    return has_partners and all(each.holds_for(traits) for each in conditions)
+
+
+def by_suspect(graphs: Sequence[Result], evidence: Evidence) -> Iterator[tuple[str, list[Result]]]:
+    """Graphs that nothing explains, under the operator whose graphs fail the most."""
+    while graphs:
+        having = _by_operator(graphs)
+
+        def suspicion(op: str, having: dict[str, list[Result]] = having) -> float:
+            failed = len(having[op])
+            return failed**2 / (failed + evidence.passing(op, graphs_only=True).count(()))
+
+        op = max(having, key=suspicion)
+        yield op, having[op]
+        graphs = [each for each in graphs if op not in each.traits]
+
+
+def _by_operator(graphs: Sequence[Result]) -> dict[str, list[Result]]:
+    having = defaultdict(list)
+    for result in graphs:
+        for op in result.traits:
+            having[op].append(result)
+    return having
