@@ -84,3 +84,32 @@ def test_fuzzing_is_seeded_and_saves_what_it_finds(tmp_path):
     cli(*words, "-j2", "-o", tmp_path / "b", code=1)
     assert load_suite(tmp_path / "a").identity == load_suite(tmp_path / "b").identity
     cli("verify", "--suite", tmp_path / "a", *SLICE_BUG, code=1)
+
+
+def test_a_finding_is_named_after_what_it_shrinks_to_and_a_listed_cause_does_not_fail(tmp_path):
+    words = ["fuzz", "floor/basic", "--count=150", "-j1", "-o", "out"]
+    known = "--backend=mutant:reverse-off-by-one"
+    assert cli(*words, known, cwd=tmp_path, code=1).startswith("REVERSE: wrong")
+    for stored in load_suite(tmp_path / "out").cases:
+        assert stored.info.id.startswith("reverse/fuzz/")
+        assert (stored.path / "README.md").read_text().startswith("# REVERSE: wrong")
+    cli("verify", "--op=reverse", "--tier=smoke", known, "--write-baseline=k.toml", cwd=tmp_path)
+    assert "failed like those listed as" in cli(*words, known, "--expect=k.toml", cwd=tmp_path)
+
+
+def test_another_cause_in_a_listed_operator_still_fails(tmp_path):
+    script = """
+        import tosa_conformance as tosa
+        def run(model, inputs, types):
+            graph = model.graph.copy()
+            for node in graph.nodes():
+                if node.op == "CEIL" and graph.main.tensors[node.inputs[0]].dtype.label in types.split():
+                    node.op = "FLOOR"
+            return tosa.evaluate(tosa.Model(graph), inputs)
+    """
+    write(tmp_path / "mine.py", script)
+    backend = "--backend=mine:run", "-j1", "--backend-option"
+    cli("verify", "ceil/ranks", *backend, "types=bf16", "--write-baseline=k.toml", cwd=tmp_path)
+    words = "fuzz", "ceil/basic", "--count=30", "--shrink-seconds=0", "--expect=k.toml", *backend
+    assert "failed like those listed as: CEIL" in cli(*words, "types=bf16", cwd=tmp_path)
+    assert "for f32" in cli(*words, "types=bf16 f32", cwd=tmp_path, code=1)

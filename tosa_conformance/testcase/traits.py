@@ -21,7 +21,7 @@ from tosa_conformance.testcase.case import Case, Verdict
 Traits: TypeAlias = dict[str, str]
 SEPARATOR = "; "
 
-WITH_INPUT, WITH_CONSTANT = "with an input that is ", "with a constant "
+AFTER, WITH_INPUT, WITH_CONSTANT = "after ", "with an input that is ", "with a constant "
 _Test: TypeAlias = Callable[[DType, Array], Any]
 _OF_FLOATS: dict[str, _Test] = {
     "NaN": lambda dtype, values: np.isnan(values),
@@ -67,7 +67,7 @@ def traits_of(case: Case) -> Traits:
     for op, node, block in uses_in(case):
         traits = found.setdefault(op.name, set(_of_case(case)))
         traits.update(_of_operands(op), _of_arguments(op))
-        traits.update(f"after {writers[name]}" for name in node.inputs if name in writers)
+        traits.update(AFTER + writers[name] for name in node.inputs if name in writers)
         if any(readers[name] > 1 or name in block.outputs for name in writers.keys() & node.inputs):
             traits.add("with an input that has other uses")
         operands = zip(op.input_operands, node.inputs, strict=False)

@@ -22,7 +22,7 @@ from tosa_conformance.workflows.models.search import Search
 from tosa_conformance.workflows.shrink import Failure
 
 _CONVINCING = 0.9  # if this share of the graphs with a known fault's traits fail, it explains them
-_FIRST_ROUND = 16
+_ROUNDS = [16 << n for n in range(7)]  # how many are cut up before the failures are grouped again
 _LEAST_SECONDS, _SHARE_OF_RUN = 30, 0.15
 
 
@@ -35,8 +35,9 @@ def blame_graphs(
         return
     deadline = time.monotonic() + max(_LEAST_SECONDS, _SHARE_OF_RUN * run_seconds)
     evidence, untried = Evidence(results), {each.id: each for each in failures if not each.layers}
-    size = _FIRST_ROUND
-    while time.monotonic() < deadline and (doubtful := _doubtful(failures, untried, evidence)):
+    for size in _ROUNDS:
+        if time.monotonic() > deadline or not (doubtful := _doubtful(failures, untried, evidence)):
+            return
         for case_id in doubtful[:size]:
             result = untried.pop(case_id)
             if (seconds := deadline - time.monotonic()) > 0:
@@ -45,7 +46,6 @@ def blame_graphs(
                 except InputError as error:  # the run's verdict stands without it
                     warn(f"failing graphs were not cut up any further: {error}")
                     return
-        size *= 2
 
 
 def _doubtful(
@@ -78,8 +78,13 @@ def failing_part(result: Result, source: CaseSource, pool: Pool, seconds: float)
     ops = [node.op for node in ([search.constant] if search.constant else nodes)]
     if shaping := _shape_operators_at_fault(search.failure, pool):
         ops = [result.op] if result.op in shaping else shaping[-1:]
+    elif len(ops) > 1 and result.outcome is not Outcome.WRONG:
+        # A result of the wrong shape makes the next operator crash, and that is no fusion.
+        alone = ((graph.main.nodes[at].op, search.alone(at)) for at in search.positions[:-1])
+        wrong = (([op], each) for op, each in alone if each.outcome is Outcome.WRONG)
+        ops, found = next(wrong, (ops, found))
     traits = {op: found.traits.get(op, "") for op in ops}
-    return replace(found, op=ops[-1], traits=traits, outputs=None)
+    return replace(found, op=ops[-1], traits=traits, status=result.status, outputs=None)
 
 
 def _shape_operators_at_fault(part: Failure, pool: Pool) -> list[str]:

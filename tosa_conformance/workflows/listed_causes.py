@@ -5,15 +5,14 @@ A file has only ids, so some of its cases are run, with others that show what se
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import CaseSource
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.gate.expectations import Entry, Expectations
 from tosa_conformance.verifier.results import Result, Status
-from tosa_conformance.verifier.triage.causes import likely_causes
-from tosa_conformance.verifier.triage.groups import Group
+from tosa_conformance.verifier.triage.causes import Cause, likely_causes
 from tosa_conformance.verifier.triage.sightings import Sighting
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.blame import blame_graphs
@@ -24,10 +23,24 @@ from tosa_conformance.workflows.run_setup import jobs_from
 _LISTED, _OTHERS = 40, 200  # cases that are run for each entry, and for each operator
 
 
+@dataclass(frozen=True)
+class _Listed:
+    entry: Entry
+    own: Sequence[Cause]  # of the cases that it lists
+    # With failures that its file never tested. They may describe it better, but never widen it.
+    wider: Sequence[Cause]
+
+    def explains(self, sighting: Sighting) -> bool:
+        return self.entry.describes(sighting.result) and all(
+            any(cause.group and cause.group.explains(sighting) for cause in causes)
+            for causes in (self.own, self.wider)
+        )
+
+
 class ListedCauses:
     def __init__(self, known: Expectations, pool: Pool, options: Options) -> None:
         self.known, self.pool, self.options = known, pool, options
-        self._by_op: dict[str, list[tuple[Entry, Group]]] = {}
+        self._by_op: dict[str, list[_Listed]] = {}
 
     def entry_for(self, result: Result) -> Entry | None:
         if (sighting := Sighting.direct(result)) is None:
@@ -35,12 +48,12 @@ class ListedCauses:
         for op in sighting.fused or [sighting.op]:
             if op not in self._by_op:
                 self._by_op[op] = list(self._causes(op)) if self.known.mentions(op) else []
-            for entry, group in self._by_op[op]:
-                if entry.describes(result) and group.explains(sighting):
-                    return entry
+            for listed in self._by_op[op]:
+                if listed.explains(sighting):
+                    return listed.entry
         return None
 
-    def _causes(self, op: str) -> Iterator[tuple[Entry, Group]]:
+    def _causes(self, op: str) -> Iterator[_Listed]:
         sources = {source.info.id: source for source in self._sample(op)}
         ran = self.pool.run(list(sources.values()), jobs_from(self.options))
         results = sorted(ran, key=lambda result: result.id)
@@ -53,16 +66,14 @@ class ListedCauses:
             result.tags = ()  # random cases have none, so no tag may describe a cause
         blame_graphs(results, sources, self.pool, 0)
         for entry, failures in listed.items():
-            # A baseline of a few cases has only a few of each cause.
             untested = [
                 replace(each, status=Status.NEW)
                 for each in results
                 if entry.only_tested and entry.describes(each) and each.status is not Status.NEW
                 if not any(tested.selects(sources[each.id].info) for tested in self.known.tested)
             ]
-            for cause in likely_causes([*failures, *untested], results):
-                if cause.group and any(each in failures for each in cause.results):
-                    yield entry, cause.group
+            own, wider = (likely_causes(each, results) for each in (failures, failures + untested))
+            yield _Listed(entry, own, wider)
 
     def _sample(self, op: str) -> Iterator[CaseSource]:
         selection = Selection(ops=[op], valid_only=True)

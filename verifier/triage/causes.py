@@ -2,10 +2,11 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import chain, zip_longest
 
 from tosa_conformance.testcase.case import NEGATIVE
+from tosa_conformance.testcase.traits import AFTER
 from tosa_conformance.verifier.results import Outcome, Result, Status
 from tosa_conformance.verifier.triage.evidence import Evidence
 from tosa_conformance.verifier.triage.graphs import blamed_by_inference, by_suspect
@@ -123,9 +124,9 @@ def _causes_of(symptom: str, failures: Sequence[Result], evidence: Evidence) -> 
         results = [each.result for each in group.sightings] + inferred[group]
         confidence = {result.id: blamed[result.id][1] for result in inferred[group]}
         yield Cause(_title(symptom, group), results, group, confidence)
-    for op, found in by_suspect([each for each in graphs if each.id not in blamed], evidence):
+    for who, found in by_suspect([each for each in graphs if each.id not in blamed], evidence):
         confidence = dict.fromkeys((result.id for result in found), 0.0)
-        yield Cause(f"Graphs with {op}: {symptom}", found, None, confidence)
+        yield Cause(f"{who}: {symptom}, and not traced to an operator", found, None, confidence)
 
 
 def _grouped(sightings: Iterable[Sighting], evidence: Evidence) -> list[Group]:
@@ -140,7 +141,10 @@ def _title(symptom: str, group: Group) -> str:
     kinds = {(each.result.part or each.result).kind for each in group.sightings}
     if len(kinds) == 1 and (kind := kinds.pop()) in _BY_VALUE[1:]:
         symptom += f" ({kind})"
-    who = _listed(group.ops)
+    who, description = _listed(group.ops), group.description
     if group.is_fused:
         who += f" together with {', '.join(group.partners) or 'one of ' + _listed(group.others)}"
-    return f"{who}: {symptom} {group.description}".strip()
+        said = {AFTER + partner for partner in group.partners}
+        traits = tuple(each for each in description.traits if each.words not in said)
+        description = replace(description, traits=traits)
+    return f"{who}: {symptom} {description}".strip()

@@ -1,5 +1,6 @@
 """Describes failures by what they share, as far as the cases that passed bear it out."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from operator import or_
 
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.testcase.case import NEGATIVE
-from tosa_conformance.testcase.traits import WITH_INPUT
+from tosa_conformance.testcase.traits import AFTER, WITH_INPUT
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.triage.sightings import (
     IN_GROUP,
@@ -21,6 +22,7 @@ from tosa_conformance.verifier.triage.sightings import (
 _NAMED = 2  # traits in a title, and signs
 _MOST_KEPT = 0.7  # a trait must rule out the rest of the passing cases
 _LUCK = 0.02
+_SIZE = re.compile("axis of|axis that|longer than|with over")
 _RANK, _TYPE = "at rank ", "for "
 _FAMILIES = {
     "for floats": frozenset(f"for {each}" for each in DType if each.is_float),
@@ -126,11 +128,15 @@ class Evidence:
         return Description(signs, named, tuple(implied), count(*chosen), every_case)
 
 
-def _doubt(trait: Trait) -> float:
+def is_incidental(trait: str) -> bool:
     """Tags and sizes go with a fault more often than they cause it."""
+    return trait.startswith((TAGGED, IN_GROUP, _RANK)) or bool(_SIZE.search(trait))
+
+
+def _doubt(trait: Trait) -> float:
     if trait.words.startswith(TAGGED):
         return 4
-    return 2 if any(word in trait.words for word in ("axis of", "longer", "over ", _RANK)) else 1
+    return 2 if is_incidental(trait.words) else 1
 
 
 def share_with(sign: str, failures: Collection[Sighting]) -> float:
@@ -141,8 +147,12 @@ def shared_signs(failures: Sequence[Sighting]) -> tuple[str, ...]:
     """Those that nearly every failure has, and that are no luck in a good part of them."""
     counts = Counter(sign for each in failures for sign in each.signs)
     telling = Counter(sign for each in failures for sign, tells in each.signs.items() if tells)
-    total = len(failures)
-    shared = [s for s in counts if counts[s] >= 0.9 * total and telling[s] >= 0.3 * total]
+    # The inputs of an operator that follows another are not known.
+    fed = sum(not any(trait.startswith(AFTER) for trait in each.traits) for each in failures)
+    totals = {sign: fed if "an input is" in sign else len(failures) for sign in counts}
+    shared = [
+        s for s, n in totals.items() if counts[s] >= 0.9 * n and telling[s] >= max(1, 0.3 * n)
+    ]
     shared.sort(key=lambda sign: (-counts[sign], -telling[sign], "input" not in sign, sign))
     places = [sign for sign in shared if sign.startswith(("where", "at ", "in the "))]
     return (*[sign for sign in shared if sign not in places][:1], *places[:1])

@@ -10,6 +10,8 @@ from tosa_conformance.verifier.triage.evidence import Evidence, Trait
 from tosa_conformance.verifier.triage.groups import Group
 from tosa_conformance.verifier.triage.sightings import traits_for
 
+_SUSPECTS = 2
+
 
 def blamed_by_inference(
     graphs: Sequence[Result], groups: Sequence[Group], evidence: Evidence
@@ -39,7 +41,9 @@ def _fits(graph: Result, op: str, conditions: Sequence[Trait], partners: Sequenc
 
 def by_suspect(graphs: Sequence[Result], evidence: Evidence) -> Iterator[tuple[str, list[Result]]]:
     """Graphs that nothing explains, under the operator whose graphs fail the most."""
-    while graphs:
+    for _ in range(_SUSPECTS):
+        if not graphs:
+            return
         having = _by_operator(graphs)
 
         def suspicion(op: str, having: dict[str, list[Result]] = having) -> float:
@@ -47,8 +51,10 @@ def by_suspect(graphs: Sequence[Result], evidence: Evidence) -> Iterator[tuple[s
             return failed**2 / (failed + evidence.passing(op, graphs_only=True).count(()))
 
         op = max(having, key=suspicion)
-        yield op, having[op]
+        yield f"Graphs with {op}", having[op]
         graphs = [each for each in graphs if op not in each.traits]
+    if graphs:
+        yield "Other graphs", list(graphs)
 
 
 def _by_operator(graphs: Sequence[Result]) -> dict[str, list[Result]]:

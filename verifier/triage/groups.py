@@ -7,8 +7,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tosa_conformance.core.graph import CONSTANTS
-from tosa_conformance.verifier.triage.evidence import Description, Evidence, share_with
-from tosa_conformance.verifier.triage.sightings import IN_GROUP, Sighting
+from tosa_conformance.verifier.triage.evidence import (
+    Description,
+    Evidence,
+    is_incidental,
+    share_with,
+)
+from tosa_conformance.verifier.triage.sightings import Sighting
 
 # The share of the blur that a division may leave, with signs that differ and without.
 _WITH_SIGNS, _BY_TRAITS_ALONE = 0.95, 0.75
@@ -56,11 +61,13 @@ class Group:
 
 def divided(group: Group, evidence: Evidence) -> list[Group]:
     """Two causes show in that each part has a sharper description than the whole."""
-    if not group.description.passing:
+    if group.is_fused or not group.description.passing:
         return [group]
     found = []
     for halves in _divisions(group.sightings):
         first, second = (Group(each, evidence.describe(each)) for each in halves)
+        if first.description.signs and first.description.signs == second.description.signs:
+            continue
         look_different = _has_own_sign(first, second) or _has_own_sign(second, first)
         blur = _blur(first) + _blur(second) + _COST_OF_A_GROUP
         if blur <= _blur(group) * (_WITH_SIGNS if look_different else _BY_TRAITS_ALONE):
@@ -76,7 +83,7 @@ def _divisions(sightings: Sequence[Sighting]) -> Iterator[tuple[list[Sighting], 
     for each in sightings:
         for mark in (*each.signs, *each.traits):
             having[mark].append(each)
-    marks = sorted(mark for mark in having if not mark.startswith(IN_GROUP))
+    marks = sorted(mark for mark in having if not is_incidental(mark))
     for marked in dict.fromkeys(tuple(having[mark]) for mark in marks):
         if 1 < len(marked) < len(sightings) - 1:
             taken = set(marked)

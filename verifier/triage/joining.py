@@ -7,12 +7,12 @@ from collections.abc import Mapping, Sequence
 from tosa_conformance.core.graph import CONSTANTS
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.testcase.traits import WITH_CONSTANT
-from tosa_conformance.verifier.triage.evidence import Evidence
+from tosa_conformance.verifier.triage.evidence import Evidence, is_incidental
 from tosa_conformance.verifier.triage.groups import Group
 
 _MANY_OPERATORS = 8  # from here on, one cause of a sign is likelier than one for each
 # How alike two groups must be. A small group has many traits by chance, and so seems less alike.
-_STRANGERS, _KIN, _KIN_OF_FEW_CASES = 0.9, 0.8, 0.5
+_STRANGERS, _KIN, _KIN_OF_FEW_CASES = 0.9, 0.85, 0.5
 _FEW_CASES, _FEW_OPERATORS = 3, 2
 
 
@@ -45,7 +45,11 @@ class _Likeness:
         if first.is_fused != group.is_fused:
             return 0
         ops, needed = {each.ops[0] for each in cluster}, _STRANGERS
-        if any(_are_kin(op, group.ops[0]) for op in ops):
+        named = {each for each in first.description.traits if not each.words.startswith("for ")}
+        named = {each for each in named if not is_incidental(each.words)}
+        if named & set(group.description.traits) and (group.is_fused or group.ops[0] in ops):
+            needed = 0.3
+        elif any(_are_kin(op, group.ops[0]) for op in ops):
             is_slight = len(group.sightings) <= _FEW_CASES or group.is_fused
             needed = _KIN_OF_FEW_CASES if is_slight or len(ops) > _FEW_OPERATORS else _KIN
         return max(_cosine(self.profiles[each], self.profiles[group]) for each in cluster) - needed

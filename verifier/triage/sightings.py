@@ -9,6 +9,7 @@ from tosa_conformance.testcase.traits import SEPARATOR, Traits
 from tosa_conformance.verifier.results import Outcome, Result
 
 TAGGED, IN_GROUP = "in cases tagged ", "in the group "
+_KNOCK_ON = "further on in the graph, after its own wrong result"
 _PLAIN_TAGS = {"runtime-input", "negative", "twin", "imported", "model", "chain", "fuzz", "weak"}
 _OPERATOR = re.compile(rf"(?<![a-z])({'|'.join(sorted(OPERATORS, key=len)[::-1])})(?![a-z])", re.I)
 _PARTICULARS = re.compile(r"\S*[\d/]\S*")
@@ -33,7 +34,8 @@ class Sighting:
         if (part := result.part) and part.op in part.traits:
             ops = tuple(part.traits)
             traits = traits_for(result, part.op, part.traits)
-            return cls(result, part.op, traits, _signs(part), ops if len(ops) > 1 else ())
+            signs = _signs(part) if part.outcome is result.outcome else {_KNOCK_ON: True}
+            return cls(result, part.op, traits, signs, ops if len(ops) > 1 else ())
         ops = tuple(operators_of(result))
         return cls.of(result, ops[0]) if len(ops) == 1 else None
 

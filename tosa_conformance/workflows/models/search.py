@@ -71,6 +71,10 @@ class Search:
             found = self._first_failing([layers[:last]])
         self._blame_a_constant()
 
+    def alone(self, position: int) -> Result:
+        """The result of one operator, judged in full."""
+        return self._attempt([position], is_judged=True).result
+
     def _blame_a_constant(self) -> None:
         if not self.cut.layers:  # the whole graph can be folded
             nodes = enumerate(self.cut.main.nodes)
@@ -109,12 +113,12 @@ class Search:
                 self._passed.add(positions)
         return None
 
-    def _attempt(self, positions: Sequence[int]) -> Failure:
+    def _attempt(self, positions: Sequence[int], *, is_judged: bool = False) -> Failure:
         whole, part = self.whole.case, self.cut.part(positions)
         inputs = [self._activations[name] for name in part.main.inputs]
         case_id = f"{whole.id.rpartition('/')[0]}/reproducer"
         info = info_of(case_id, self.cut.main.nodes[positions[-1]].op, part)
-        if self.whole.result.outcome in (Outcome.WRONG, Outcome.PASS):
+        if is_judged or self.whole.result.outcome in (Outcome.WRONG, Outcome.PASS):
             if WHOLE_MODEL in whole.info.tags:
                 return attempt(assess_with_budget(info, Model(part), inputs), self.pool)
             return attempt(assess(info, Model(part), [inputs]), self.pool)
