@@ -146,7 +146,8 @@ def _results(sources: Sequence[CaseSource], pool: Pool, options: RunOptions) -> 
 
 
 def _selected(selection: Selection, chosen: Sequence[CaseSource]) -> dict[str, Any]:
-    tier = max((source.info.tier for source in chosen), key=TIERS.index)
+    twins = {source.info.twin for source in chosen}  # they come along from any tier
+    tier = max((each.info.tier for each in chosen if each.info.id not in twins), key=TIERS.index)
     tags = [*selection.exclude_tags, NEGATIVE] if selection.valid_only else selection.exclude_tags
     plain = replace(selection, tier=tier, claim=Claim(), exclude_tags=list(dict.fromkeys(tags)))
     return Tested(plain).to_table()

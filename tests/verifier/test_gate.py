@@ -65,7 +65,7 @@ def test_what_fails_the_gate(tmp_path):
 
 def test_entries_that_match_nothing_are_reported(tmp_path):
     output = cli("verify", "abs/basic", *expect(tmp_path, "abs/renamed/*"))
-    assert "match no case of this run:\n  abs/renamed/*" in output
+    assert "match no case, in or outside the selection:\n  abs/renamed/*" in output
 
 
 def test_mistakes_in_expectations_and_settings(tmp_path):
@@ -92,11 +92,8 @@ def test_a_new_baseline_keeps_reasons_and_other_cases_and_drops_fixes(tmp_path):
     )
     cli("verify", *SLICE, "--write-baseline", path)
     text = path.read_text()
-    assert (text.count("slice/high_rank/"), text.count("Bug 12"), text.count("abs/x/y")) == (
-        4,
-        1,
-        1,
-    )
+    assert (text.count("Bug 12"), text.count("abs/x/y"), text.count('"slice/*"')) == (1, 1, 0)
+    assert '"slice/high_rank"' in text
     cli("verify", *SLICE, "--expect", path)
     cli("verify", *SLICE[:4], "--write-baseline", path)
     assert "slice" not in path.read_text()

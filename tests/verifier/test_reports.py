@@ -89,6 +89,12 @@ def test_every_view_states_what_was_tested(tmp_path, view):
         assert fact in text
 
 
+def test_a_clean_smoke_run_says_so_though_its_twins_come_from_the_standard_tier(tmp_path):
+    output = cli("verify", "--tier=smoke", "--tag=negative", "--op=reverse,tile,reduce_sum")
+    assert "Tier: smoke" in output
+    assert "This was the smoke tier, a sample, and it shows no conformance." in output
+
+
 def test_markdown_is_added_to_a_step_summary_and_replaces_another_file(reports, tmp_path):
     step, other = (write(tmp_path / name, "Built in 3 s") for name in ("step", "other"))
     for path in step, other:

@@ -103,7 +103,8 @@ def test_another_cause_in_a_listed_operator_still_fails(tmp_path):
         def run(model, inputs, types):
             graph = model.graph.copy()
             for node in graph.nodes():
-                if node.op == "CEIL" and graph.main.tensors[node.inputs[0]].dtype.label in types.split():
+                dtype = graph.main.tensors[node.outputs[0]].dtype
+                if node.op == "CEIL" and dtype.label in types.split():
                     node.op = "FLOOR"
             return tosa.evaluate(tosa.Model(graph), inputs)
     """

@@ -12,7 +12,9 @@ from tosa_conformance.testcase.case import CaseSource
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.gate.expectations import Entry, Expectations
 from tosa_conformance.verifier.results import Result, Status
-from tosa_conformance.verifier.triage.causes import Cause, likely_causes
+from tosa_conformance.verifier.triage.causes import likely_causes
+from tosa_conformance.verifier.triage.evidence import Evidence
+from tosa_conformance.verifier.triage.groups import Group
 from tosa_conformance.verifier.triage.sightings import Sighting
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.blame import blame_graphs
@@ -26,15 +28,13 @@ _LISTED, _OTHERS = 40, 200  # cases that are run for each entry, and for each op
 @dataclass(frozen=True)
 class _Listed:
     entry: Entry
-    own: Sequence[Cause]  # of the cases that it lists
-    # With failures that its file never tested. They may describe it better, but never widen it.
-    wider: Sequence[Cause]
+    whole: Group  # the cases that it lists
+    # Their causes, with failures that its file never tested. Those may narrow it, but not widen it.
+    causes: Sequence[Group]
 
     def explains(self, sighting: Sighting) -> bool:
-        return self.entry.describes(sighting.result) and all(
-            any(cause.group and cause.group.explains(sighting) for cause in causes)
-            for causes in (self.own, self.wider)
-        )
+        is_alike = self.entry.describes(sighting.result) and self.whole.admits(sighting)
+        return is_alike and any(group.explains(sighting) for group in self.causes)
 
 
 class ListedCauses:
@@ -65,6 +65,7 @@ class ListedCauses:
                     listed[entry].append(result)
             result.tags = ()  # random cases have none, so no tag may describe a cause
         blame_graphs(results, sources, self.pool, 0)
+        evidence = Evidence(results)
         for entry, failures in listed.items():
             untested = [
                 replace(each, status=Status.NEW)
@@ -72,8 +73,13 @@ class ListedCauses:
                 if entry.only_tested and entry.describes(each) and each.status is not Status.NEW
                 if not any(tested.selects(sources[each.id].info) for tested in self.known.tested)
             ]
-            own, wider = (likely_causes(each, results) for each in (failures, failures + untested))
-            yield _Listed(entry, own, wider)
+            groups = [
+                cause.group
+                for cause in likely_causes(failures + untested, evidence)
+                if cause.group and any(each in failures for each in cause.results)
+            ]
+            if seen := [each for each in map(Sighting.direct, failures) if each]:
+                yield _Listed(entry, Group(seen, evidence.describe(seen)), groups)
 
     def _sample(self, op: str) -> Iterator[CaseSource]:
         selection = Selection(ops=[op], valid_only=True)

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.core.requirements import Claim
-from tosa_conformance.testcase.case import STRICTER, TIERS, UNSETTLED
+from tosa_conformance.testcase.case import OUTSIDE_TARGET, STRICTER, TIERS, UNSETTLED
 from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.reports.summary import cases
 from tosa_conformance.verifier.results import Outcome, Result, Status
@@ -21,6 +21,11 @@ _FLAGS = {
     "tag": "tags",
     "exclude": "without the ids",
     "exclude_tag": "without the tags",
+}
+_EXCUSES = {
+    UNSETTLED: "the specification does not settle whether the graph is valid",
+    OUTSIDE_TARGET: "the graph lies outside the target",
+    STRICTER: "the case is stricter than the specification",
 }
 _LISTED = 10
 
@@ -124,11 +129,10 @@ def deviations(report: Report) -> list[tuple[str, list[Result]]]:
 def _reason(result: Result) -> str:
     if result.status is Status.KNOWN:
         return " ".join(result.reason.split()) or "Listed without a reason"
-    if result.outcome not in (Outcome.ACCEPTED, Outcome.UNJUDGED):
-        if UNSETTLED in result.tags:
-            return "Tolerated: the specification does not settle whether the graph is valid."
-        if STRICTER in result.tags and result.outcome is not Outcome.UNSUPPORTED:
-            return "Tolerated: the case is stricter than the specification."
+    if result.outcome not in (Outcome.ACCEPTED, Outcome.UNJUDGED, Outcome.UNSUPPORTED):
+        for tag, why in _EXCUSES.items():
+            if tag in result.tags:
+                return f"Tolerated: {why}."
     return f"Tolerated: {MEANINGS[result.outcome][0].lower()}{MEANINGS[result.outcome][1:]}"
 
 

@@ -19,9 +19,8 @@ from tosa_conformance.verifier.triage.sightings import (
     traits_for,
 )
 
-_NAMED = 2  # traits in a title, and signs
 _MOST_KEPT = 0.7  # a trait must rule out the rest of the passing cases
-_LUCK = 0.02
+_LUCK = (0.02, 0.001)  # the chance of an accident that the first trait may leave, and the second
 _SIZE = re.compile("axis of|axis that|longer than|with over")
 _RANK, _TYPE = "at rank ", "for "
 _FAMILIES = {
@@ -111,20 +110,20 @@ class Evidence:
         implied = [trait for trait in candidates if trait.words in said]
         groups = frozenset(t for each in failures for t in each.traits if t.startswith(IN_GROUP))
         siblings, chosen = Trait("", groups), list(implied)
-        while len(chosen) < len(implied) + _NAMED and (before := count(*chosen)):
-            supported = []
+        for luck in _LUCK:
+            before, supported = count(*chosen), []
             for trait in candidates:
                 kept = count(*chosen, trait)
                 # The cases of a group are alike by design, and count as one unless some passed.
                 has_contrast = count(*chosen, siblings, trait) < count(*chosen, siblings)
                 trials = len(failures) if has_contrast else len(groups)
-                if kept <= _MOST_KEPT * before and ((kept + 1) / (before + 2)) ** trials < _LUCK:
+                if kept < _MOST_KEPT * before and ((kept + 1) / (before + 2)) ** trials < luck:
                     supported.append(((kept + 1) * _doubt(trait), trait.words, trait))
             if not supported:
                 break
             chosen.append(min(supported)[2])
         named = tuple(chosen[len(implied) :])
-        every_case = len(failures) > 1 and not count()
+        every_case = len(failures) > 1 and not count() and not any(map(_is_place, signs))
         return Description(signs, named, tuple(implied), count(*chosen), every_case)
 
 
@@ -154,8 +153,12 @@ def shared_signs(failures: Sequence[Sighting]) -> tuple[str, ...]:
         s for s, n in totals.items() if counts[s] >= 0.9 * n and telling[s] >= max(1, 0.3 * n)
     ]
     shared.sort(key=lambda sign: (-counts[sign], -telling[sign], "input" not in sign, sign))
-    places = [sign for sign in shared if sign.startswith(("where", "at ", "in the "))]
+    places = [sign for sign in shared if _is_place(sign)]
     return (*[sign for sign in shared if sign not in places][:1], *places[:1])
+
+
+def _is_place(sign: str) -> bool:
+    return sign.startswith(("where", "at ", "in the "))
 
 
 def _shared_traits(failures: Sequence[Sighting]) -> Iterator[Trait]:

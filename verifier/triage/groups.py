@@ -49,13 +49,15 @@ class Group:
         return all(each.fused for each in self.sightings)
 
     def explains(self, other: Sighting) -> bool:
+        has_partners = all(partner in other.fused for partner in self.partners)
+        is_placed_alike = other.op in self.ops and bool(other.fused) == self.is_fused
+        return is_placed_alike and has_partners and self.admits(other)
+
+    def admits(self, other: Sighting) -> bool:
         """How far a result is off depends on its data, so only the last sign must be there."""
-        return (
-            other.op in self.ops
-            and bool(other.fused) == self.is_fused
-            and all(partner in other.fused for partner in self.partners)
-            and all(each.holds_for(other.traits) for each in self.description.conditions)
-            and all(sign in other.signs for sign in self.description.signs[-1:])
+        has_sign = all(sign in other.signs for sign in self.description.signs[-1:])
+        return has_sign and all(
+            each.holds_for(other.traits) for each in self.description.conditions
         )
 
 
