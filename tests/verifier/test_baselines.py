@@ -190,8 +190,10 @@ def test_a_pattern_says_nothing_of_cases_that_were_not_tested(known):
     verify("abs/ranks", *EXPECT, wrong="float16 float32", code=1)
 
 
-@pytest.mark.parametrize("command", ["--write-baseline", "--prune-baseline"])
-@pytest.mark.parametrize("is_typed", [True, False])
+@pytest.mark.parametrize(
+    ("command", "is_typed"),
+    [("--write-baseline", False), ("--prune-baseline", False), ("--prune-baseline", True)],
+)
 def test_a_narrower_run_changes_only_its_own_cases(known, command, is_typed):
     if is_typed:
         write(known, '[[expect]]\ncases = "abs/ranks/dtype=f16*"\noutcome = "wrong"\nreason = "B"')

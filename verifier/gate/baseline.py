@@ -51,7 +51,7 @@ def write_baseline(path: Path, run: Run) -> int:
     """
     edition, exists = run.tested.selection.edition, path.is_file()
     old = read_expectations(path) if exists else ExpectationFile(path, edition, [], [], [])
-    revision, new = _Revision(old, run), []
+    revision, new = _Revision(old, run, trusts_typed_globs=False), []
     for result in run.results:
         listings = list(revision.previous.matching(result.id))
         read = [each for each in listings if not each.entry.reason.endswith(_UNREAD)]
@@ -83,7 +83,7 @@ def write_baseline(path: Path, run: Run) -> int:
 def prune_baseline(path: Path, run: Run) -> int:
     """Take the cases that now pass out of a file, and return how many there are. It adds none."""
     old = read_expectations(path)
-    revision, fixed = _Revision(old, run), set()
+    revision, fixed = _Revision(old, run, trusts_typed_globs=True), set()
     for result in run.results:
         listings = revision.previous.listings_of(result)
         same = next((each for each in listings if each.entry.describes(result)), None)
@@ -107,7 +107,9 @@ def prune_baseline(path: Path, run: Run) -> int:
 class _Revision:
     """Which entry each case must have, and which of a file's globs no longer say so."""
 
-    def __init__(self, old: ExpectationFile, run: Run) -> None:
+    def __init__(self, old: ExpectationFile, run: Run, *, trusts_typed_globs: bool) -> None:
+        """`trusts_typed_globs`: one that a result contradicts still holds for what did not run."""
+        self.trusts_typed_globs = trusts_typed_globs
         self.old, self.run, self.previous = old, run, Expectations([old])
         self.owners: dict[str, Entry | None] = dict.fromkeys(result.id for result in run.results)
         self.outdated: set[tuple[Entry, str]] = set()
@@ -159,7 +161,13 @@ class _Revision:
 
     def _old_entry(self, case: CaseSource) -> Entry | None:
         """A typed glob is not kept for the sake of cases that the backend does not claim."""
-        listings = self.previous.listings_of(case)
+        listings = [
+            each
+            for each in self.previous.listings_of(case)
+            if each.entry.only_tested
+            or self.trusts_typed_globs
+            or (each.entry, each.glob) not in self.outdated
+        ]
         claim = self.run.tested.selection.claim
         if listings and (listings[0].entry.only_tested or claim.covers(case.requirements)):
             return listings[0].entry
