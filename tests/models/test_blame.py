@@ -105,6 +105,8 @@ def test_the_page_charts_each_layer(models, tmp_path):
     cli(*words, "--html", "r.html", cwd=tmp_path, code=1)
     dom = (tmp_path / "r.html").read_text()
     assert len(re.findall(r'class="layer\b', dom)) == 18
+    assert ">RECIPROCAL: wrong" in dom
+    assert "not traced" not in dom
     assert 'class="layer blamed" title="RECIPROCAL t52: ' in dom
 
 

@@ -12,7 +12,7 @@ from tosa_conformance.generators.models.layers import CutModel
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.assess import assess
-from tosa_conformance.testcase.case import CaseSource, Verdict
+from tosa_conformance.testcase.case import WHOLE_MODEL, CaseSource, Verdict
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.triage.causes import likely_causes
@@ -34,7 +34,10 @@ def blame_graphs(
     if pool.spec.is_recorded or not any(len(each.traits) > 1 for each in failures):
         return
     deadline = time.monotonic() + max(_LEAST_SECONDS, _SHARE_OF_RUN * run_seconds)
-    evidence, untried = Evidence(results), {each.id: each for each in failures if not each.layers}
+    evidence, untried = (
+        Evidence(results),
+        {each.id: each for each in failures if WHOLE_MODEL not in each.tags},
+    )
     for size in _ROUNDS:
         if time.monotonic() > deadline or not (doubtful := _doubtful(failures, untried, evidence)):
             return
@@ -65,6 +68,8 @@ def _doubtful(
 @standard_arithmetic()
 def failing_part(result: Result, source: CaseSource, pool: Pool, seconds: float) -> Result | None:
     """The result of the fewest operators of a graph that fail alike, with their traits alone."""
+    if result.outcome is Outcome.TIMEOUT and seconds < _FEW_ATTEMPTS * pool.timeout:
+        return None
     case = source.load()
     graph = case.model.graph
     has_state = len(case.invocations) > 1 or case.model.signature.variables

@@ -9,7 +9,7 @@ from operator import or_
 
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.testcase.case import NEGATIVE
-from tosa_conformance.testcase.traits import AFTER, WITH_INPUT
+from tosa_conformance.testcase.traits import WITH_INPUT
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.triage.sightings import (
     IN_GROUP,
@@ -108,7 +108,7 @@ class Evidence:
         candidates = list(_shared_traits(failures))
         said = {WITH_INPUT + sign.partition("an input is ")[2] for sign in signs}
         implied = [trait for trait in candidates if trait.words in said]
-        groups = frozenset(t for each in failures for t in each.traits if t.startswith(IN_GROUP))
+        groups = frozenset(each.group for each in failures)
         siblings, chosen = Trait("", groups), list(implied)
         for luck in _LUCK:
             before, supported = count(*chosen), []
@@ -146,8 +146,7 @@ def shared_signs(failures: Sequence[Sighting]) -> tuple[str, ...]:
     """Those that nearly every failure has, and that are no luck in a good part of them."""
     counts = Counter(sign for each in failures for sign in each.signs)
     telling = Counter(sign for each in failures for sign, tells in each.signs.items() if tells)
-    # The inputs of an operator that follows another are not known.
-    fed = sum(not any(trait.startswith(AFTER) for trait in each.traits) for each in failures)
+    fed = sum(each.is_fed_directly for each in failures)
     totals = {sign: fed if "an input is" in sign else len(failures) for sign in counts}
     shared = [
         s for s, n in totals.items() if counts[s] >= 0.9 * n and telling[s] >= max(1, 0.3 * n)

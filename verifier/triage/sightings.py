@@ -2,10 +2,10 @@
 
 import re
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from tosa_conformance.ops import OPERATORS
-from tosa_conformance.testcase.traits import SEPARATOR, Traits
+from tosa_conformance.testcase.traits import AFTER, SEPARATOR, Traits
 from tosa_conformance.verifier.results import Outcome, Result
 
 TAGGED, IN_GROUP = "in cases tagged ", "in the group "
@@ -24,6 +24,15 @@ class Sighting:
     signs: dict[str, bool]  # as `signs_of` gives them; or what the backend said
     fused: tuple[str, ...] = ()  # the operators that fail only together, with `op` the last
 
+    @cached_property
+    def is_fed_directly(self) -> bool:
+        """The inputs of an operator that follows another are not known."""
+        return not any(trait.startswith(AFTER) for trait in self.traits)
+
+    @cached_property
+    def group(self) -> str:
+        return IN_GROUP + self.result.id.rpartition("/")[0]
+
     @classmethod
     def of(cls, result: Result, op: str) -> "Sighting":
         return cls(result, op, traits_for(result, op), _signs(result))
@@ -37,6 +46,8 @@ class Sighting:
             signs = _signs(part) if part.outcome is result.outcome else {_KNOCK_ON: True}
             return cls(result, part.op, traits, signs, ops if len(ops) > 1 else ())
         ops = tuple(operators_of(result))
+        if result.tensor and result.op in ops:  # a model whose layer is named
+            return cls.of(result, result.op)
         return cls.of(result, ops[0]) if len(ops) == 1 else None
 
 
