@@ -23,6 +23,7 @@ from tosa_conformance.workflows.shrink import Failure
 
 _CONVINCING = 0.9  # if this share of the graphs with a known fault's traits fail, it explains them
 _ROUNDS = [16 << n for n in range(7)]  # how many are cut up before the failures are grouped again
+_FEW_ATTEMPTS = 4
 _LEAST_SECONDS, _SHARE_OF_RUN = 30, 0.15
 
 
