@@ -130,7 +130,8 @@ def run_cases(
         results = [gate.results[case_id] for case_id in shard if case_id in gate.results]
         if options.blame:
             options.blame(results, shard, pool, (datetime.now(UTC) - started).total_seconds())
-        report = Report(header, results, expectations.stale_globs(cases.sources, cases.catalogue))
+        stale = expectations.stale_globs(cases.sources, cases.catalogue, is_whole_run=cases.whole)
+        report = Report(header, results, stale)
         writer.finish(report)
     return report
 

@@ -70,7 +70,8 @@ def gated_again(report: Report, options: Options, catalogue: Catalogue) -> Repor
     gone = len(report.results) - len(results)  # they stood only for another baseline's lost ground
     header = replace(header, cases=header.cases - gone, outside_claim=header.outside_claim + gone)
     header = replace(header, gated_edition=gate.edition)
-    return Report(header, results, expectations.stale_globs((), catalogue))
+    stale = expectations.stale_globs((), catalogue, is_whole_run=header.whole)
+    return Report(header, results, stale)
 
 
 def update_baseline(report: Report, options: Options, catalogue: Catalogue) -> str:

@@ -22,6 +22,7 @@ Catalogue: TypeAlias = Callable[[Selection], Sequence[CaseSource]]
 FORMAT_VERSION = 2
 LATEST = "latest"
 SCHEMA_FILE = Path(__file__).with_name("expectations.schema.json")
+_LOOKED_UP = 100  # whole ids
 _FAILURES = [outcome for outcome in Outcome if outcome is not Outcome.PASS]
 
 
@@ -202,8 +203,13 @@ class Expectations:
         found = self.matching(case.info.id)
         return [each for each in found if each.file.applies(each.entry, each.glob, case)]
 
-    def stale_globs(self, selected: Sequence[CaseSource], catalogue: Catalogue) -> list[str]:
-        """The typed globs that match no case, in or outside the selection."""
+    def stale_globs(
+        self, selected: Sequence[CaseSource], catalogue: Catalogue, *, is_whole_run: bool
+    ) -> list[str]:
+        """The typed globs that match no case, in or outside the selection.
+
+        A partial run passes over those that it would take long to look up.
+        """
 
         def meet(sources: Sequence[CaseSource]) -> None:
             for source in sources:
@@ -211,13 +217,16 @@ class Expectations:
 
         if self._unmatched:
             meet(selected)
-        if self._unmatched:
-            groups = {
-                "/".join(glob.split("/")[:2]) if is_whole_id(glob) else glob
-                for glob in self._unmatched
-            }
+        doubtful = list(self._unmatched)
+        if not is_whole_run:
+            has_many_ids = sum(map(is_whole_id, doubtful)) > _LOOKED_UP
+            slow = (
+                g for g in doubtful if operator_part(g) == "*" or (has_many_ids and is_whole_id(g))
+            )
+            doubtful = sorted(set(doubtful).difference(slow))
+        if groups := {"/".join(g.split("/")[:2]) if is_whole_id(g) else g for g in doubtful}:
             meet(catalogue(Selection(sorted(groups), tier=TIERS[-1])))
-        return list(self._unmatched)
+        return [glob for glob in doubtful if glob in self._unmatched]
 
     def baseline_runs_of(self, case: CaseSource | Result) -> list[Tested]:
         """The runs behind the baseline that had this case, unless the backend declined it.
