@@ -10,7 +10,7 @@ from tosa_conformance.testcase.case import TIERS, CaseInfo
 from tosa_conformance.testcase.traits import Traits
 
 MESSAGE_LIMIT = 4000
-_LEAST = Requirements(VERSIONS[0], LEVELS[0], ANY_PROFILE)
+LEAST_REQUIREMENTS = Requirements(VERSIONS[0], LEVELS[0], ANY_PROFILE)
 
 
 def shortened(text: str) -> str:
@@ -81,7 +81,7 @@ class Result:
     # What a baseline needs to know of a case, to tell whether its runs had it.
     tier: str = TIERS[0]
     opt_in: str | None = None
-    requirements: Requirements = field(default=_LEAST, repr=False)
+    requirements: Requirements = field(default=LEAST_REQUIREMENTS, repr=False)
     traits: Traits = field(default_factory=dict, repr=False)
     part: "Result | None" = field(default=None, repr=False)  # the smallest that fails by itself
 

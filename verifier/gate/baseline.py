@@ -67,8 +67,6 @@ def write_baseline(path: Path, run: Run) -> int:
     count = sum(entry is not None for entry in revision.owners.values())
 
     document, pieces = revision.spelled_out()
-    for key in "tested", "declined":
-        document.pop(key, None)
     document["format_version"] = FORMAT_VERSION
     document["edition"] = max(edition, old.edition) if old.edition else LATEST
     for each in _all_tested(old.tested, run.tested, run.claim):
@@ -96,8 +94,6 @@ def prune_baseline(path: Path, run: Run) -> int:
     regained = {r.id for r in run.results if r.outcome is Outcome.PASS}.intersection(old.declined)
     if fixed or regained:
         document, pieces = revision.spelled_out()
-        for key in "tested", "declined":
-            document.pop(key, None)
         pieces += [new_table("[[tested]]", each.to_table(), _ABOUT_TESTED) for each in old.tested]
         pieces.append(_declined_table(set(old.declined) - regained))
         write_text(path, joined([tomlkit.dumps(document), *pieces]))
@@ -111,16 +107,19 @@ class _Revision:
         """`trusts_typed_globs`: one that a result contradicts still holds for what did not run."""
         self.trusts_typed_globs = trusts_typed_globs
         self.old, self.run, self.previous = old, run, Expectations([old])
+        self.widened = replace(old, tested=[*old.tested, run.tested])  # with this run in its scope
         self.owners: dict[str, Entry | None] = dict.fromkeys(result.id for result in run.results)
         self.outdated: set[tuple[Entry, str]] = set()
         self.new_entries: list[Entry] = []  # the most urgent first
 
     def spelled_out(self) -> tuple[tomlkit.TOMLDocument, list[str]]:
-        """The file without its entries, and the text of each entry as it must now be."""
+        """The file without its tables, and the text of each entry as it must now be."""
         path = self.old.path
         document = tomlkit.parse(path.read_text("utf-8-sig") if path.is_file() else "")
         added, pieces = self._added_globs(), []
         tables = document.pop("expect", ())
+        for key in "tested", "declined":
+            document.pop(key, None)
         for table, (entry, globs) in zip(tables, self.old.entries, strict=True):
             kept = [glob for glob in globs if (entry, glob) not in self.outdated]
             pieces.append(edited(as_table(table), kept + added.pop(entry, [])))
@@ -137,12 +136,15 @@ class _Revision:
                     cases.append(source)
                     self.owners[source.info.id] = self._old_entry(source)
         waiting = {case.info.id: case for case in cases if not self._is_settled(case)}
-        runs = [*self.old.tested, self.run.tested]
         whole = defaultdict(list)
         for case_id, case in list(waiting.items()):
             entry = self.owners[case_id]
             # A twin may have run though the selection does not have it.
-            if entry and entry.only_tested and not any(run.had(case) for run in runs):
+            if (
+                entry
+                and entry.only_tested
+                and not any(run.had(case) for run in self.widened.tested)
+            ):
                 whole[entry].append(case_id)
                 del waiting[case_id]
         globs = Patterns(self.owners).covering(waiting, lambda entry: entry.only_tested)
@@ -151,11 +153,10 @@ class _Revision:
     def _is_settled(self, case: CaseSource | Result) -> bool:
         """Whether the globs that stay say all that must be said of it."""
         entry = self.owners[case.info.id]
-        runs = [*self.old.tested, self.run.tested]
         return entry is None or any(
             each.entry == entry
             and (entry, each.glob) not in self.outdated
-            and replace(self.old, tested=runs).applies(entry, each.glob, case)
+            and self.widened.applies(entry, each.glob, case)
             for each in self.previous.matching(case.info.id)
         )
 

@@ -12,10 +12,10 @@ from typing import IO, Any, Self
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.core.requirements import LEVELS, PROFILES, VERSIONS, Claim, Requirements
+from tosa_conformance.core.requirements import VERSIONS, Claim, Requirements
 from tosa_conformance.formats.text import check_schema, check_version, read_json, write_text
 from tosa_conformance.verifier.reports.report import Header, Report
-from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.results import LEAST_REQUIREMENTS, Outcome, Result, Status
 
 FORMAT_VERSION = 2
 SCHEMA_FILE = Path(__file__).with_name("report.schema.json")
@@ -171,8 +171,8 @@ def _header(data: Any, place: str) -> Header:
 def _result(data: dict[str, Any], place: str) -> Result:
     values = _fields_of(Result, data | {"part": None})
     values["traits"] = {op: sys.intern(text) for op, text in data.get("traits", {}).items()}
-    least = {"version": data.get("version", VERSIONS[0]), "level": LEVELS[0]}
-    needs = data.get("requirements", least | {"any_of": [[each] for each in PROFILES]})
+    version = data.get("version", VERSIONS[0])
+    needs = data.get("requirements") or LEAST_REQUIREMENTS.to_json() | {"version": version}
     try:
         values["requirements"] = Requirements.from_json(needs)
     except InputError as error:

@@ -8,6 +8,7 @@ from functools import reduce
 from operator import or_
 
 from tosa_conformance.core.dtypes import DType
+from tosa_conformance.core.limits import MAX_RANK
 from tosa_conformance.testcase.case import NEGATIVE
 from tosa_conformance.testcase.traits import WITH_INPUT
 from tosa_conformance.verifier.results import Outcome, Result
@@ -111,11 +112,11 @@ class Evidence:
         groups = frozenset(each.group for each in failures)
         siblings, chosen = Trait("", groups), list(implied)
         for luck in _LUCK:
-            before, supported = count(*chosen), []
+            before, all_siblings, supported = count(*chosen), count(*chosen, siblings), []
             for trait in candidates:
                 kept = count(*chosen, trait)
                 # The cases of a group are alike by design, and count as one unless some passed.
-                has_contrast = count(*chosen, siblings, trait) < count(*chosen, siblings)
+                has_contrast = count(*chosen, siblings, trait) < all_siblings
                 trials = len(failures) if has_contrast else len(groups)
                 if kept < _MOST_KEPT * before and ((kept + 1) / (before + 2)) ** trials < luck:
                     supported.append(((kept + 1) * _doubt(trait), trait.words, trait))
@@ -170,7 +171,7 @@ def _shared_traits(failures: Sequence[Sighting]) -> Iterator[Trait]:
         names = ", ".join(each.removeprefix(_TYPE) for each in types)
         wider.append(Trait(_TYPE + names, frozenset(types)))
     if len(ranks) > 1:
-        wider.append(_ranks(f"{min(ranks)} and above", range(min(ranks), 33)))
+        wider.append(_ranks(f"{min(ranks)} and above", range(min(ranks), MAX_RANK + 1)))
         wider.append(_ranks(f"{max(ranks)} and below", range(max(ranks) + 1)))
     yield from (trait for trait in wider if all(map(trait.holds_for, distinct)))
     for words in frozenset.intersection(*distinct):

@@ -11,6 +11,7 @@ from tosa_conformance.generators.models.layers import CutModel, Layer
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.assess import assess_with_budget
 from tosa_conformance.testcase.case import WHOLE_MODEL, Case, CaseSource, Verdict
+from tosa_conformance.verifier.gate.status import NO_FAULT
 from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
 from tosa_conformance.verifier.results import Outcome, Result, shortened
 from tosa_conformance.verifier.workers.pool import Pool
@@ -21,7 +22,6 @@ from tosa_conformance.workflows.options import Options
 from tosa_conformance.workflows.shrink import Failure, attempt, shrunk
 
 _SHRINK_SECONDS = 10
-_FINE = (Outcome.PASS, Outcome.ACCEPTED, Outcome.UNJUDGED)
 _WHAT = {
     Outcome.WRONG: "is wrong",
     Outcome.CRASH: "crashes",
@@ -42,15 +42,15 @@ class Examiner:
         whole = attempt(source.load(), self.pool)
         result = replace(whole.result, outputs=None)
         if self.pool.spec.is_recorded:
-            return result if result.outcome in _FINE else self._from_cut_cases(result)
+            return result if result.outcome in NO_FAULT else self._from_cut_cases(result)
         cut = CutModel(whole.case.model.graph)
         errors = _errors(whole, cut, self.pool)
         result.layers = [each.to_json() for each in errors] or None
-        if result.outcome in _FINE and not errors:
+        if result.outcome in NO_FAULT and not errors:
             return result
         search = _searched(whole, cut, errors, self.pool)
         found = search.failure.result if search.failure else result
-        if found.outcome in _FINE:
+        if found.outcome in NO_FAULT:
             return result
         if result.outcome is Outcome.PASS or result.kind == OVER_BUDGET:
             # A part that breaks the specification is wrong, whatever becomes of the budget.
