@@ -1,0 +1,25 @@
+# What the scripts of this folder share. Each sets `name` to its backend's, and then sources this.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+backends=$(realpath -m "${TOSA_BACKENDS:-.venv-backends}")
+env=$backends/$name
+known=verifier/backends/${name//-/_}/known
+arguments=("$@")
+status=0
+
+# The layers and graphs of edition 2. With --shard, a sample of them that is the same every time.
+networks=(--tag={fast-path,lanes,long-axis,network-layer,idiom,near-miss,pair,random-graph})
+
+install() {  # arguments for pip
+  [[ -x $env/bin/tosa-conformance ]] || { python3 -m venv "$env" && "$env/bin/pip" install "$@"; }
+}
+
+install_mlir_21() {
+  mlir_21=$backends/llvm21/bin/mlir-opt
+  [[ -x $mlir_21 ]] || micromamba create -y -p "$backends/llvm21" -c conda-forge mlir=21.1.8
+}
+
+verify() {  # the name of the report, and arguments for `verify`
+  "$env/bin/tosa-conformance" verify --backend "$name" --report "output/reports/$1.jsonl" \
+    "${@:2}" "${arguments[@]}" || status=$?
+}
