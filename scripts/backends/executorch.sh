@@ -1,18 +1,12 @@
 #!/usr/bin/env bash
 # Installs ExecuTorch and runs both routes in both layouts. Arguments go on to `verify`.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
-venv=${TOSA_BACKENDS:-.venv-backends}/executorch
-
-if [ ! -x "$venv/bin/tosa-conformance" ]; then
-  python3 -m venv "$venv"
-  # Later releases of ExecuTorch require a CUDA build of PyTorch.
-  "$venv/bin/pip" install torch==2.13.0 executorch==1.4.1 torchao==0.18.0 tosa-tools==2026.5.0 -e .
-fi
+name=executorch
+source "$(dirname "$0")/common.bash"
+install -e '.[executorch]'
 
 # Every case is exported and compiled by itself, so each run takes a selection.
 windows=(
-  {conv2d,depthwise_conv2d,transpose_conv2d}/bias/dtype=f32,bc=1
+  {conv2d,depthwise_conv2d,transpose_conv2d}/bias/dtype=f32,bc=oc
   {avg,max}_pool2d/many_channels/dtype=f32,c=33
 )
 channels_last=(
@@ -40,15 +34,14 @@ portable=(
   '*/lines/dtype=f32*' '*/data_set/dtype=f32*' 'tile/repeat/dtype='{bool,i8,bf16}',*'
 )
 
-known=verifier/backends/executorch/known-portable
-status=0
-verify() {
-  "$venv/bin/tosa-conformance" verify --backend executorch \
-    --backend-option "route=$1" --backend-option "layout=$2" \
-    --report "output/reports/executorch-$1-$2.jsonl" "${@:3}" || status=$?
+run() {  # route, layout, the rest of the report's name, selection
+  verify "executorch-$1-$2$3" --backend-option "route=$1" --backend-option "layout=$2" \
+    --expect "$known-$1-$2.toml" "${@:4}"
 }
-verify portable contiguous --expect $known-contiguous.toml "${portable[@]}" "$@"
-verify portable channels-last --expect $known-channels-last.toml "${channels_last[@]}" "$@"
-verify arm contiguous "${arm[@]}" "$@"
-verify arm channels-last "${channels_last[@]}" "$@"
+run portable contiguous '' "${portable[@]}"
+run portable channels-last '' "${channels_last[@]}"
+run arm contiguous '' "${arm[@]}"
+run arm channels-last '' "${channels_last[@]}"
+run arm contiguous -networks "${networks[@]}" --shard 1/12
+run portable contiguous -networks "${networks[@]}" --shard 2/14
 exit $status

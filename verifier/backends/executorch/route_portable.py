@@ -1,4 +1,4 @@
-"""ExecuTorch's own runtime, with its portable kernels and no delegate."""
+"""ExecuTorch's own runtime, with the portable and optimised kernels of its wheel, and no delegate."""
 
 import re
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ from executorch.runtime import Runtime
 
 from tosa_conformance.verifier.backend import Unsupported
 
-# NotSupported, InvalidArgument and OperatorMissing. PyTorch has accepted the program by now, so
-# an invalid argument is one that a kernel does not handle, such as tensors in different layouts.
-_DECLINED = re.compile(r"\b0x:?(10|12|14)\b")
+# NotSupported, NotImplemented, InvalidArgument, InvalidType and OperatorMissing. PyTorch has
+# accepted the program by now, so an invalid argument is one that a kernel does not handle.
+_DECLINED = re.compile(r"\b0x:?1[0-4]\b")
 
 
 class Route:

@@ -8,16 +8,14 @@ import numpy as np
 import torch
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.graph import Block, Node
 from tosa_conformance.verifier.backend import Unsupported
 from tosa_conformance.verifier.backends.executorch.torch_ops import (
     TORCH_DTYPES,
     TRANSLATIONS,
     Translation,
-    Use,
-    need,
 )
 from tosa_conformance.verifier.backends.executorch.torch_windows import WINDOW_TRANSLATIONS
+from tosa_conformance.verifier.backends.translation import Source, Use, need
 
 _TRANSLATIONS = TRANSLATIONS | WINDOW_TRANSLATIONS
 _FROM_NUMPY = {dtype.storage: in_torch for dtype, in_torch in TORCH_DTYPES.items()}
@@ -59,42 +57,39 @@ class GraphModule(torch.nn.Module):  # type: ignore[misc]
     convolutions are part of the module even where the graph has them as inputs.
     """
 
-    def __init__(self, block: Block, inputs: Sequence[Array]) -> None:
+    def __init__(self, source: Source) -> None:
         super().__init__()
-        self.block = block
-        self.known = dict(zip(block.inputs, inputs, strict=True))
+        self.block = block = source.block
+        self.known = dict(zip(block.inputs, source.inputs, strict=True)) | source.constants
         self.constants: dict[str, str] = {}
         self.steps: list[_Step] = []
         try:
-            for node in block.nodes:
-                self._add(node)
+            for node in source.operators():
+                need(node.op in _TRANSLATIONS, node.op)
+                self._add(Use(source, node))
             self._choose_arguments()
             self(*self.arguments)  # tells what PyTorch refuses from what a compiler fails on
         except (RuntimeError, ValueError, IndexError, TypeError) as error:
             raise Unsupported(f"PyTorch cannot express the graph: {error}") from None
+        for step in self.steps:
+            step.use.decline_the_rest()
 
-    def _add(self, node: Node) -> None:
-        need(len(node.outputs) == 1, "only operators with one output translate")
-        if node.op in ("CONST", "CONST_SHAPE"):
-            self.known[node.outputs[0]] = node.attributes["values"]
-            return
-        need(node.op in _TRANSLATIONS, f"no translation of {node.op}")
-        use, translation = Use(self.block, node), _TRANSLATIONS[node.op]
-        count = translation.tensors or len(node.inputs)
-        need(len(node.inputs) == count + translation.constants, "no translation of these operands")
-        need(use.dtype in translation.dtypes, f"no translation of {node.op} on {use.dtype}")
-        operands = node.inputs[:count]
-        weights = node.inputs[1:3] if translation.relay else []
-        for tensor in (self.block.tensors[name] for name in operands + weights + node.outputs):
-            need(tensor.dtype in TORCH_DTYPES, f"no translation of {tensor.dtype}")
-        propagates = use.attributes.get("nan_mode", "PROPAGATE") == "PROPAGATE"
-        need(propagates or not use.dtype.is_float, "PyTorch always propagates NaN")
-        if node.op == "TILE":
+    def _add(self, use: Use) -> None:
+        translation = _TRANSLATIONS[use.op]
+        count = translation.tensors or len(use.types)
+        need(len(use.types) == count + translation.constants, "this number of operands")
+        need(use.dtype in translation.dtypes, f"{use.op} on {use.dtype}")
+        operands = [use.operand(position) for position in range(count)]
+        weights = [use.operand(1), use.operand(2)] if translation.relay else []
+        for tensor in (self.block.tensors[name] for name in [*operands, *weights, use.output]):
+            need(tensor.dtype in TORCH_DTYPES, str(tensor.dtype))
+        use.need_nan_mode("PROPAGATE")
+        if use.op == "TILE":
             operands = [self._without_leading_ones(operands[0])]
         for name in set(operands) & self.known.keys() - set(self.block.inputs):
             self.constants[name] = self._buffer(self.known[name])
         if translation.relay:
-            need(self.known.keys() >= set(weights), "computed weights do not translate")
+            need(self.known.keys() >= set(weights), "computed weights")
             relaid = translation.relay(use, *(self.known[name] for name in weights))
             weights = list(map(self._buffer, relaid))
         self.steps.append(_Step(use, translation, operands, weights))
@@ -113,14 +108,14 @@ class GraphModule(torch.nn.Module):  # type: ignore[misc]
         return producer.inputs[0] if after == (1,) * (len(after) - len(before)) + before else name
 
     def _choose_arguments(self) -> None:
-        computed = {step.use.node.outputs[0] for step in self.steps}
+        computed = {step.use.output for step in self.steps}
         need(computed >= set(self.block.outputs), "an output that no operator computes")
         images = [step for step in self.steps if step.translation.image]
         others = [step for step in self.steps if not step.translation.image]
         read = {name for step in self.steps for name in step.operands}
         self.argument_names = [name for name in self.block.inputs if name in read]
         # The values that are held with channels first.
-        self.images = {name for step in images for name in step.use.node.outputs} | (
+        self.images = {step.use.output for step in images} | (
             set(self.argument_names) - {name for step in others for name in step.operands}
         )
         tensors = {name: to_torch(self.known[name]) for name in self.argument_names}
@@ -135,7 +130,7 @@ class GraphModule(torch.nn.Module):  # type: ignore[misc]
         values = {name: getattr(self, buffer) for name, buffer in self.constants.items()}
         values |= dict(zip(self.argument_names, arguments, strict=True))
         for step in self.steps:
-            image, declared = step.translation.image, step.use.output
+            image, declared = step.translation.image, step.use.result
             turn = _channels_first if image else _channels_last
             operands = [
                 values[name] if image == (name in self.images) else turn(values[name])
@@ -147,9 +142,9 @@ class GraphModule(torch.nn.Module):  # type: ignore[misc]
             need(
                 (result.dtype, (shape[0], *shape[2:], shape[1]) if image else shape)
                 == (TORCH_DTYPES[declared.dtype], declared.shape),
-                f"PyTorch infers another result than {declared}",
+                f"the error of the result {declared}",
             )
-            values[step.use.node.outputs[0]] = result
+            values[step.use.output] = result
         return tuple(values[name] for name in self.block.outputs)
 
     def results(self, outputs: Sequence[Any]) -> list[Array]:

@@ -6,9 +6,8 @@ from typing import Any, TypeAlias
 
 import torch
 
-from tosa_conformance.core.dtypes import Array, DType, Shape
-from tosa_conformance.core.graph import Block, Node, Tensor
-from tosa_conformance.verifier.backend import Unsupported
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.verifier.backends.translation import Use, need
 
 TORCH_DTYPES = {
     DType.BOOL: torch.bool,
@@ -27,49 +26,21 @@ NUMBERS = INTEGERS | FLOATS
 ANY = NUMBERS | BOOL
 
 
-def need(condition: object, otherwise: str) -> None:
-    if not condition:
-        raise Unsupported(otherwise)
+def sizes(use: Use, position: int, length: int) -> list[int]:
+    return _unsigned(use.constant(position, DType.SHAPE).tolist(), length)
 
 
-class Use:
-    """A node, with what PyTorch takes as plain arguments instead of tensors."""
-
-    def __init__(self, block: Block, node: Node) -> None:
-        self.block, self.node, self.attributes = block, node, node.attributes
-        self.inputs: list[Tensor] = [block.tensors[name] for name in node.inputs]
-        self.output = block.tensors[node.outputs[0]]
-        self.dtype, self.rank = self.inputs[0].dtype, len(self.inputs[0].shape)
-
-    def constant(self, position: int, dtype: DType, shape: Shape) -> Array:
-        producer = self.block.producer(self.node.inputs[position])
-        if producer is None or producer.op not in ("CONST", "CONST_SHAPE"):
-            raise Unsupported(f"PyTorch needs input {position} of {self.node.op} as a constant")
-        wanted = Tensor(dtype, shape)
-        need(self.inputs[position] == wanted, f"only {wanted} translates as input {position}")
-        return dtype.widen(producer.attributes["values"])
-
-    def scalar(self, position: int, dtype: DType | None = None) -> Any:
-        return self.constant(position, dtype or self.dtype, (1,)).item()
-
-    def sizes(self, position: int, length: int) -> list[int]:
-        return _unsigned(self.constant(position, DType.SHAPE, (length,)).tolist())
-
-    def ints(self, name: str, length: int) -> list[int]:
-        need(len(self.attributes[name]) == length, f"only {length} values translate as {name}")
-        return _unsigned(self.attributes[name])
-
-    @property
-    def axis(self) -> int:
-        need(self.rank, "PyTorch gives a scalar an axis")
-        return _unsigned([self.attributes["axis"]])[0]
-
-    def need_no_zero_points(self, *positions: int) -> None:
-        need(not any(map(self.scalar, positions)), "PyTorch's operators have no zero points")
+def ints(use: Use, name: str, length: int) -> list[int]:
+    return _unsigned(use.attribute(name), length)
 
 
-def _unsigned(values: Sequence[int]) -> list[int]:
-    need(min(values, default=0) >= 0, "PyTorch gives negative sizes and axes a meaning of its own")
+def _axis(use: Use) -> int:
+    need(use.rank, "the error of an axis of a scalar")
+    return _unsigned([use.attribute("axis")], 1)[0]
+
+
+def _unsigned(values: Sequence[int], length: int) -> list[int]:
+    need(len(values) == length and min(values, default=0) >= 0, "the error in these sizes or axes")
     return list(values)
 
 
@@ -94,8 +65,8 @@ def torch_padding(padding: Sequence[int]) -> list[int]:
 
 
 def _need_alike(tensors: Sequence[Any]) -> None:
-    need(len({each.dtype for each in tensors}) == 1, "PyTorch promotes mixed types")
-    need(len({each.dim() for each in tensors}) == 1, "PyTorch broadcasts across ranks")
+    need(len({each.dtype for each in tensors}) == 1, "the error of mixed types")
+    need(len({each.dim() for each in tensors}) == 1, "the error of unequal ranks")
 
 
 def _unary(dtypes: Collection[DType], function: Call) -> Translation:
@@ -105,7 +76,6 @@ def _unary(dtypes: Collection[DType], function: Call) -> Translation:
 def _binary(dtypes: Collection[DType], function: Call) -> Translation:
     def call(use: Use, x: Any, y: Any) -> Any:
         _need_alike([x, y])
-        need(not use.attributes.get("round"), "PyTorch has no rounding shift")
         return function(x, y)
 
     return Translation(dtypes, call, 2)
@@ -114,69 +84,69 @@ def _binary(dtypes: Collection[DType], function: Call) -> Translation:
 def _reduction(dtypes: Collection[DType], function: Call, *, widens: bool = False) -> Translation:
     def call(use: Use, x: Any) -> Any:
         if widens:
-            return function(x, use.axis, keepdim=True, dtype=x.dtype)
-        return function(x, use.axis, keepdim=True)
+            return function(x, _axis(use), keepdim=True, dtype=x.dtype)
+        return function(x, _axis(use), keepdim=True)
 
     return Translation(dtypes, call)
 
 
 def _mul(use: Use, x: Any, y: Any) -> Any:
     _need_alike([x, y])
-    need(use.scalar(2, DType.I8) == 0, "PyTorch's product has no shift")
+    use.need_zeros(2, dtype=DType.I8)
     return x.int() * y.int() if use.dtype.is_integer else x * y
 
 
 def _negate(use: Use, x: Any) -> Any:
-    use.need_no_zero_points(1, 2)
+    use.need_zeros(1, 2)
     return -x
 
 
 def _select(use: Use, condition: Any, x: Any, y: Any) -> Any:
     _need_alike([x, y])
-    need(condition.dim() == x.dim(), "PyTorch broadcasts across ranks")
+    need(condition.dim() == x.dim(), "the error of unequal ranks")
     return torch.where(condition, x, y)
 
 
 def _clamp(use: Use, x: Any) -> Any:
-    low, high = (float(use.attributes[name]) for name in ("min_val", "max_val"))
-    need(low <= high, "PyTorch gives crossed and NaN limits a meaning of its own")
+    low, high = (float(use.attribute(name)) for name in ("min_val", "max_val"))
+    need(low <= high, "the error of crossed or NaN limits")
     return x.clamp(low, high) if use.dtype.is_float else x.clamp(int(low), int(high))
 
 
 def _cast(use: Use, x: Any) -> Any:
-    source, target = use.dtype, use.output.dtype
-    need(target.is_float or not source.is_float, "PyTorch truncates where TOSA rounds")
+    source, target = use.dtype, use.result.dtype
+    need(target.is_float or not source.is_float, "a CAST that rounds to an integer")
     pair = {source, target}
     known = len(pair) == 2 and (pair & INTEGERS or (pair <= FLOATS and DType.F32 in pair))
-    need(known, f"no translation from {source} to {target}")
+    need(known, f"CAST from {source} to {target}")
     return x.to(TORCH_DTYPES[target])
 
 
 def _concat(use: Use, *tensors: Any) -> Any:
     _need_alike(tensors)
-    return torch.cat(tensors, use.axis)
+    return torch.cat(tensors, _axis(use))
 
 
 def _pad(use: Use, x: Any) -> Any:
-    return torch.constant_pad_nd(x, torch_padding(use.sizes(1, 2 * use.rank)), use.scalar(2))
+    return torch.constant_pad_nd(x, torch_padding(sizes(use, 1, 2 * use.rank)), use.scalar(2))
 
 
 def _slice(use: Use, x: Any) -> Any:
-    starts, sizes = use.sizes(1, use.rank), use.sizes(2, use.rank)
+    starts, sizes = sizes(use, 1, use.rank), sizes(use, 2, use.rank)
     for axis, (start, size) in enumerate(zip(starts, sizes, strict=True)):
-        need(size, "PyTorch allows an empty slice")
+        need(size, "the error of an empty slice")
         x = x.narrow(axis, start, size)
     return x
 
 
 def _matmul(use: Use, x: Any, y: Any) -> Any:
-    use.need_no_zero_points(2, 3)
+    use.need_zeros(2, 3)
     return torch.bmm(x, y)
 
 
 def _ranked(call: Call) -> Call:
     def checked(use: Use, x: Any) -> Any:
-        need(use.rank, "PyTorch takes a scalar here")
+        need(use.rank, "the error of a scalar input")
         return call(use, x)
 
     return checked
@@ -187,12 +157,14 @@ TRANSLATIONS = {
     "CONCAT": Translation(ANY, _concat, None),
     "PAD": Translation(ANY, _ranked(_pad), constants=2),
     "RESHAPE": Translation(
-        ANY, lambda use, x: x.reshape(use.sizes(1, len(use.output.shape))), constants=1
+        ANY, lambda use, x: x.reshape(sizes(use, 1, len(use.result.shape))), constants=1
     ),
-    "REVERSE": Translation(ANY, lambda use, x: x.flip(use.axis)),
+    "REVERSE": Translation(ANY, lambda use, x: x.flip(_axis(use))),
     "SLICE": Translation(ANY, _ranked(_slice), constants=2),
-    "TILE": Translation(ANY, _ranked(lambda use, x: x.repeat(use.sizes(1, use.rank))), constants=1),
-    "TRANSPOSE": Translation(ANY, _ranked(lambda use, x: x.permute(use.ints("perms", use.rank)))),
+    "TILE": Translation(
+        ANY, _ranked(lambda use, x: x.repeat(sizes(use, 1, use.rank))), constants=1
+    ),
+    "TRANSPOSE": Translation(ANY, _ranked(lambda use, x: x.permute(ints(use, "perms", use.rank)))),
     "ADD": _binary(WIDE, torch.add),
     "SUB": _binary(WIDE, torch.sub),
     "MUL": Translation(NUMBERS, _mul, 2, constants=1),
@@ -222,7 +194,7 @@ TRANSLATIONS = {
     },
     "CLAMP": Translation(NUMBERS - {DType.I32}, _clamp),
     "CAST": Translation(ANY, _cast),
-    "ARGMAX": Translation(NUMBERS - {DType.I32}, lambda use, x: x.argmax(use.axis).int()),
+    "ARGMAX": Translation(NUMBERS - {DType.I32}, lambda use, x: x.argmax(_axis(use)).int()),
     "REDUCE_ALL": _reduction(BOOL, torch.all),
     "REDUCE_ANY": _reduction(BOOL, torch.any),
     "REDUCE_MAX": _reduction(NUMBERS, torch.amax),

@@ -3,7 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
 import torch
 from torch.nn import functional
 
@@ -11,67 +10,70 @@ from tosa_conformance.core.dtypes import Array
 from tosa_conformance.verifier.backends.executorch.torch_ops import (
     FLOATS,
     Translation,
-    Use,
-    need,
+    ints,
     torch_padding,
 )
+from tosa_conformance.verifier.backends.translation import Use, need
 
 
 def _need_exact_fit(
     x: Any, kernel: list[int], stride: list[int], pad: list[int], dilation: list[int]
 ) -> None:
-    need(x.dim() == len(stride) + 2, "PyTorch takes an image without a batch axis")
+    need(x.dim() == len(stride) + 2, "the error of an image of this rank")
     for axis, size in enumerate(x.shape[2:]):
         room = size + sum(pad[2 * axis : 2 * axis + 2]) - (kernel[axis] - 1) * dilation[axis] - 1
-        need(stride[axis] and room % stride[axis] == 0, "PyTorch drops a partial window")
+        need(stride[axis] and room % stride[axis] == 0, "the error of a partial window")
 
 
 def _need_plain_sum(use: Use, *zero_points: int) -> None:
-    use.need_no_zero_points(*zero_points)
-    need(use.attributes["acc_type"] is use.dtype, "PyTorch cannot be asked for an accumulator type")
+    use.need_zeros(*zero_points)
+    use.need_accumulator(use.dtype)
 
 
 def _convolve(use: Use, x: Any, weight: Any, bias: Any) -> Any:
     _need_plain_sum(use, 3, 4)
     axes = weight.dim() - 2
-    pad = use.ints("pad", 2 * axes)
-    stride, dilation = use.ints("stride", axes), use.ints("dilation", axes)
+    pad = ints(use, "pad", 2 * axes)
+    stride, dilation = ints(use, "stride", axes), ints(use, "dilation", axes)
     _need_exact_fit(x, weight.shape[2:], stride, pad, dilation)
     if pad[::2] != pad[1::2]:
         x, pad = functional.pad(x, torch_padding(pad)), [0] * len(pad)
-    groups = use.inputs[1].shape[2] if use.node.op == "DEPTHWISE_CONV2D" else 1
-    convolve = functional.conv3d if use.node.op == "CONV3D" else functional.conv2d
+    groups = use.types[1].shape[2] if use.op == "DEPTHWISE_CONV2D" else 1
+    convolve = functional.conv3d if use.op == "CONV3D" else functional.conv2d
     return convolve(x, weight, bias, stride, pad[::2], dilation, groups)
 
 
 def _convolve_transposed(use: Use, x: Any, weight: Any, bias: Any) -> Any:
     _need_plain_sum(use, 3, 4)
-    need(use.rank == 4 and len(use.attributes["out_pad"]) == 4, "only two axes translate")
-    top, bottom, left, right = use.attributes["out_pad"]
+    need(use.rank == 4 and len(use.attribute("out_pad")) == 4, "this rank or length of out_pad")
+    top, bottom, left, right = use.attribute("out_pad")
     # PyTorch crops both ends alike, then gives back less than a stride at the far end.
     crop, extra = [-top, -left], [bottom - top, right - left]
-    need(max(top, left) <= 0 <= min(extra), "PyTorch cannot pad its output like this")
-    need(crop[0] < weight.shape[2] and crop[1] < weight.shape[3], "PyTorch crops past a kernel")
-    return functional.conv_transpose2d(x, weight, bias, use.ints("stride", 2), crop, extra)
+    need(max(top, left) <= 0 <= min(extra), "this out_pad")
+    need(
+        crop[0] < weight.shape[2] and crop[1] < weight.shape[3],
+        "the error of cropping a whole kernel",
+    )
+    return functional.conv_transpose2d(x, weight, bias, ints(use, "stride", 2), crop, extra)
 
 
 def _convolution(call: Any, *weight_axes: int) -> Translation:
     def relay(use: Use, weight: Array, bias: Array) -> list[Array]:
-        need(bias.ndim == 1, "only a bias of rank 1 translates")
+        need(bias.shape == use.result.shape[-1:], "a bias that is not one for each channel")
         weight = weight.transpose(weight_axes)
-        if use.node.op == "DEPTHWISE_CONV2D":
+        if use.op == "DEPTHWISE_CONV2D":
             weight = weight.reshape(-1, 1, *weight.shape[2:])
-        return [weight, np.broadcast_to(bias, use.output.shape[-1:])]
+        return [weight, bias]
 
     return Translation(FLOATS, call, constants=4, image=True, relay=relay)
 
 
 def _window(use: Use, x: Any) -> tuple[list[int], list[int], list[int], bool]:
     """The kernel, stride and padding, and whether PyTorch's own padding can express it."""
-    kernel, stride, pad = use.ints("kernel", 2), use.ints("stride", 2), use.ints("pad", 4)
+    kernel, stride, pad = ints(use, "kernel", 2), ints(use, "stride", 2), ints(use, "pad", 4)
     _need_exact_fit(x, kernel, stride, pad, [1, 1])
     widths = [(size, kernel[index // 2]) for index, size in enumerate(pad)]
-    need(all(size < width for size, width in widths), "a window of padding does not translate")
+    need(all(size < width for size, width in widths), "the error of padding as large as the kernel")
     native = pad[::2] == pad[1::2] and all(2 * size <= width for size, width in widths)
     return kernel, stride, pad, native
 
@@ -86,7 +88,7 @@ def _max_pool(use: Use, x: Any) -> Any:
 def _average_pool(use: Use, x: Any) -> Any:
     _need_plain_sum(use, 1, 2)
     kernel, stride, pad, native = _window(use, x)
-    need(native, "PyTorch pads both ends alike, by at most half a kernel")
+    need(native, "an average with uneven or wide padding")
     return functional.avg_pool2d(x, kernel, stride, pad[::2], count_include_pad=False)
 
 

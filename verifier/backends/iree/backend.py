@@ -4,19 +4,29 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
 from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.graph import Graph
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Backend, Rejected, Session, Unavailable, Unsupported
+from tosa_conformance.verifier.backend import (
+    Backend,
+    Crashed,
+    Rejected,
+    Session,
+    Unavailable,
+    Unsupported,
+)
 from tosa_conformance.verifier.backends.installed import find_program, package_version
+from tosa_conformance.verifier.backends.limits import StatedLimits
 from tosa_conformance.verifier.backends.mlir.opt import crash, run_tool
 from tosa_conformance.verifier.backends.mlir.text import errors_by_text, mlir_text
 
 _HOW_TO_GET = "Install the `iree` extra."
 _LLVM = 24
-_TARGETS = {"llvm-cpu": ["--iree-llvmcpu-target-cpu=generic"], "vmvx": []}
+_LIMITS = {"llvm-cpu": ["target.toml"], "vmvx": ["target.toml", "target-vmvx.toml"]}
 # The errors of the TOSA dialect's own checks. Any other comes from a later stage.
-_INVALID = re.compile(r"'tosa\.\w+' op |invalid properties")
+_INVALID = re.compile(r"'tosa\.(\w+)' op |invalid properties")
 # IREE validates for TOSA 1.0 with few extensions. What lies outside that is not invalid.
 _OUTSIDE_TARGET = re.compile(r"not enabled in target|requires .*(extension|version)")
 
@@ -26,9 +36,9 @@ class Iree(Backend):
     partial = True
     batch_size = 16  # larger modules compile no faster for each function
 
-    def __init__(self, target: str = "llvm-cpu") -> None:
-        if target not in _TARGETS:
-            raise InputError(f"backend iree: {unknown('target', target, _TARGETS)}")
+    def __init__(self, target: str = "llvm-cpu", cpu: str = "generic") -> None:
+        if target not in _LIMITS:
+            raise InputError(f"backend iree: {unknown('target', target, _LIMITS)}")
         try:
             from tosa_conformance.verifier.backends.iree.runtime import Runtime
         except ModuleNotFoundError as error:
@@ -41,11 +51,12 @@ class Iree(Backend):
             "--iree-input-type=tosa",
             "--iree-hal-target-device=local",
             f"--iree-hal-local-target-device-backends={target}",
-            *_TARGETS[target],
+            f"--iree-llvmcpu-target-cpu={cpu}",
             # Otherwise the compiler runs constant graphs itself, on a target of its own choice.
             "--iree-opt-const-eval=false",
             "--mlir-disable-threading",
         ]
+        self.limits = StatedLimits(*map(Path(__file__).with_name, _LIMITS[target]))
         self.version = package_version("iree-base-compiler")
         self.settings = {"target": target, "flags": self.flags}
         self._compiled: dict[Model, tuple[bytes, str]] = {}  # a module, and the function in it
@@ -85,10 +96,19 @@ class Iree(Backend):
         found = re.search(r"\berror: (.*)", diagnostics)
         if code != 1 or not found:
             raise crash(code, diagnostics)
-        if _INVALID.match(found[1]) and not _OUTSIDE_TARGET.search(found[1]):
+        if _OUTSIDE_TARGET.search(found[1]):
+            raise Unsupported(found[1])
+        if _finds_fault_with(model.graph, found[1]):
             raise Rejected(found[1])
-        raise Unsupported(f"not compiled: {found[1]}")
+        self.limits.decline_beyond(model.graph)
+        raise Crashed(f"internal compiler error: {found[1]}")
 
     def load(self, model: Model) -> Session:
         module, name = self._compiled.get(model) or self._compile_alone(model)
         return partial(self.runtime.function(module, name), model.signature)
+
+
+def _finds_fault_with(graph: Graph, error: str) -> bool:
+    """An error about an operator that the compiler made itself is no verdict on the graph."""
+    found = _INVALID.match(error)
+    return bool(found and found[1] in (None, *(node.op.lower() for node in graph.nodes())))

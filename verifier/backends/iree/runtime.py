@@ -58,8 +58,8 @@ class Runtime:
                     raise Rejected(found[1]) from None
                 raise
             return [
-                _array(results.get_as_object(index, rt.HalBufferView), tensor.dtype)
-                for index, tensor in enumerate(signature.outputs.values())
+                _array(results.get_as_object(index, rt.HalBufferView))
+                for index in range(len(signature.outputs))
             ]
 
         return call
@@ -74,13 +74,11 @@ class Runtime:
         return rt.HalBufferView(buffer, array.shape, _ELEMENTS[dtype])
 
 
-def _array(view: Any, declared: DType) -> Array:
+def _array(view: Any) -> Array:
     if view.element_type not in _DTYPES:
         raise BadOutput(f"the result has the element type {view.element_type:#x}")
     data = view.map().asarray([view.byte_length], np.dtype(np.uint8)).tobytes()
     dtype = _DTYPES[view.element_type]
     if dtype is DType.I4:
         return schema.unpack(dtype, data, math.prod(view.shape)).reshape(view.shape)
-    array = np.frombuffer(data, dtype.storage).reshape(view.shape)
-    # An int48 lies in the low bits of 64, and IREE's integers have no sign to extend.
-    return DType.I48.narrow(array) if (declared, dtype) == (DType.I48, DType.I64) else array
+    return np.frombuffer(data, dtype.storage).reshape(view.shape)

@@ -11,11 +11,15 @@ from multiprocessing import get_context
 from pathlib import Path
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.graph import DYNAMIC, Graph, Tensor
+from tosa_conformance.oracle.analysis import Analysis, Violation
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.installed import package_version
-from tosa_conformance.verifier.backends.onert.circle_operators import check_data, to_circle
+from tosa_conformance.verifier.backends.limits import StatedLimits
+from tosa_conformance.verifier.backends.onert.circle_operators import to_circle
 from tosa_conformance.verifier.backends.programs import Finished
+from tosa_conformance.verifier.backends.translation import Source, need
 
 _MODEL, _LOG, _OUTPUTS = "model.circle", "stderr.txt", "outputs.pickle"
 _REFUSED = 2
@@ -33,15 +37,16 @@ class Onert(Backend):
             self.runtime = importlib.import_module("onert")
         except ImportError as error:
             raise Unavailable(f"{error}. Install the `onert` extra.") from None
+        self.limits = StatedLimits(Path(__file__).with_name("target.toml"))
         self.version = package_version("onert")
         self.settings = {"backend": "cpu", "circle-schema": package_version("circle-schema")}
 
     def run(self, model: Model, inputs: Sequence[Array]) -> list[Array]:
-        block = model.graph.main
-        if any(not tensor.shape for tensor in block.input_types):
+        graph = model.graph
+        if any(not tensor.shape for tensor in graph.main.input_types):
             raise Unsupported("onert takes no input of rank 0")
-        circle = to_circle(block)
-        check_data(block, inputs)
+        circle = to_circle(Source(graph, inputs))
+        need(not _only_declares_other_shapes(graph, inputs), "the error of a result's shape")
         with tempfile.TemporaryDirectory(prefix="onert-") as name:
             folder = Path(name)
             (folder / _MODEL).write_bytes(circle)
@@ -51,7 +56,9 @@ class Onert(Backend):
             child.join()
             log = (folder / _LOG).read_text(errors="replace").strip()
             if child.exitcode == _REFUSED:
-                raise (Unsupported if _NOT_IMPLEMENTED.search(log) else Rejected)(log)
+                self.limits.decline_beyond(graph)
+                is_limit = _NOT_IMPLEMENTED.search(log) or _multiplies_a_constant(graph)
+                raise (Unsupported if is_limit else Rejected)(log)
             if child.exitcode:
                 raise Crashed(str(Finished(child.exitcode, log)))
             return list(pickle.loads((folder / _OUTPUTS).read_bytes()))
@@ -62,8 +69,27 @@ class Onert(Backend):
         try:
             session = self.runtime.infer.session(str(folder / _MODEL), "cpu")
             outputs = session.infer(list(inputs))
-        except Exception:
-            if (folder / _LOG).stat().st_size:
-                sys.exit(_REFUSED)
-            raise  # from the Python wrapper, so it is no verdict on the graph
+        except Exception as error:
+            if not (folder / _LOG).stat().st_size:
+                (folder / _LOG).write_text(f"not supported by onert's Python wrapper: {error!r}")
+            sys.exit(_REFUSED)
         (folder / _OUTPUTS).write_bytes(pickle.dumps(outputs))
+
+
+def _only_declares_other_shapes(graph: Graph, inputs: Sequence[Array]) -> bool:
+    """Circle takes a result's declared shape for a hint, so a wrong one is no error there."""
+    hinted = graph.copy()
+    tensors = hinted.main.tensors
+    for name in (name for node in hinted.nodes() if not node.is_constant for name in node.outputs):
+        tensors[name] = Tensor(tensors[name].dtype, (DYNAMIC,) * len(tensors[name].shape))
+    try:
+        inferred = Analysis(hinted).specialise(inputs).main.tensors
+    except Violation:
+        return False
+    return not all(graph.main.tensors[name].admits(inferred[name].shape) for name in inferred)
+
+
+def _multiplies_a_constant(graph: Graph) -> bool:
+    """onert's validator wants the left side of a product at run time. No target can say that."""
+    constants = graph.main.constants()
+    return any(node.op == "MATMUL" and node.inputs[0] in constants for node in graph.nodes())

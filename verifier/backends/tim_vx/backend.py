@@ -17,6 +17,7 @@ from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavai
 from tosa_conformance.verifier.backends import programs
 from tosa_conformance.verifier.backends.installed import find_program
 from tosa_conformance.verifier.backends.tim_vx.graph import TimVxGraph
+from tosa_conformance.verifier.backends.translation import Source
 
 _HOW_TO_GET = "Give --backend-option sdk=FOLDER or set TIM_VX_SDK; see docs/backends/tim-vx.md."
 _SWITCH = {"on": True, "off": False}
@@ -73,11 +74,8 @@ class TimVx(Backend):
 
     def run(self, model: Model, inputs: Sequence[Array]) -> list[Array]:
         block = model.graph.main
-        graph = TimVxGraph(block, self.infer_layout)
-        has_nan_mode = any("nan_mode" in node.attributes for node in block.nodes)
+        graph = TimVxGraph(Source(model.graph, inputs), self.infer_layout)
         for index, array in [*zip(graph.inputs, inputs, strict=True), *graph.data.items()]:
-            if has_nan_mode and np.isnan(array).any():
-                raise Unsupported("TIM-VX cannot express nan_mode, given a NaN")
             array.tofile(self.folder / f"{index}.bin")
         status, log = self._exchange(graph.request)
         if status != "ok":
