@@ -6,7 +6,7 @@ install -e '.[executorch]'
 
 # Every case is exported and compiled by itself, so each run takes a selection.
 windows=(
-  {conv2d,depthwise_conv2d,transpose_conv2d}/bias/dtype=f32,bc=oc
+  {conv2d,depthwise_conv2d,transpose_conv2d}'/basic/dtype=f32,*'
   {avg,max}_pool2d/many_channels/dtype=f32,c=33
 )
 channels_last=(
@@ -18,7 +18,7 @@ channels_last=(
   'tile/repeat/*,step1.rank=4,step1.form=input,*'
 )
 arm=(
-  "${windows[@]}" {conv2d,conv3d,max_pool2d}'/basic/dtype=f32,*'
+  "${windows[@]}" {conv3d,max_pool2d}'/basic/dtype=f32,*'
   'avg_pool2d/extremes/dtype=f32,*kernel=3_2,pad=1_1_1_1'
   {concat,pad,reshape,reverse,slice,tile,transpose}/basic/dtype={i32,f32},rank=3
   'tile/repeat/dtype=[if]32,*' 'tile/repeat_basic' 'tile/repeat_channels_last/dtype=i32,*'

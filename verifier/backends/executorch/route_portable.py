@@ -1,4 +1,4 @@
-"""ExecuTorch's own runtime, with the portable and optimised kernels of its wheel, and no delegate."""
+"""ExecuTorch's own runtime, with its wheel's portable and optimised kernels, undelegated."""
 
 import re
 from collections.abc import Sequence

@@ -132,8 +132,8 @@ def _pad(use: Use, x: Any) -> Any:
 
 
 def _slice(use: Use, x: Any) -> Any:
-    starts, sizes = sizes(use, 1, use.rank), sizes(use, 2, use.rank)
-    for axis, (start, size) in enumerate(zip(starts, sizes, strict=True)):
+    starts, lengths = sizes(use, 1, use.rank), sizes(use, 2, use.rank)
+    for axis, (start, size) in enumerate(zip(starts, lengths, strict=True)):
         need(size, "the error of an empty slice")
         x = x.narrow(axis, start, size)
     return x

@@ -134,7 +134,8 @@ def _window(
     pad, (stride_y, stride_x) = use.attribute("pad"), use.pair("stride")
     need(len(pad) == len(use.shape) == 4, "this rank or length of pad")
     need(min(pad) >= 0, "the error of negative padding")
-    use.need_accumulator(None, DType.F32)
+    if use.op != "MAX_POOL2D":
+        use.need_accumulator(DType.F32)
     padding = np.array([0, 0, *pad, 0, 0]).reshape(4, 2)
     shape = tuple((use.shape + padding.sum(axis=1)).tolist())
     for size, extent, stride in zip(shape[1:3], kernel, (stride_y, stride_x), strict=True):
