@@ -42,6 +42,6 @@ run portable contiguous '' "${portable[@]}"
 run portable channels-last '' "${channels_last[@]}"
 run arm contiguous '' "${arm[@]}"
 run arm channels-last '' "${channels_last[@]}"
-run arm contiguous -networks "${networks[@]}" --shard 1/12
-run portable contiguous -networks "${networks[@]}" --shard 2/14
+run arm contiguous -networks "${networks[@]}" --shard 1/20
+run portable contiguous -networks "${networks[@]}" --shard 2/22
 exit $status
