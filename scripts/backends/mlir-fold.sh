@@ -1,20 +1,17 @@
 #!/usr/bin/env bash
-# Installs MLIR 21 and runs its folders on every all-constant case. Arguments go to `verify`.
-set -euo pipefail
-cd "$(dirname "$0")/../.."
-backends=$(realpath -m "${TOSA_BACKENDS:-.venv-backends}")
-env=$backends/mlir-fold llvm=$backends/llvm21
+# Installs MLIR 21 and IREE's newer MLIR, and runs their rewrites. Arguments go on to `verify`.
+name=mlir-fold
+source "$(dirname "$0")/common.bash"
+install -e '.[iree]'
+install_mlir_21
 
-[[ -x $llvm/bin/mlir-opt ]] || micromamba create -y -p "$llvm" -c conda-forge mlir=21.1.8
-[[ -x $env/bin/tosa-conformance ]] || { python3 -m venv "$env" && "$env/bin/pip" install -e .; }
-
-verify() {
-  "$env/bin/tosa-conformance" verify --backend mlir-fold --backend-option "path=$llvm/bin/mlir-opt" "$@"
-}
-status=0
-verify --tag constant --expect verifier/backends/mlir/known-fold.toml \
-  --report output/reports/mlir-fold.jsonl "$@" || status=$?
-# This pass has a constant-transpose fold of its own.
-verify --tag constant --op transpose --backend-option passes=tosa-reduce-transposes \
-  --report output/reports/mlir-fold-reduce-transposes.jsonl "$@" || status=$?
+known=verifier/backends/mlir/known-fold
+on_21=(--valid-only --backend-option "path=$mlir_21" --expect $known.toml)
+verify mlir-fold "${on_21[@]}"
+# This pass moves transposes through a graph, and has a fold of its own.
+verify mlir-fold-transposes "${on_21[@]}" --backend-option passes=tosa-reduce-transposes \
+  '*transpose/*' '*/*transpose*' --exclude 'transpose_conv2d/*'
+# IREE's tool has only this one of the passes.
+verify mlir-fold-24 --valid-only --backend-option "path=$env/bin/iree-opt" \
+  --backend-option passes=canonicalize --expect $known-24.toml
 exit $status

@@ -11,7 +11,7 @@ from tosa_conformance.suite import desc
 from tosa_conformance.suite.index import Suite
 from tosa_conformance.testcase.case import Loaded
 from tosa_conformance.testcase.describe import describe_array, describe_case
-from tosa_conformance.verifier.backends.registry import BackendInfo
+from tosa_conformance.verifier.backends.registry import BackendInfo, files_for_maintainers
 from tosa_conformance.verifier.reports.markdown import block, code
 from tosa_conformance.workflows.shrink import Failure
 
@@ -43,4 +43,7 @@ def _files(failure: Failure, backend: BackendInfo, rerun: str) -> Iterator[tuple
         "Arm's reference model runs it with `--test_desc desc.json`. With tosa-conformance:",
         block(rerun),
     ]
+    if own := files_for_maintainers(backend.name, case.model, case.invocations[0].inputs):
+        yield from own.items()
+        paragraphs.append(f"{' and '.join(map(code, own))} need only {backend.name}'s own tools.")
     yield "README.md", ("\n\n".join(paragraphs) + "\n").encode()

@@ -25,6 +25,7 @@ SHIPPED = {
     "mlir-fold": ("mlir.fold:MlirFold", "MLIR's constant folders"),
     "mlir-validate": ("mlir.validate:MlirValidate", "MLIR's validator: accepts or rejects only"),
     "iree": ("iree.backend:Iree", "the IREE compiler and runtime"),
+    "onnxruntime": ("onnxruntime.backend:OnnxRuntime", "ONNX Runtime, on the CPU"),
     "onert": ("onert.backend:Onert", "Samsung ONE's runtime"),
     "executorch": (
         "executorch.backend:ExecuTorch",
@@ -97,6 +98,12 @@ def installed_names() -> dict[str, str]:
     """Each backend that has a name, with a description."""
     others = {each.name: f"from {each.value}" for each in entry_points(group=ENTRY_POINT_GROUP)}
     return {name: about for name, (_, about) in SHIPPED.items()} | others
+
+
+def files_for_maintainers(name: str, model: Model, inputs: Sequence[Array]) -> dict[str, bytes]:
+    """The graph in a shipped backend's own format, with a script that runs it, if it has one."""
+    make = getattr(_find(name), "files_for_maintainers", None) if name in SHIPPED else None
+    return make(model, inputs) if make else {}
 
 
 def create_backend(spec: BackendSpec) -> Backend:

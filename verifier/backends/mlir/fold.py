@@ -1,28 +1,22 @@
-"""MLIR's constant folders. A graph has a result only if no operator is left of it."""
+"""MLIR's constant folders and rewrites. Our oracle runs whatever they leave of a graph."""
 
-import re
+from collections import Counter
 from collections.abc import Sequence
 
-import numpy as np
-
-from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.formats.mlir import ELEMENT_TYPES
+from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.oracle.analysis import Analysis, Violation
+from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Session, Unsupported
+from tosa_conformance.verifier.backend import BadOutput, Session, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.installed import find_program
-from tosa_conformance.verifier.backends.mlir.opt import OptBackend
+from tosa_conformance.verifier.backends.mlir.opt import OptBackend, run_tool
+from tosa_conformance.verifier.backends.mlir.reader import read_function
 
 _HOW_TO_GET = (
     "Install mlir=21.1.8 from conda-forge, and put its mlir-opt on PATH "
     "or give --backend-option path=MLIR_OPT."
 )
-_DTYPES = {text: dtype for dtype, text in ELEMENT_TYPES.items()}
-_OPERATION = re.compile(r'"([\w.]+)"\(')
-_CONSTANT = re.compile(
-    r'(%\d+) = "tosa\.const"\(\) <\{values = dense<(.*?)> : tensor<((?:\d+x)*)(\w+)>'
-)
-_RETURN = re.compile(r'"func\.return"\((.*?)\)')
-_NOT_COMPUTING = {"builtin.module", "func.func", "func.return", "tosa.const", "tosa.const_shape"}
 
 
 class MlirFold(OptBackend):
@@ -35,37 +29,43 @@ class MlirFold(OptBackend):
         super().__init__(find_program("mlir-opt", path, _HOW_TO_GET))
         self.passes = passes.split(",")
         self.settings = {"passes": passes}
+        code, _, diagnostics = run_tool([self.program, *self.flags("1.0")], "")
+        if code:
+            raise Unavailable(diagnostics.partition("  Try:")[0].strip())
 
     def flags(self, version: str) -> Sequence[str]:
         no_hex = "--mlir-print-elementsattrs-with-hex-if-larger=-1"
         return [*(f"--{name}" for name in self.passes), "--mlir-print-op-generic", no_hex]
 
     def load(self, model: Model) -> Session:
-        text = self.transformed(model)
-        if left := set(_OPERATION.findall(text)) - _NOT_COMPUTING:
-            raise Unsupported(f"not folded: {', '.join(sorted(left))}")
-        constants = {name: _array(*parts) for name, *parts in _CONSTANT.findall(text)}
-        returned = re.findall(r"%\w+", _RETURN.findall(text)[0])
+        rewritten = read_function(self.transformed(model), model.graph.version)
+        if _operators(rewritten) == _operators(model.graph) != Counter():
+            raise Unsupported("nothing was folded or rewritten")
+        if _operators(rewritten) and not _is_valid(model.graph):
+            raise Unsupported("what is left of an invalid graph is for a validator to judge")
 
         def session(inputs: Sequence[Array]) -> list[Array]:
-            # An identity such as x + 0 folds to an argument.
-            values = constants | {f"%arg{index}": each for index, each in enumerate(inputs)}
-            return [values[name] for name in returned]
+            try:
+                return Interpreter(Model(rewritten).sized_for(inputs)).check().run(inputs)
+            except Violation as error:
+                raise BadOutput(f"the rewritten graph breaks {error}") from None
 
         return session
 
 
-def _array(body: str, sizes: str, element: str) -> Array:
-    dtype, shape = _DTYPES[element], [int(size) for size in sizes.split("x")[:-1]]
-    words = re.findall(r"[^][, ]+", body)
-    values = dtype.narrow([_number(word, dtype) for word in words])
-    return values.reshape(shape) if len(words) != 1 else np.full(shape, values[0], dtype.storage)
+def _operators(graph: Graph) -> Counter[str]:
+    """Each operator that computes something, with the types of its operands."""
+    tensors = graph.main.tensors
+    return Counter(
+        f"{node.op} {sorted(str(tensors[name]) for name in node.inputs + node.outputs)}"
+        for node in graph.main.nodes
+        if not node.is_constant
+    )
 
 
-def _number(word: str, dtype: DType) -> float:
-    if dtype is DType.BOOL:
-        return word == "true"
-    if word.startswith("0x"):  # a float that has no exact decimal form, as its bits
-        bits = int(word, 16).to_bytes(dtype.storage.itemsize, "little")
-        return float(np.frombuffer(bits, dtype.storage)[0])
-    return float(word) if dtype.is_float else int(word)
+def _is_valid(graph: Graph) -> bool:
+    try:
+        Analysis(graph).check()
+    except Violation:
+        return False
+    return True

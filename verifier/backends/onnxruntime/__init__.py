@@ -1,0 +1,1 @@
+"""ONNX Runtime, and the translation of TOSA graphs into ONNX."""

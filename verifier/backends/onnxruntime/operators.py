@@ -1,0 +1,195 @@
+"""TOSA operators as ONNX operators. The graph is valid, since ONNX has other rules than TOSA."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from onnx import ModelProto, shape_inference
+
+from tosa_conformance.core.dtypes import DType
+from tosa_conformance.oracle.analysis import Analysis, Violation
+from tosa_conformance.verifier.backend import Unsupported
+from tosa_conformance.verifier.backends.onnxruntime import integers, layers
+from tosa_conformance.verifier.backends.onnxruntime.lowering import Lowering, OnnxUse
+from tosa_conformance.verifier.backends.translation import Source, need
+
+
+def to_onnx(source: Source) -> ModelProto:
+    need(not source.graph.is_dynamic, "dynamic shapes")
+    nodes = list(source.operators())
+    for node in nodes:
+        need(node.op in _OPERATORS, node.op)
+    try:
+        Analysis(source.graph).check()
+    except Violation:
+        raise Unsupported("ONNX has other rules, so invalid graphs are not translated") from None
+    lowering = Lowering(source)
+    for node in nodes:
+        use = OnnxUse(lowering, node)
+        lowering.names[use.output] = _OPERATORS[node.op](use)
+        use.decline_the_rest()
+    model = lowering.model()
+    try:
+        shape_inference.infer_shapes(model, check_type=True, strict_mode=True)
+    except shape_inference.InferenceError as error:
+        raise Unsupported(f"ONNX does not allow this: {error}") from None
+    return model
+
+
+def _elementwise(op: str, use: OnnxUse) -> str:
+    return use.node(op, *use.broadcast(*range(len(use.types))))
+
+
+def _extremum(op: str, use: OnnxUse) -> str:
+    use.need_nan_mode("PROPAGATE")
+    return _elementwise(op, use)
+
+
+def _mul(use: OnnxUse) -> str:
+    if use.scalar(2, DType.I8):
+        return integers.shifted_product(use)
+    if use.result.dtype is use.dtype:
+        return use.node("Mul", *use.broadcast(0, 1))
+    return use.node("Mul", use.as_type(0, DType.I32), use.as_type(1, DType.I32))
+
+
+def _negate(use: OnnxUse) -> str:
+    if use.dtype in (DType.I8, DType.I16):
+        offset = use.literal(use.scalar(1) + use.scalar(2), np.int32)
+        negated = use.node("Sub", offset, use.as_type(0, DType.I32))
+        saturated = use.clip(negated, use.dtype.minimum, use.dtype.maximum, np.int32)
+        return use.cast(saturated, use.dtype.storage)
+    use.need_zeros(1, 2)
+    return use.node("Neg", use.tensor())
+
+
+def _rsqrt(use: OnnxUse) -> str:
+    return use.node("Reciprocal", use.node("Sqrt", use.tensor()))
+
+
+def _clamp(use: OnnxUse) -> str:
+    use.need_nan_mode("PROPAGATE")
+    low, high = use.attribute("min_val"), use.attribute("max_val")
+    if (low, high) == (0, math.inf):
+        return use.node("Relu", use.tensor())
+    return use.clip(use.tensor(), low, high, use.dtype.storage)
+
+
+def _cast(use: OnnxUse) -> str:
+    target = use.result.dtype
+    if not (use.dtype.is_float and target.is_integer):
+        return use.cast(use.tensor(), target.storage)
+    # ONNX's Cast neither rounds nor saturates. float32 cannot hold the limits of int32.
+    wide = np.float64 if target is DType.I32 else np.float32
+    rounded = use.cast(use.node("Round", use.tensor()), wide)
+    return use.cast(use.clip(rounded, target.minimum, target.maximum, wide), target.storage)
+
+
+def _reduce(op: str, use: OnnxUse) -> str:
+    use.need_nan_mode()
+    return use.node(op, use.tensor(), use.ints([use.attribute("axis")]))
+
+
+def _reduce_bool(op: str, use: OnnxUse) -> str:
+    reduced = use.node(op, use.as_type(0, DType.I32), use.ints([use.attribute("axis")]))
+    return use.cast(reduced, np.bool_)
+
+
+def _argmax(use: OnnxUse) -> str:
+    use.need_nan_mode()
+    index = use.node("ArgMax", use.tensor(), axis=use.attribute("axis"), keepdims=0)
+    return use.cast(index, use.result.dtype.storage)
+
+
+def _concat(use: OnnxUse) -> str:
+    return use.node("Concat", *map(use.tensor, range(len(use.types))), axis=use.attribute("axis"))
+
+
+def _pad(use: OnnxUse) -> str:
+    padding = use.sizes(1)
+    fill = use.reshape(use.tensor(2), ())
+    return use.node("Pad", use.tensor(), use.ints(padding[::2] + padding[1::2]), fill)
+
+
+def _with_sizes(op: str, use: OnnxUse) -> str:
+    return use.node(op, use.tensor(), use.ints(use.sizes(1)))
+
+
+def _slice(use: OnnxUse) -> str:
+    start, size = use.sizes(1), use.sizes(2)
+    return use.node("Slice", use.tensor(), use.ints(start), use.ints(np.add(start, size)))
+
+
+def _reverse(use: OnnxUse) -> str:
+    start, end, axis, step = -1, DType.I64.minimum, use.attribute("axis"), -1
+    return use.node("Slice", use.tensor(), *(use.ints([each]) for each in (start, end, axis, step)))
+
+
+def _transpose(use: OnnxUse) -> str:
+    return use.transpose(use.tensor(), *use.attribute("perms"))
+
+
+def _gather(use: OnnxUse) -> str:
+    batches, count = use.types[1].shape
+    if batches == 1:  # an embedding, as exporters write it
+        return use.node("Gather", use.tensor(), use.reshape(use.tensor(1), [count]), axis=1)
+    indices = use.reshape(use.as_type(1, DType.I64), [batches, count, 1])
+    return use.node("GatherND", use.tensor(), indices, batch_dims=1)
+
+
+def _scatter(use: OnnxUse) -> str:
+    column = use.reshape(use.tensor(1), [*use.types[1].shape, 1])
+    indices = use.node("Expand", column, use.ints(use.types[2].shape))
+    return use.node("ScatterElements", use.tensor(), indices, use.tensor(2), axis=1)
+
+
+_ELEMENTWISE = {
+    "INTDIV": "Div",
+    "SELECT": "Where",
+    "GREATER_EQUAL": "GreaterOrEqual",
+    **{f"LOGICAL_{op.upper()}": op for op in ("And", "Or", "Xor", "Not")},
+    **{f"BITWISE_{op.upper()}": f"Bitwise{op}" for op in ("And", "Or", "Xor", "Not")},
+    **{op.upper(): op for op in ("Add", "Sub", "Pow", "Equal", "Greater", "Abs", "Identity")},
+    **{op.upper(): op for op in ("Ceil", "Floor", "Exp", "Log", "Sin", "Cos", "Reciprocal")},
+    **{op.upper(): op for op in ("Erf", "Sigmoid", "Tanh")},
+}
+_OPERATORS: dict[str, Callable[[OnnxUse], str]] = {
+    **{name: partial(_elementwise, op) for name, op in _ELEMENTWISE.items()},
+    "MAXIMUM": partial(_extremum, "Max"),
+    "MINIMUM": partial(_extremum, "Min"),
+    "MUL": _mul,
+    "NEGATE": _negate,
+    "RSQRT": _rsqrt,
+    "CLAMP": _clamp,
+    "CAST": _cast,
+    "REDUCE_SUM": partial(_reduce, "ReduceSum"),
+    "REDUCE_PRODUCT": partial(_reduce, "ReduceProd"),
+    "REDUCE_MAX": partial(_reduce, "ReduceMax"),
+    "REDUCE_MIN": partial(_reduce, "ReduceMin"),
+    "REDUCE_ANY": partial(_reduce_bool, "ReduceMax"),
+    "REDUCE_ALL": partial(_reduce_bool, "ReduceMin"),
+    "ARGMAX": _argmax,
+    "CONCAT": _concat,
+    "PAD": _pad,
+    "RESHAPE": partial(_with_sizes, "Reshape"),
+    "TILE": partial(_with_sizes, "Tile"),
+    "SLICE": _slice,
+    "REVERSE": _reverse,
+    "TRANSPOSE": _transpose,
+    "GATHER": _gather,
+    "SCATTER": _scatter,
+    "ARITHMETIC_RIGHT_SHIFT": integers.arithmetic_right_shift,
+    "LOGICAL_LEFT_SHIFT": partial(integers.logical_shift, "LEFT"),
+    "LOGICAL_RIGHT_SHIFT": partial(integers.logical_shift, "RIGHT"),
+    "RESCALE": integers.rescale,
+    "TABLE": integers.table,
+    "CONV2D": layers.convolution,
+    "CONV3D": layers.convolution,
+    "DEPTHWISE_CONV2D": layers.convolution,
+    "TRANSPOSE_CONV2D": layers.transposed_convolution,
+    "MATMUL": layers.matmul,
+    "MAX_POOL2D": layers.max_pool,
+    "AVG_POOL2D": layers.average_pool,
+    "RESIZE": layers.resize,
+}
