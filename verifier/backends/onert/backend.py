@@ -6,12 +6,15 @@ import pickle
 import re
 import sys
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from multiprocessing import get_context
 from pathlib import Path
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.graph import DYNAMIC, Graph, Tensor
+from tosa_conformance.core.graph import Block, Graph, Node, Tensor
+from tosa_conformance.ops import Operator
+from tosa_conformance.ops.base.arguments import NotKnownYet, Value
 from tosa_conformance.oracle.analysis import Analysis, Violation
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
@@ -46,7 +49,7 @@ class Onert(Backend):
         if any(not tensor.shape for tensor in graph.main.input_types):
             raise Unsupported("onert takes no input of rank 0")
         circle = to_circle(Source(graph, inputs))
-        need(not _only_declares_other_shapes(graph, inputs), "the error of a result's shape")
+        need(not _only_declares_other_shapes(graph), "the error of a result's shape")
         with tempfile.TemporaryDirectory(prefix="onert-") as name:
             folder = Path(name)
             (folder / _MODEL).write_bytes(circle)
@@ -76,17 +79,27 @@ class Onert(Backend):
         (folder / _OUTPUTS).write_bytes(pickle.dumps(outputs))
 
 
-def _only_declares_other_shapes(graph: Graph, inputs: Sequence[Array]) -> bool:
-    """Circle takes a result's declared shape for a hint, so a wrong one is no error there."""
-    hinted = graph.copy()
-    tensors = hinted.main.tensors
-    for name in (name for node in hinted.nodes() if not node.is_constant for name in node.outputs):
-        tensors[name] = Tensor(tensors[name].dtype, (DYNAMIC,) * len(tensors[name].shape))
+class _Reinferring(Analysis):
+    """Takes a result's declared shape for a hint, as Circle does."""
+
+    has_changed_a_shape = False
+
+    def bind(self, node: Node, block: Block, values: Mapping[str, Value]) -> Operator:
+        op = super().bind(node, block, values)
+        with suppress(AttributeError, IndexError, ValueError, ZeroDivisionError, NotKnownYet):
+            for name, shape in zip(node.outputs, op.output_shapes(), strict=True):
+                if not block.tensors[name].admits(shape):
+                    self.has_changed_a_shape = True
+                    block.tensors[name] = Tensor(block.tensors[name].dtype, shape)
+        return super().bind(node, block, values)
+
+
+def _only_declares_other_shapes(graph: Graph) -> bool:
+    analysis = _Reinferring(graph.copy())
     try:
-        inferred = Analysis(hinted).specialise(inputs).main.tensors
+        return not graph.is_dynamic and analysis.check().has_changed_a_shape
     except Violation:
         return False
-    return not all(graph.main.tensors[name].admits(inferred[name].shape) for name in inferred)
 
 
 def _multiplies_a_constant(graph: Graph) -> bool:
