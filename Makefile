@@ -5,6 +5,8 @@ export PATH := $(abspath $(BIN)):$(PATH)
 
 # The tests start hundreds of interpreters, and each would compile the package again.
 unexport PYTHONDONTWRITEBYTECODE
+# pytest has a process for each core, which BLAS threads would only compete with.
+export OPENBLAS_NUM_THREADS := 1
 
 .PHONY: demo test lint scoreboard
 

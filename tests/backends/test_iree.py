@@ -16,6 +16,16 @@ def test_every_type_and_a_variable_pass_through():
     assert list(report.counts) == [Outcome.PASS]
 
 
+def test_no_fault_is_repaired_or_taken_for_a_limit():
+    wanted = {
+        "const/basic/dtype=i48,rank=3": Outcome.WRONG,
+        "conv2d/zero_point_i16/*weight_zp=-128": Outcome.CRASH,
+        "matmul/zero_point/*form=dynamic*": Outcome.UNSUPPORTED,
+    }
+    for glob, outcome in wanted.items():
+        assert list(tc.verify("iree", Selection([glob], tier="standard")).counts) == [outcome]
+
+
 @pytest.mark.parametrize("target", ["llvm-cpu", "vmvx"])
 def test_reduce_max_loses_negative_infinity(target):
     selection = Selection(["reduce_max/lines/dtype=f32*propagate"])

@@ -31,7 +31,7 @@ def test_what_is_not_folded_is_unsupported():
     assert list(fold("transpose/folded").counts) == [Outcome.PASS]
     report = fold("transpose/folded", passes="cse")
     assert {(r.outcome, r.message) for r in report.results} == {
-        (Outcome.UNSUPPORTED, "not folded: tosa.transpose")
+        (Outcome.UNSUPPORTED, "nothing was folded or rewritten")
     }
 
 
@@ -41,8 +41,17 @@ def test_an_identity_folds_to_its_input():
     assert report.passed
 
 
-def test_a_wrong_pass_name_is_no_rejection():
-    assert list(fold("transpose/folded", passes="no-such-pass").counts) == [Outcome.CRASH]
+def test_a_wrong_pass_name_is_refused():
+    with pytest.raises(tc.InputError, match="no-such-pass"):
+        fold("transpose/folded", passes="no-such-pass")
+
+
+def test_a_rewrite_that_leaves_operators_is_judged():
+    selection = Selection(["avg_pool2d/after_pad", "clamp/clamps"], exclude_tags=["near-miss"])
+    results = tc.verify("mlir-fold", selection, options={"path": PROGRAM}).results
+    found = {(r.op, r.outcome) for r in results}
+    assert found >= {("AVG_POOL2D", Outcome.WRONG), ("CLAMP", Outcome.PASS)}
+    assert ("CLAMP", Outcome.WRONG) not in found
 
 
 def test_true_is_cast_to_minus_one():

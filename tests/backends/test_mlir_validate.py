@@ -1,5 +1,6 @@
 """MLIR's validator, as tosa-opt runs it."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,8 @@ import pytest
 import tosa_conformance as tc
 from tosa_conformance import InputError, Outcome, Selection
 from tosa_conformance.verifier.backends import mlir
+from tosa_conformance.verifier.backends.mlir.reader import read_function
+from tosa_conformance.verifier.backends.mlir.validate import MlirValidate
 
 pytest.importorskip("tosa_tools")
 KNOWN = Path(mlir.__file__).with_name("known-validate.toml")
@@ -38,3 +41,19 @@ def test_a_graph_without_mlir_text_is_unsupported():
 def test_another_program_is_refused():
     with pytest.raises(InputError, match="not from LLVM 21 or later"):
         tc.verify("mlir-validate", Selection(["abs/basic"]), options={"path": "true"})
+
+
+def test_the_text_that_mlir_prints_is_read_back_as_the_same_graph():
+    backend, ops = MlirValidate(), set()
+    cases = tc.cases(Selection("*/basic", dtypes=["f16", "i8", "bool"], tier="smoke"))
+    cases = [case for case in cases if len(case.model.graph.blocks) == len(case.invocations) == 1]
+    flags = ["--mlir-print-op-generic", "--mlir-print-elementsattrs-with-hex-if-larger=-1"]
+    backend.flags = lambda version: flags
+    backend.prepare([case.model for case in cases])
+    for case in cases:
+        with suppress(tc.Unsupported):
+            graph = read_function(backend.transformed(case.model), case.model.graph.version)
+            outputs = tc.evaluate(tc.Model(graph), case.invocations[0].inputs)
+            assert tc.judge(case, outputs).outcome == "pass", case.id
+            ops.add(case.info.op)
+    assert ops >= {"CONV2D", "CLAMP", "RESCALE", "RESIZE", "TRANSPOSE", "PAD"}

@@ -15,6 +15,8 @@ OUTCOMES = {
     "slice/high_rank/dtype=f32,rank=5": "wrong",
     "maximum/ranks/dtype=f32,rank=5": "wrong",
     "reverse/bad_axis/dtype=f32,edit=rank": "accepted-invalid",
+    "reduce_sum/high_rank/dtype=f32,rank=5,axis=3": "unsupported",  # says its target file
+    "abs/operand_shape/dtype=f32,edit=output_rank": "unsupported",  # a hint, in Circle
     "tile/basic/dtype=i32,rank=3": "unsupported",  # says onert's log
     "tile/basic/dtype=f16,rank=3": "unsupported",  # says the adapter
 }

@@ -1,0 +1,47 @@
+"""A translating adapter declines whatever it did not take from an operator."""
+
+import pytest
+from support import one_case
+
+import tosa_conformance as tosa
+from tosa_conformance.verifier.backends.translation import Source, Use
+
+
+def use_of(glob):
+    case = one_case(glob)
+    source = Source(case.model.graph, case.invocations[0].inputs)
+    return Use(source, next(source.operators()))
+
+
+def take(use, arguments):
+    for argument in arguments:
+        (use.operand if isinstance(argument, int) else use.attribute)(argument)
+
+
+@pytest.mark.parametrize("op", ["conv2d", "avg_pool2d", "resize", "clamp", "negate", "transpose"])
+def test_leaving_out_any_one_argument_declines_the_graph(op):
+    glob = f"{op}/basic/dtype=f32*"
+    node = one_case(glob).model.graph.main.nodes[-1]
+    given = (name for name, value in node.attributes.items() if value is not False)
+    arguments = [*range(len(node.inputs)), *given]
+    for left_out in arguments:
+        use = use_of(glob)
+        take(use, [each for each in arguments if each != left_out])
+        with pytest.raises(tosa.Unsupported, match=op.upper()):
+            use.decline_the_rest()
+    take(use, arguments)
+    use.decline_the_rest()
+
+
+@pytest.mark.parametrize("backend", ["onert", "onnxruntime"])
+@pytest.mark.parametrize(
+    ("glob", "attribute"),
+    [
+        ("cast/unsigned*/dtype=i32_f32*", "input_unsigned"),
+        ("conv2d/special_values/dtype=f32,*local_bound=true", "local_bound"),
+    ],
+)
+def test_an_attribute_that_the_other_format_lacks_is_named(backend, glob, attribute):
+    pytest.importorskip(backend)
+    results = tosa.verify(backend, tosa.Selection(glob)).results
+    assert {(r.outcome, attribute in r.message) for r in results} == {("unsupported", True)}
