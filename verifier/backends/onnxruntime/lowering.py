@@ -11,7 +11,7 @@ from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Node
 from tosa_conformance.verifier.backends.translation import Source, Use, need
 
-# Releases from 1.15 on load these, so that old ones can be compared with new.
+# Releases from 1.16 on run these, so that old ones can be compared with new.
 OPSET, IR_VERSION = 19, 9
 
 _ONNX_TYPES = {DType.BOOL, DType.F16, DType.F32} | {each for each in DType if each.is_integer}

@@ -1,0 +1,45 @@
+import catalogue
+import pytest
+
+import tosa_conformance
+from tosa_conformance.testcase.selection import id_matcher
+from tosa_conformance.verifier.gate.expectations import read_expectations
+
+FAULTS = [fault for project in catalogue.projects() for fault in project["fault"]]
+ON_VALID_GRAPHS = ("wrong-or-crash", "semantics")
+
+
+def test_the_scoreboard_and_the_expectation_files_are_current():
+    generated = catalogue.generated()
+    assert [path for path, text in generated.items() if path.read_text("utf-8") != text] == []
+    files = set(catalogue.BACKENDS.glob("*/known*.toml"))
+    assert files == {path for path in generated if path.suffix == ".toml"}
+    for path in files:
+        read_expectations(path)
+
+
+def test_every_fault_has_a_rule_a_version_and_a_class():
+    assert len({fault["name"] for fault in FAULTS}) == len(FAULTS)
+    for fault in FAULTS:
+        assert fault["rule"] and fault["finding"] and fault["version"], fault["name"]
+        assert fault["class"] in (*catalogue.CLASSES, catalogue.NO_FAULT)
+
+
+def test_each_fault_on_a_valid_graph_has_a_shrunk_case_and_no_case_is_left_over():
+    wanted = {catalogue.shrunk_case(each) for each in FAULTS if each["class"] in ON_VALID_GRAPHS}
+    assert set((catalogue.DATA / "cases").iterdir()) == wanted
+
+
+@pytest.mark.long
+def test_the_case_of_a_fault_is_listed_and_is_invalid_only_for_missing_validation():
+    faults = [each for each in FAULTS if "case" in each and each["class"] in catalogue.CLASSES]
+    selection = tosa_conformance.Selection([fault["case"] for fault in faults])
+    dynamic = tosa_conformance.Selection(tags=["dynamic-shape"])
+    cases = {
+        case.id: case for each in (selection, dynamic) for case in tosa_conformance.cases(each)
+    }
+    for fault in faults:
+        is_invalid = cases[fault["case"]].verdict == "error"
+        assert is_invalid == (fault["class"] == "missing-validation"), fault["name"]
+        globs = [glob for seen in fault.get("seen", ()) for glob in seen["cases"]]
+        assert not globs or id_matcher(globs)(fault["case"]), fault["name"]
