@@ -43,5 +43,5 @@ run portable channels-last '' "${channels_last[@]}"
 run arm contiguous '' "${arm[@]}"
 run arm channels-last '' "${channels_last[@]}"
 run arm contiguous -networks "${networks[@]}" --shard 1/20
-run portable contiguous -networks "${networks[@]}" --shard 2/22
+run portable contiguous -networks "${networks[@]}" --shard 2/32
 exit $status

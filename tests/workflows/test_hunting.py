@@ -45,6 +45,18 @@ def test_shrink_finds_the_operator_at_fault_in_a_chain(tmp_path, glob, op):
     assert all(math.prod(tensor.shape) == 1 for tensor in case.model.graph.main.tensors.values())
 
 
+def test_shrink_does_not_drift_to_another_crash(tmp_path):
+    script = """
+        def run(model, inputs):
+            raise RuntimeError("the tail is lost" if inputs[0].size > 2 else "no vector fits")
+    """
+    write(tmp_path / "mine.py", script)
+    output = cli("shrink", "abs/basic", "--backend", "mine:run", "-o", "out", cwd=tmp_path)
+    assert "the tail is lost" in output
+    (case,) = tosa.cases(suite=tmp_path / "out")
+    assert case.invocations[0].inputs[0].size <= 4
+
+
 def test_nothing_to_shrink(tmp_path):
     assert "nothing to shrink" in cli("shrink", "abs/basic", "-o", tmp_path / "out", code=2)
 

@@ -13,9 +13,11 @@ from tosa_conformance.testcase.case import OUTSIDE_TARGET, Case, CaseSource, Ver
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
 from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.triage.sightings import gist_of
 from tosa_conformance.verifier.workers.pool import Pool
 
 _NOT_FAILURES = (Outcome.PASS, Outcome.ACCEPTED, Outcome.UNJUDGED, Outcome.UNSUPPORTED)
+_TELLING_WORDS = 10  # after these, a message tends to quote the graph
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,7 @@ def shrunk(failure: Failure, pool: Pool, seconds: float) -> Failure:
     if failure.case.verdict is not Verdict.VALID or failure.result.kind == OVER_BUDGET:
         return failure
     deadline = time.monotonic() + seconds
-    symptom = failure.result.outcome, failure.result.kind
+    symptom = _symptom(failure.result)
     tried: set[int] = set()
     while True:
         for case in _smaller_cases(failure.case):
@@ -54,11 +56,17 @@ def shrunk(failure: Failure, pool: Pool, seconds: float) -> Failure:
             if key not in tried and (OUTSIDE_TARGET in case.info.tags or pool.takes(case)):
                 tried.add(key)
                 found = attempt(case, pool)
-                if (found.result.outcome, found.result.kind) == symptom:
+                if _symptom(found.result) == symptom:
                     failure = found
                     break
         else:
             return failure
+
+
+def _symptom(result: Result) -> tuple[str, ...]:
+    """A smaller graph that fails with another complaint has met another fault."""
+    words = [] if result.outcome is Outcome.WRONG else gist_of(result.message).split()
+    return result.outcome, result.kind, *words[:_TELLING_WORDS]
 
 
 def _smaller_cases(case: Case) -> Iterator[Case]:

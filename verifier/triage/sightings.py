@@ -73,11 +73,11 @@ def _parsed(text: str, tags: tuple[str, ...], group: str) -> frozenset[str]:
 def _signs(result: Result) -> dict[str, bool]:
     if result.outcome is Outcome.WRONG:
         return dict((result.mismatch or {}).get("signs", {}))
-    return {f"saying “{gist}”": True} if (gist := _gist(result.message)) else {}
+    return {f"saying “{gist}”": True} if (gist := gist_of(result.message)) else {}
 
 
 @lru_cache(1 << 10)
-def _gist(message: str) -> str:
+def gist_of(message: str) -> str:
     """A message's main line, without the names and numbers that differ from case to case."""
     lines = [line[:300] for line in message.splitlines() if line[:1].strip()] or [""]
     lines = [line for line in lines if not line.startswith("Traceback")] or lines

@@ -7,7 +7,7 @@ from pathlib import Path
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Backend, Rejected, Unavailable, Unsupported
+from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.installed import package_version
 from tosa_conformance.verifier.backends.translation import Source
 
@@ -48,6 +48,8 @@ class OnnxRuntime(Backend):
             raise Unsupported(str(error)) from None
         except (errors.InvalidGraph, errors.InvalidArgument) as error:
             raise Rejected(str(error)) from None
+        except (errors.Fail, errors.RuntimeException) as error:
+            raise Crashed(str(error)) from None
 
     @staticmethod
     def files_for_maintainers(model: Model, inputs: Sequence[Array]) -> dict[str, bytes]:
