@@ -81,6 +81,14 @@ def test_a_backend_finds_operands_by_name_and_the_values_of_constants():
     assert tosa.operands(tosa.Node("CONCAT", ["a", "b"], [])) == {"input1": ["a", "b"]}
 
 
+def test_a_crash_names_the_error_that_caused_it():
+    def run(model, inputs):
+        raise RuntimeError("a pass failed") from ValueError("no scale")
+
+    message = tosa.run(one_case("abs/basic"), run).message
+    assert message.startswith("RuntimeError: a pass failed\nCaused by ValueError: no scale\n")
+
+
 def test_a_rejection_needs_its_twin_in_the_api_too():
     twin, negative = tosa.cases(tosa.Selection("reverse/bad_axis"))
     assert tosa.run(negative, tosa.evaluate).outcome == "inconclusive"

@@ -42,8 +42,11 @@ class ScratchError(InputError):
 def describe(error: BaseException) -> str:
     if isinstance(error, Crashed):
         return str(error)
-    summary = "".join(traceback.format_exception_only(error)).strip()
-    return "\n".join([summary, *map(str.rstrip, traceback.format_tb(error.__traceback__)[-3:])])
+    # Compilers often wrap the error that matters in one that only names the pass.
+    errors = filter(None, [error, error.__cause__])
+    summary = "Caused by ".join("".join(traceback.format_exception_only(each)) for each in errors)
+    frames = traceback.format_tb(error.__traceback__)[-3:]
+    return "\n".join(map(str.rstrip, [summary, *frames]))
 
 
 class Backend:
