@@ -15,6 +15,7 @@ from pathlib import Path
 import numpy as np
 import psutil
 import pytest
+from forked_cli import run_forked
 
 import tosa_conformance as tosa
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
@@ -36,9 +37,13 @@ WITH_SCRIPTS = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.enviro
 
 def cli(*words, code=0, cwd=None, **options):
     """Run the command line, check its exit code, and return all that it printed."""
-    done = subprocess.run(
-        [*CLI, *map(str, words)], capture_output=True, text=True, cwd=cwd, timeout=500, **options
-    )
+    words = list(map(str, words))
+    if options:
+        done = subprocess.run(
+            [*CLI, *words], capture_output=True, text=True, cwd=cwd, timeout=500, **options
+        )
+    else:
+        done = run_forked(words, cwd, timeout=500)
     output = done.stdout + done.stderr
     assert done.returncode == code, output
     assert "Traceback (most recent call last)" not in done.stderr
