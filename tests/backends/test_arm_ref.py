@@ -26,7 +26,7 @@ def test_the_model_passes_the_smoke_tier_and_the_negative_cases():
 
 def test_a_departure_shows_in_the_summary_with_its_clause():
     output = cli("verify", "negate/input_zero_point_fraction", "--backend", "arm-ref")
-    assert "NEGATE, ERROR_IF on zero points" in output
+    assert "NEGATE has a zero point for int8 only" in output
     assert "conforms" not in output
 
 
