@@ -94,7 +94,7 @@ def table_of_faults(faults: list[dict]) -> str:
     for fault in faults:
         path = shrunk_case(fault)
         cases = [f"[shrunk](../{path.relative_to(ROOT).as_posix()})"] if path.exists() else []
-        cases += [f"`{fault['case']}`"] if "case" in fault else ["by `fuzz`"]
+        cases += [f"`{fault['case']}`"] if "case" in fault else ["none in the suite"]
         rows.append([fault["rule"], fault["finding"], fault["version"], ", ".join(cases)])
     return table(["Rule", "What happens", "Version", "Case"], rows)
 
