@@ -18,8 +18,7 @@ FINE_POINTS = ("special-value", "partial-flush", "zero-sign")
 OVER_BUDGET = "budget"  # of a whole model, and no demand of the specification
 RELAXABLE = (OVER_BUDGET, *FINE_POINTS)
 # Every kind of wrong result, the worst first.
-OF_VALUES = ("value", "statistics", *RELAXABLE)
-KINDS = ("output", "dtype", "shape", *OF_VALUES)
+KINDS = ("output", "dtype", "shape", "value", "statistics", *RELAXABLE)
 
 
 def relaxations(names: Collection[str]) -> list[str]:
