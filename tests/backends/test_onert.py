@@ -17,6 +17,7 @@ OUTCOMES = {
     "reverse/bad_axis/dtype=f32,edit=rank": "accepted-invalid",
     "reduce_sum/high_rank/dtype=f32,rank=5,axis=3": "unsupported",  # says its target file
     "abs/operand_shape/dtype=f32,edit=output_rank": "unsupported",  # a hint, in Circle
+    "dim/operand_shape/dtype=f32,edit=output_1": "unsupported",  # also if it is read on
     "tile/basic/dtype=i32,rank=3": "unsupported",  # says onert's log
     "tile/basic/dtype=f16,rank=3": "unsupported",  # says the adapter
 }

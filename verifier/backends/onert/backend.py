@@ -85,12 +85,14 @@ class _Reinferring(Analysis):
     has_changed_a_shape = False
 
     def bind(self, node: Node, block: Block, values: Mapping[str, Value]) -> Operator:
+        assert isinstance(values, dict)  # later operators must read the inferred shapes too
         op = super().bind(node, block, values)
         with suppress(AttributeError, IndexError, ValueError, ZeroDivisionError, NotKnownYet):
             for name, shape in zip(node.outputs, op.output_shapes(), strict=True):
                 if not block.tensors[name].admits(shape):
                     self.has_changed_a_shape = True
                     block.tensors[name] = Tensor(block.tensors[name].dtype, shape)
+                    values[name] = Value(block.tensors[name])
         return super().bind(node, block, values)
 
 
