@@ -17,7 +17,7 @@ vmvx=(
 # Graphs outside the samples below, in which IREE or another backend has had a fault.
 suspects=(
   {argmax,negate}/between_transposes conv2d/zero_point_i16 exp/of_log avg_pool2d/after_pad
-  '*/uneven_padding/*kernel=1x1*' 'reduce_max/softmax/dtype=f16*' 'cast/true_folded' pad/lowest_padding
+  '*/uneven_padding/*kernel=1x1*' 'cast/true_folded' pad/lowest_padding
 )
 on_cpu=(--expect $known-llvm-cpu.toml)
 verify iree-llvm-cpu "${on_cpu[@]}" --tier smoke --tosa-version 1.0
