@@ -39,9 +39,10 @@ class MlirFold(OptBackend):
 
     def load(self, model: Model) -> Session:
         rewritten = read_function(self.transformed(model), model.graph.version)
-        if _operators(rewritten) == _operators(model.graph) != Counter():
+        left = _operators(rewritten)
+        if left and left == _operators(model.graph):
             raise Unsupported("nothing was folded or rewritten")
-        if _operators(rewritten) and not _is_valid(model.graph):
+        if left and not _is_valid(model.graph):
             raise Unsupported("what is left of an invalid graph is for a validator to judge")
 
         def session(inputs: Sequence[Array]) -> list[Array]:

@@ -97,7 +97,8 @@ def matmul(use: OnnxUse) -> str:
     is_integer = use.dtype is DType.I8
     a, b = (use.tensor(0), use.tensor(1)) if is_integer else _float_factors(use, 2, 3)
     batches, *matrix = use.types[1].shape
-    if batches == 1 and use.is_constant(1):  # the weights of a layer, as exporters write them
+    is_layer = batches == 1 and use.is_constant(1)
+    if is_layer:  # exporters write its weights as one matrix
         b = use.reshape(b, matrix)
     if not is_integer:
         return use.node("MatMul", a, b)
@@ -106,7 +107,7 @@ def matmul(use: OnnxUse) -> str:
     def requantised(scale: Array, output_zp: int) -> str:
         return use.node("QLinearMatMul", *_quantised_operands(use, a, b, zps, scale, output_zp))
 
-    if batches == 1 and use.is_constant(1):
+    if is_layer:
         use.lowering.requantisers[use.output] = requantised
     return _integer_product(use, "MatMulInteger", a, b, zps)
 
