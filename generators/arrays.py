@@ -1,25 +1,27 @@
 """Reads a user's array as one input of a graph. Nothing is reshaped or wrapped to fit."""
 
+from collections.abc import Callable
+
 from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Graph
-from tosa_conformance.formats import npy
+from tosa_conformance.formats.tensor_files import decode_tensor
 from tosa_conformance.ops import OPERATORS
 
 MAX_FILE_BYTES = 8 * limits.MAX_ELEMENTS + 4096
 
 
-def as_input(graph: Graph, name: str, contents: bytes, source: object) -> Array:
-    """`contents` are those of a `.npy` file."""
+def as_input(graph: Graph, name: str, file: str, read: Callable[[str], bytes]) -> Array:
+    """`read` gives the contents of the `.npy` file, and of the one with its scales."""
     tensor = graph.main.tensors[name]
     try:
-        array = npy.decode(contents, tensor.dtype)
+        array = decode_tensor(file, read, tensor)
         if not tensor.admits(array.shape):
             raise ValueError(f"it has shape {list(array.shape)}")
         return _stored_as(tensor.dtype, array, unsigned=_is_read_as_unsigned(graph, name))
     except ValueError as error:
-        raise InputError(f"{source}: it cannot be {name!r}, a {tensor}: {error}") from None
+        raise InputError(f"{file}: it cannot be {name!r}, a {tensor}: {error}") from None
 
 
 def _stored_as(dtype: DType, array: Array, *, unsigned: bool) -> Array:

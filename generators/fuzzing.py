@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from tosa_conformance.core.blocks import BLOCK_SIZE
 from tosa_conformance.core.dtypes import Shape
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Graph
@@ -136,8 +137,13 @@ def _varied_step(step: StepSettings, random: Random, *, is_first: bool) -> StepS
         rank = random.integer(0, 6)
         largest = (1, 70, 20, 9, 6, 4, 3)[rank]
         broadcast = random.pick(["none", "none", "crossed"]) if record.broadcasts else "none"
-        step = replace(step, shape=random.integers(1, largest, rank).tolist(), broadcast=broadcast)
+        shape = random.integers(1, largest, rank).tolist()
+        if shape and step.row and step.row.is_mx:
+            shape[-1] = BLOCK_SIZE * random.integer(1, 3)
+        step = replace(step, shape=shape, broadcast=broadcast)
     sizes = {name: _varied_size(record, size, random) for name, size in step.sizes.items()}
+    if step.row and step.row.is_mx and first and first.sizes:
+        sizes[first.sizes[-1]] = BLOCK_SIZE * random.integer(1, 3)
     step = replace(step, sizes=sizes)
     if step.program:
         return step

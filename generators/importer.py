@@ -17,7 +17,7 @@ from tosa_conformance.generators.arrays import MAX_FILE_BYTES, as_input
 from tosa_conformance.generators.specs.status import is_unsettled
 from tosa_conformance.suite import desc
 from tosa_conformance.testcase.assess import assess
-from tosa_conformance.testcase.case import UNSETTLED, Case, CaseInfo, Verdict
+from tosa_conformance.testcase.case import BLOCK_SCALED, UNSETTLED, Case, CaseInfo, Verdict
 from tosa_conformance.testcase.model import Model
 
 _SUPPORTING = ("CONST", "CONST_SHAPE")
@@ -52,6 +52,8 @@ class ForeignCase:
             tags.append("disputed")
         if is_unsettled(graph):
             tags.append(UNSETTLED)
+        if graph.has_mx_types:
+            tags.append(BLOCK_SCALED)
         return replace(case, info=replace(case.info, tags=tuple(tags)))
 
     def _read(self) -> tuple[dict[str, Any], Path, Model]:
@@ -86,8 +88,8 @@ class ForeignCase:
         files = self._input_files(fields)
         if name not in files:
             raise InputError(f"{self.desc_path}: no file is given for the graph's input {name!r}")
-        path = self._inside(files[name])
-        return as_input(graph, name, read_bytes(path, MAX_FILE_BYTES), path)
+        path = str(self._inside(files[name]))
+        return as_input(graph, name, path, lambda at: read_bytes(self._inside(at), MAX_FILE_BYTES))
 
     def _info(self, graph: Graph) -> CaseInfo:
         subject = _subject(graph)

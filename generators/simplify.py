@@ -82,7 +82,10 @@ class Draft:
         """What shrinking lowers, most important first."""
         tensors = [t for t in self.main.tensors.values() if t.dtype is not DType.SHAPE]
         with np.errstate(invalid="ignore"):
-            values = [data.astype(np.float64) for data in self.tensors().values()]
+            values = [
+                self.main.tensors[name].dtype.widen(data).astype(np.float64)
+                for name, data in self.tensors().items()
+            ]
         return (
             len(self.main.nodes) + len(self.main.outputs) - _constant_count(self.main.nodes),
             sum(math.prod(tensor.shape) for tensor in tensors),
@@ -199,13 +202,13 @@ def plainer_values(draft: Draft) -> Iterator[Draft]:
     """Count 1, 2, 3 through a whole tensor, or through a part of it."""
     for name, data in draft.tensors().items():
         dtype, count = draft.main.tensors[name].dtype, data.size
-        ramp = dtype.narrow(np.arange(count) % min(64, int(dtype.maximum)) + 1)
+        ramp = np.arange(count) % min(64, int(dtype.maximum)) + 1
         for length in dict.fromkeys(max(1, count >> halvings) for halvings in range(5)):
             for start in range(0, count, length):
-                values = data.flatten()
+                values = dtype.widen(data).flatten()
                 values[start : start + length] = ramp[start : start + length]
                 plainer = draft.copy()
-                plainer.set_root(name, values.reshape(data.shape))
+                plainer.set_root(name, dtype.narrow(values.reshape(data.shape)))
                 yield plainer
 
 

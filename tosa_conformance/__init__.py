@@ -31,9 +31,11 @@ __all__ = [
     "cases",
     "evaluate",
     "generate",
+    "join_blocks",
     "judge",
     "operands",
     "run",
+    "split_blocks",
     "validate",
     "verify",
 ]
@@ -49,6 +51,7 @@ if TYPE_CHECKING:
         validate,
         verify,
     )
+    from tosa_conformance.core.blocks import join_blocks, split_blocks
     from tosa_conformance.core.dtypes import DType
     from tosa_conformance.core.errors import InputError
     from tosa_conformance.core.graph import Graph, Node, Tensor
@@ -78,6 +81,8 @@ _MODULES = {
     "Tensor": "core.graph",
     "Unavailable": "verifier.backend",
     "Unsupported": "verifier.backend",
+    "join_blocks": "core.blocks",
+    "split_blocks": "core.blocks",
 }
 
 

@@ -15,7 +15,6 @@ from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Node
 from tosa_conformance.core.requirements import Claim
-from tosa_conformance.formats import npy
 from tosa_conformance.generators.models.inputs import Given, given_arrays
 from tosa_conformance.generators.writer import write_suite
 from tosa_conformance.ops import OPERATORS
@@ -222,7 +221,7 @@ def _model(path: PathLike | None, inputs: Inputs, seed: int, anonymous: bool) ->
         if _is_file(each):
             given += given_arrays([_argument(name, each)])
         else:
-            given.append((name, f"input {name or number}", npy.encode(np.asarray(each))))
+            given.append(Given.of_array(name, f"input {name or number}", np.asarray(each)))
     if path is None and (given or anonymous):
         raise InputError("`inputs` and `anonymous` need a model")
     return None if path is None else ModelFile(Path(path), given, seed, anonymous)

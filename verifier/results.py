@@ -9,6 +9,13 @@ from tosa_conformance.core.requirements import ANY_PROFILE, LEVELS, VERSIONS, Re
 from tosa_conformance.testcase.case import TIERS, CaseInfo
 from tosa_conformance.testcase.traits import Traits
 
+# Kinds of failure that the specification's prose demands but its check function lets through.
+FINE_POINTS = ("special-value", "partial-flush", "zero-sign", "block-scale")
+OVER_BUDGET = "budget"  # of a whole model, and no demand of the specification
+RELAXABLE = (OVER_BUDGET, *FINE_POINTS)
+BY_VALUE = ("value", "statistics", *RELAXABLE)
+KINDS = ("output", "dtype", "shape", *BY_VALUE)  # of wrong result, the worst first
+
 MESSAGE_LIMIT = 4000
 LEAST_REQUIREMENTS = Requirements(VERSIONS[0], LEVELS[0], ANY_PROFILE)
 

@@ -72,7 +72,7 @@ def appendix_a(number: int, request: Request) -> Array:
     ks, k = _kernel_index(request)
     if isinstance(op, Transform):
         p, first = 0, p * count  # the imaginary part continues the real part's sequence
-    factors = [value.dtype for value in op.inputs[:2]]
+    factors = [value.dtype.access_t for value in op.inputs[:2]]
     b = bound_parameter(factors, op.outputs[0].dtype)
 
     def sequence(offset: int, stride: int = 1, start: int = 0) -> Array:

@@ -24,7 +24,8 @@ def from_bits(dtype: DType, bits: Array) -> Array:
     if dtype is DType.BOOL:
         return np.asarray(bits & 1 != 0)
     if dtype.is_float:
-        return dtype.widen(bits.astype(f"u{dtype.bits // 8}").view(dtype.storage))
+        codes = bits.astype(f"u{dtype.storage.itemsize}") & (1 << dtype.bits) - 1
+        return dtype.widen(codes.view(dtype.storage))
     spare = 64 - dtype.bits
     return np.asarray(np.maximum(bits.astype(np.int64) << spare >> spare, dtype.minimum))
 

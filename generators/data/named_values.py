@@ -26,7 +26,7 @@ def named_values(dtype: DType) -> dict[str, Any]:
     if not dtype.is_float:
         near = {"near_max": dtype.maximum - 1, "near_min": dtype.minimum + 1}
         return values | near | {"top_shift": dtype.bits - 1}
-    floats = {"neg_zero": -0.0, "half": 0.5, "nan": math.nan}
+    floats = {"neg_zero": -0.0, "half": 0.5} | ({"nan": math.nan} if dtype.has_nan else {})
     floats |= {"subnormal": 3 * dtype.subnormal_min, "smallest_normal": dtype.normal_min}
     infinities = {"inf": math.inf, "neg_inf": -math.inf} if dtype.has_infinity else {}
     return {**values, **floats, **infinities}

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
@@ -78,6 +78,7 @@ class Recipe:
     name: str
     draw: Draw  # gives as many values as the tensor has elements, in any shape and type
     domain: Domain
+    knows_blocks: bool = False  # else a block-scaled tensor gets fp32 values, quantised
 
     def why_not(self, target: Target) -> str | None:
         if self.domain.has(target):
@@ -90,9 +91,9 @@ class Recipe:
 DATA: dict[str, Recipe] = {}
 
 
-def recipe_for(domain: Domain) -> Callable[[Draw], Draw]:
+def recipe_for(domain: Domain, *, knows_blocks: bool = False) -> Callable[[Draw], Draw]:
     def register(function: Draw) -> Draw:
-        DATA[function.__name__] = Recipe(function.__name__, function, domain)
+        DATA[function.__name__] = Recipe(function.__name__, function, domain, knows_blocks)
         return function
 
     return register
@@ -115,10 +116,13 @@ def draw(contents: Any, request: Request, *, with_data: bool = True) -> Array:
         raise InputError(f"{dtype}{list(shape)} has over {limits.MAX_ELEMENTS:,} elements")
     if not is_recipe(contents):
         listed = contents if isinstance(contents, list) else [contents]
-        return np.resize(dtype.narrow([element(dtype, value) for value in listed]), shape)
+        elements = [element(dtype.access_t, value) for value in listed]
+        return dtype.narrow(np.resize(dtype.access_t.narrow(elements), shape))
     # Indices are drawn anyway, since some sizes have none that are legal.
     if not with_data and not (request.operand and request.operand.role is Role.INDICES):
         return np.broadcast_to(dtype.narrow(0), shape)
+    if dtype.is_block_scaled and not DATA[contents].knows_blocks:
+        request = replace(request, dtype=dtype.access_t)
     try:
         return dtype.narrow(np.reshape(DATA[contents].draw(request), shape))
     except (AttributeError, LookupError, TypeError, ValueError):

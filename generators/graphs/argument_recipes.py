@@ -52,7 +52,7 @@ def _upper_limit(known: Known) -> float:
 
 def _interpolation(known: Known) -> str:
     same_integers = known.dtype.is_integer and known.dtype is known.row.types["out_t"]
-    return "NEAREST_NEIGHBOR" if same_integers else "BILINEAR"
+    return "NEAREST_NEIGHBOR" if same_integers or known.dtype.is_block_scaled else "BILINEAR"
 
 
 def _scaled_channels(known: Known) -> int:

@@ -50,7 +50,7 @@ def arguments_checked(op: Operator, row: TypeRow) -> Iterator[None]:
     try:
         yield
     except (ArithmeticError, LookupError, ValueError, NotKnownYet):
-        dtypes = [op.dtype_in(row, each.dtype) for each in op.output_operands if each.dtype]
+        dtypes = [op.dtype_in(row, each) for each in op.output_operands if each.dtype]
         use = type(op)(op.inputs, list(map(_Undeclared, dtypes)), op.attribute_values, op.context)
         check_signature(use, inputs_only=True)
         check_errors(use)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tosa_conformance.core.blocks import BLOCK_SIZE
 from tosa_conformance.core.dtypes import DType, Shape
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Node, Tensor
@@ -148,7 +149,11 @@ class Step:
         if operand.is_list:  # the parts differ on the joined axis, unless they are to be equal
             axis = self.known.argument(Role.AXIS)
             grow = 0 if self.settings.shape in ("equal", "ones") else (0, -1, 2)[item % 3]
-            return tuple(max(1, n + grow) if at == axis else n for at, n in enumerate(self.shape))
+            in_blocks = self.known.dtype.is_block_scaled and axis == len(self.shape) - 1
+            unit = BLOCK_SIZE if in_blocks else 1
+            return tuple(
+                max(unit, n + grow * unit) if at == axis else n for at, n in enumerate(self.shape)
+            )
         names = [each.name for each in self.record.data_operands]
         return broadcast_from(self.shape, operand.name, names, self.settings.broadcast)
 
@@ -171,7 +176,7 @@ class Step:
             elif operand.is_shape:
                 inputs.append(self._shape_value(operand, item))
             else:
-                dtype = typing.dtype_in(self.row, operand.dtype or "")
+                dtype = typing.dtype_in(self.row, operand)
                 inputs.append(Value(Tensor(dtype, self._shape_of(operand, item))))
         return typing.with_inputs(inputs)
 

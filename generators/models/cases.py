@@ -17,7 +17,7 @@ from tosa_conformance.generators.models.layers import CutModel, Layer, structure
 from tosa_conformance.ops.data_nodes import Custom
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.assess import assess, assess_with_budget
-from tosa_conformance.testcase.case import MODEL, WHOLE_MODEL, Case, CaseInfo
+from tosa_conformance.testcase.case import BLOCK_SCALED, MODEL, WHOLE_MODEL, Case, CaseInfo
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.testcase.selection import Selection
 
@@ -85,6 +85,7 @@ def layer_id(prefix: str, layer: Layer) -> str:
 def info_of(case_id: str, op: str, graph: Graph, *tags: str) -> CaseInfo:
     tensors = graph.main.input_types + graph.main.output_types
     dtypes = dict.fromkeys(each.dtype.label for each in tensors)
+    tags += (BLOCK_SCALED,) * graph.has_mx_types
     return CaseInfo(case_id, op, tuple(dtypes), len(tensors[0].shape), (MODEL, *tags), "smoke")
 
 

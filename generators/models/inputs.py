@@ -3,17 +3,34 @@
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
-from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.dtypes import STORAGE_TYPES, Array
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.formats.tensor_files import encode_tensor, scale_name
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.generators.arrays import MAX_FILE_BYTES, as_input
 
-# An array as it was given: the name of its input if it has one, its place, and its `.npy` bytes.
-Given = tuple[str | None, str, bytes]
+
+class Given(NamedTuple):
+    """An array as it was given."""
+
+    name: str | None  # of its input
+    place: str
+    files: Mapping[str, bytes]  # `.npy` contents by place: its own, and those of any scales
+
+    @classmethod
+    def of_array(cls, name: str | None, place: str, array: Array) -> "Given":
+        files = encode_tensor(place, array, STORAGE_TYPES.get(array.dtype))
+        return cls(name, place, {at: b"".join(parts) for at, parts in files.items()})
+
+    def read(self, place: str) -> bytes:
+        if place not in self.files:
+            raise ValueError(f"its scales are missing: give them as {place}")
+        return self.files[place]
 
 
 def split_argument(text: str) -> tuple[str | None, Path]:
@@ -26,14 +43,16 @@ def split_argument(text: str) -> tuple[str | None, Path]:
 def given_arrays(arguments: Sequence[str]) -> Iterator[Given]:
     for name, path in map(split_argument, arguments):
         if path.suffix.lower() != ".npz":
-            yield name, str(path), read_bytes(path, MAX_FILE_BYTES)
+            paths = [path, *filter(Path.is_file, [Path(scale_name(str(path)))])]
+            yield Given(name, str(path), {str(at): read_bytes(at, MAX_FILE_BYTES) for at in paths})
             continue
         members = list(_members(path))
         if name is not None and len(members) != 1:
             raise InputError(f"{path} holds {len(members)} arrays, so it cannot be {name!r}")
-        for key, contents in members:
+        files = {f"{path}, {key}": contents for key, contents in members}
+        for key, _ in members:
             is_named = not re.fullmatch(r"arr_\d+", key)  # as NumPy names those without a keyword
-            yield name or (key if is_named else None), f"{path}, {key}", contents
+            yield Given(name or (key if is_named else None), f"{path}, {key}", files)
 
 
 def _members(path: Path) -> Iterator[tuple[str, bytes]]:
@@ -54,14 +73,18 @@ def _members(path: Path) -> Iterator[tuple[str, bytes]]:
 def matched_inputs(graph: Graph, given: Sequence[Given]) -> dict[str, Array]:
     """Arrays without a name fill the inputs that no name takes, in order."""
     names, found = graph.main.inputs, {}
-    for name, source, contents in sorted(given, key=lambda each: each[0] is None):
+    scales = {scale_name(name) for name in names if graph.main.tensors[name].dtype.is_block_scaled}
+    for array in sorted(given, key=lambda each: each.name is None):
+        name, source = array.name, array.place
+        if name in scales - set(names):
+            continue  # it is read with its values
         free = [each for each in names if each not in found]
         if name is None and not free:
             raise InputError(f"{source}: the model has only {len(names)} input(s)")
         chosen = free[0] if name is None else _input_named(name, names, source)
         if chosen in found:
             raise InputError(f"{source}: the input {chosen!r} is given twice")
-        found[chosen] = as_input(graph, chosen, contents, source)
+        found[chosen] = as_input(graph, chosen, source, array.read)
     return found
 
 

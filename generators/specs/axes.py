@@ -1,5 +1,6 @@
 """Reads the axes of a group or a step, and checks each value against the operator's record."""
 
+import re
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -17,9 +18,19 @@ from tosa_conformance.generators.graphs.settings import StepSettings
 from tosa_conformance.generators.graphs.shapes import SHAPES
 from tosa_conformance.generators.specs.reader import Place
 from tosa_conformance.ops import Operator
-from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, TypeRow, deployed_rows
+from tosa_conformance.ops.base.arguments import (
+    BS32,
+    Attribute,
+    Kind,
+    Operand,
+    TypeRow,
+    deployed_rows,
+)
 from tosa_conformance.ops.base.operator import Argument
 from tosa_conformance.ops.base.roles import Role
+
+_MX = re.compile("block_scaled|bs32|mxint8|fp?[46]e|fp?8ue")
+_WILDCARDS = {"bs32": BS32, "any": [dtype.label for dtype in DType]}
 
 
 class Setting(StrEnum):
@@ -93,6 +104,9 @@ def _select(
         if DType.SHAPE in dtypes:
             raise InputError("shape is not the type of a tensor")
         return [TypeRow({"t": dtype}, rows[0].needs, rows[0].since) for dtype in dtypes]
+    if _MX.search(selector):
+        return _select_mx(record, [row for row in rows if row.is_mx], selector, for_several)
+    rows = [row for row in rows if not row.is_mx]  # so that `all` keeps its cases
     integer = [row for row in rows if not row.first.is_float]
     floating = [row for row in rows if row.first.is_float]
     if selector == "main":  # one row for each profile, the most widely implemented
@@ -114,7 +128,30 @@ def _select(
     found = [row for row in rows if dtypes and list(row.types.values())[: len(dtypes)] == dtypes]
     if not found and not (for_several and dtypes):
         names = [*(row.first.label for row in rows), *(row.name for row in rows), *classes, "main"]
-        raise InputError(unknown(f"dtype for {record.name}", selector, names))
+        raise InputError(unknown(f"dtype for {record.name}", selector, [*names, "block_scaled"]))
+    return found
+
+
+def _select_mx(
+    record: type[Operator], rows: list[TypeRow], selector: str, for_several: bool
+) -> list[TypeRow]:
+    """`bs32` stands for each block-scaled type, and `any` for each type."""
+    if selector == "block_scaled":
+        return rows
+    wanted = [
+        _WILDCARDS.get(label) or [dtype_named(label).label]
+        for label in selector.removesuffix("_t").split("_")
+    ]
+    found = [
+        row
+        for row in rows
+        if len(wanted) <= len(row.types)
+        and all(
+            dtype.label in some for dtype, some in zip(row.types.values(), wanted, strict=False)
+        )
+    ]
+    if not found and not for_several:
+        raise InputError(unknown(f"dtype for {record.name}", selector, (row.name for row in rows)))
     return found
 
 

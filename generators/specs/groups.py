@@ -36,7 +36,14 @@ from tosa_conformance.generators.specs.telling import telling_values
 from tosa_conformance.generators.specs.variants import Choice, Frame, Framer, Key, variant_axes
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.roles import Role
-from tosa_conformance.testcase.case import NEGATIVE, STRICTER, UNSETTLED, WEAK, CaseInfo
+from tosa_conformance.testcase.case import (
+    BLOCK_SCALED,
+    NEGATIVE,
+    STRICTER,
+    UNSETTLED,
+    WEAK,
+    CaseInfo,
+)
 from tosa_conformance.testcase.selection import id_matcher
 
 _CHAIN, _NEAR_MISS, _TWIN = "chain", "near-miss", "twin"  # tags
@@ -57,7 +64,7 @@ def spell(value: Any) -> str:
 def possible_tags(group: Group) -> set[str]:
     variants = (data for axis in group.variants.values() for _, data in axis.values())
     tags = {*group.tags, *(tag for data in variants for tag in data.get("tags", ()))}
-    tags |= {_CHAIN, _NEAR_MISS, WEAK, UNSETTLED, group.opt_in or "", *FORM_TAGS}
+    tags |= {_CHAIN, _NEAR_MISS, WEAK, UNSETTLED, BLOCK_SCALED, group.opt_in or "", *FORM_TAGS}
     return tags | {NEGATIVE, _TWIN, STRICTER} if group.rule else tags
 
 
@@ -237,7 +244,7 @@ class GroupExpansion:
         if edits or not group.rule:
             yield twin
         also = [self.record.label(name) for name in group.also]
-        inherited = [tag for tag in twin.info.tags if tag == UNSETTLED]
+        inherited = [tag for tag in twin.info.tags if tag in (UNSETTLED, BLOCK_SCALED)]
         tags = (NEGATIVE, *group.tags, *inherited)
         for case_id, edit in edits.items():
             info = replace(

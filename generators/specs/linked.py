@@ -14,7 +14,12 @@ from tosa_conformance.generators.graphs.random_graphs import RandomGraph
 from tosa_conformance.generators.specs.axes import Setting, listed
 from tosa_conformance.generators.specs.defaults import stands_for_several
 from tosa_conformance.generators.specs.planned_case import Plan, PlannedCase
-from tosa_conformance.generators.specs.reader import Group, Written, network_specs, operators_at
+from tosa_conformance.generators.specs.reader import (
+    Group,
+    Written,
+    operators_at,
+    several_operator_specs,
+)
 from tosa_conformance.generators.specs.step_reader import StepReader
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import TypeRow
@@ -51,7 +56,10 @@ def linked_cases(reader: StepReader, seed: int) -> Iterator[PlannedCase]:
 def built_in_links() -> dict[str, list[Link]]:
     """By operator, those that take the earlier result as their first input."""
     spec, group = next(
-        (spec, group) for spec in network_specs() for group in spec.groups if "pairs" in group.own
+        (spec, group)
+        for spec in several_operator_specs()
+        for group in spec.groups
+        if "pairs" in group.own
     )
     found: dict[str, list[Link]] = {}
     for link in _links(StepReader(spec, group)):

@@ -24,7 +24,11 @@ FORMAT_VERSION = 2
 BUILT_IN = Path(str(files("tosa_conformance.test_specs")))
 SCHEMA_FILE = BUILT_IN / "spec.schema.json"
 _SET_SUFFIX = ".groups.json"
-_NETWORKS = ("layers", "graphs")  # folders of built-in specs whose groups name their operators
+_SEVERAL = (
+    "layers",
+    "graphs",
+    "block_scaled",
+)  # folders of built-in specs whose groups name their operators
 LINKS = "links"  # as a group's `op`: each operator that the file has a link for
 
 
@@ -155,13 +159,13 @@ class Spec:
 
 
 @cache
-def network_files() -> list[Path]:
-    return [path for folder in _NETWORKS for path in sorted(BUILT_IN.glob(f"{folder}/*.json"))]
+def several_operator_files() -> list[Path]:
+    return [path for folder in _SEVERAL for path in sorted(BUILT_IN.glob(f"{folder}/*.json"))]
 
 
 @cache
-def network_specs() -> list[Spec]:
-    files = ((path, _lower_case(read_json(path))) for path in network_files())
+def several_operator_specs() -> list[Spec]:
+    files = ((path, _lower_case(read_json(path))) for path in several_operator_files())
     return [spec for path, data in files for spec in _specs(path, data, is_checked=False)]
 
 
@@ -169,7 +173,9 @@ def network_specs() -> list[Spec]:
 def built_in_files() -> dict[str, Path]:
     """Each operator's spec, in the order of the specification."""
     found = {
-        path.stem.upper(): path for path in BUILT_IN.glob("*/*.json") if path not in network_files()
+        path.stem.upper(): path
+        for path in BUILT_IN.glob("*/*.json")
+        if path not in several_operator_files()
     }
     ordered = sorted(OPERATORS, key=lambda op: OPERATORS[op].opcode)
     return {op: found[op] for op in ordered if op in found}
@@ -185,7 +191,7 @@ def load_specs(paths: Sequence[Path], wanted: Callable[[str], bool]) -> Iterator
     """The specs in the given files and folders, or else the built-in ones."""
     if not paths:
         yield from (built_in_spec(op) for op in built_in_files() if wanted(op))
-        yield from (spec for spec in network_specs() if wanted(spec.record.name))
+        yield from (spec for spec in several_operator_specs() if wanted(spec.record.name))
     for path in paths:
         found = [path]
         if path.is_dir():

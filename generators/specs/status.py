@@ -1,8 +1,9 @@
-"""The status that follows from what a case uses: whether it is unsettled, or was corrected."""
+"""The status that follows from what a case uses: unsettled, block-scaled, or corrected."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
+from tosa_conformance.core.dtypes import dtype_named
 from tosa_conformance.core.graph import Block, Graph, Node
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.generators.graphs.assembly import SOURCE
@@ -12,7 +13,7 @@ from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.oracle.analysis import Analysis
-from tosa_conformance.testcase.case import UNSETTLED, CaseInfo
+from tosa_conformance.testcase.case import BLOCK_SCALED, UNSETTLED, CaseInfo
 
 
 def with_status(info: CaseInfo, steps: Sequence[StepSettings]) -> CaseInfo:
@@ -24,6 +25,9 @@ def with_status(info: CaseInfo, steps: Sequence[StepSettings]) -> CaseInfo:
     )
     if measures_input or any(row.unsettled for row in rows):
         info = replace(info, tags=tuple(dict.fromkeys([*info.tags, UNSETTLED])))
+    converted = (dtype_named(step.to) for step in steps if step.to and step.to != SOURCE)
+    if any(row.is_mx for row in rows) or any(dtype.is_mx for dtype in converted):
+        info = replace(info, tags=tuple(dict.fromkeys([*info.tags, BLOCK_SCALED])))
     editions = [row.corrected for row in rows if row.corrected]
     if any(map(_sets_draft_flag, steps)):
         editions.append(2)  # the first edition's files lacked the compatibility table

@@ -64,7 +64,7 @@ def _aims(target: Target, record: type[Operator], group: str) -> Iterator[tuple[
             thinned = found[number % _THINNING :: _THINNING] or found[:1]
             yield from ((row, replace(aim, is_smoke=False)) for aim in thinned)
     for row in filter(target.claims, record.types) if group == _OUTSIDE else ():
-        if key := target.key_against(record, row):
+        if not row.is_mx and (key := target.key_against(record, row)):
             yield row, Aim(key, is_outside=True)
 
 

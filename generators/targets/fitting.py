@@ -260,8 +260,9 @@ def can_be_fitted(record: type[Operator]) -> bool:
 
 
 def usable_rows(target: Target, record: type[Operator]) -> list[TypeRow]:
+    """Block-scaled rows are left out, since fitting does not keep to whole blocks."""
     rows = record.types if can_be_fitted(record) else ()
-    return [row for row in rows if target.takes(record, row)]
+    return [row for row in rows if not row.is_mx and target.takes(record, row)]
 
 
 def _folded(image: Shape, rank: int) -> Shape:

@@ -238,6 +238,6 @@ def test_coverage_shows_the_paths_that_a_suite_lacks():
 
 
 @pytest.mark.long
-@pytest.mark.parametrize("path", reader.network_files(), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", reader.several_operator_files(), ids=lambda path: path.stem)
 def test_every_setting_of_a_network_spec_applies(path):
     assert plan_cases(tosa.Selection(tier="exhaustive"), [path])

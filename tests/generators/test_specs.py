@@ -81,7 +81,9 @@ def test_every_case_builds_can_fail_and_passes_a_plain_evaluation(op, tier):
 def test_every_setting_of_a_built_in_spec_applies(op):
     as_a_users = plan_cases(tosa.Selection(tier="smoke"), [specs.built_in_files()[op]])
     built_in = plan_cases(tosa.Selection(tier="smoke", ops=op))
-    from_the_file = [case for case in built_in if case.place.file not in specs.network_files()]
+    from_the_file = [
+        case for case in built_in if case.place.file not in specs.several_operator_files()
+    ]
     assert [case.info for case in as_a_users] == [case.info for case in from_the_file]
 
 

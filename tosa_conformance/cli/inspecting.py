@@ -71,7 +71,7 @@ def coverage(options: Options, as_json: bool) -> None:
             f"  no case of {subject}: {', '.join(path.partition(': ')[2] for path in paths)}"
         )
     if out_of_scope:
-        click.echo(f"Missing, and not counted: {out_of_scope}.")
+        click.echo(f"Left out, and not counted: {out_of_scope}.")
 
 
 @click.command()

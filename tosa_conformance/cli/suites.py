@@ -89,7 +89,7 @@ def generate(options: Options, output: Path, mlir: str | None) -> None:
 @click.option(
     "--skip-unsupported",
     is_flag=True,
-    help="Leave out tests with block-scaled types or unknown operators, and count them.",
+    help="Leave out tests with removed or unknown operators, and count them.",
 )
 @shared.takes_options(Group.INPUTS | Group.SEED | Group.JOBS)
 @_output_option
@@ -115,7 +115,7 @@ def import_tests(
     found = find_cases(folder)
     kept = [case for case in found if case.is_in_scope()] if skip_unsupported else found
     if skipped := len(found) - len(kept):
-        click.echo(f"Left out {cases(skipped)} with block-scaled types or unknown operators.")
+        click.echo(f"Left out {cases(skipped)} with removed or unknown operators.")
     try:
         suite = _write(kept, options, output, mlir, complete=with_twins)
     except OutOfScopeError as error:

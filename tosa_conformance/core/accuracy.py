@@ -51,6 +51,9 @@ class Tolerance:
     # The same rule for Arm's verifier, as `meta.compliance` in desc.json spells it. Empty if
     # that verifier has none.
     compliance: dict[str, Any] = field(default_factory=lambda: {"mode": "EXACT"})
+    # The reference's scale for each element of a block-scaled result. With it, scales and values
+    # are judged together, and `below` and `above` only enclose the products that can pass.
+    scale: PerElement | None = None
 
     @property
     def is_exact(self) -> bool:
@@ -109,6 +112,33 @@ def within(rule: str, error: PerElement, flags: Array | int, mode: str, **info: 
     return Tolerance(rule, error, error, flags, compliance=compliance)
 
 
+def from_block(out_t: DType, reference: Array, scale: Array) -> Tolerance:
+    """tosa_reference_check_from_block()."""
+    error = np.maximum(out_t.spacing(reference / scale) * scale, out_t.normal_min)
+    error = np.where(np.isfinite(reference) & (reference != 0), error, 0.0)
+    return Tolerance("1 ulp of the value before it is scaled", error, error, compliance={})
+
+
+def value_ulps(dtype: DType) -> int:
+    """How far a value of a block-scaled result may lie from the one that its scale asks for."""
+    return 2 if dtype.value_t is DType.F8E4M3 else 1
+
+
+def to_block(dtype: DType, reference: Array, scale: Array) -> Tolerance:
+    """tosa_reference_check_scale(), under which a block whose scale is NaN may hold anything."""
+    value_t, ulps, size = dtype.value_t, value_ulps(dtype), np.abs(reference)
+    # The coarsest result has twice the scale, and a value that is rounded up into the next binade.
+    coarsest = (2 * ulps + 1) * value_t.spacing(size / (2 * scale)) * 2 * scale
+    clipped = size - (value_t.maximum - ulps * value_t.spacing(value_t.maximum)) * scale / 2
+    below, above = (
+        np.where(np.isfinite(size * scale), np.maximum(coarsest, clipped * is_toward_zero), np.inf)
+        for is_toward_zero in (reference > 0, reference < 0)
+    )
+    rule = f"a scale up to twice the reference's, and {ulps} ulp for the value at that scale"
+    compliance = {"mode": "ULP", "ulp_info": {"ulp": ulps}}
+    return Tolerance(rule, below, above, compliance=compliance, scale=scale)
+
+
 def abs_error_bound(
     dtype: DType,
     magnitude: PerElement,
@@ -131,7 +161,7 @@ def tabulated(special: Array) -> Array:
 
 def magnitude(dtype: DType, values: Array, *, local: bool = True) -> Array:
     """An operand as the bound of a dot product sees it."""
-    raised = np.maximum(np.abs(values), dtype.normal_min)
+    raised = np.maximum(np.abs(values), dtype.access_t.normal_min)
     return np.asarray(raised) if local else np.broadcast_to(raised.max(), raised.shape)
 
 
@@ -156,13 +186,13 @@ def dot_product(
     abs_bound, variance_bound = 2 * ksb, 4 * 0.4 * ksb
     if draft_in_t is DType.F32:
         abs_bound *= 3
-    elif draft_in_t and draft_in_t.is_float8 and acc_t is DType.F32:
+    elif draft_in_t and (draft_in_t.is_float8 or draft_in_t.is_block_scaled) and acc_t is DType.F32:
         abs_bound = 2 * max(ksb, min(ksb, 64) << 10)
         variance_bound = 4 * 0.4 * max(ksb, min(ksb, 64) << 20)
     half_ulp = 2.0 ** (-1 - out_t.normal_frac)
     error = bound * (half_ulp * abs_bound)
     np.maximum(error, out_t.normal_min * abs_bound, out=error)
-    error[~(bound < overflow_threshold(out_t) / (1 + abs_bound * half_ulp))] = np.inf
+    error[~(bound < out_t.overflow_threshold / (1 + abs_bound * half_ulp))] = np.inf
 
     limits = DotProductLimits(abs_bound)
     if data_set is not None and bound.size >= MIN_DOT_PRODUCTS:
@@ -174,8 +204,3 @@ def dot_product(
     else:
         compliance = {"mode": "FP_SPECIAL"}
     return Tolerance(f"dot product with ksb {ksb}", error, error, 0, limits, compliance)
-
-
-def overflow_threshold(dtype: DType) -> float:
-    """From here up, a value no longer rounds to a finite one."""
-    return float(dtype.maximum + dtype.spacing(np.asarray(dtype.maximum)) / 2)

@@ -93,6 +93,15 @@ class Graph:
         """Whether an input has a size that is left open."""
         return any(DYNAMIC in tensor.shape for tensor in self.main.input_types)
 
+    @property
+    def dtypes(self) -> set[DType]:
+        """Of the tensors of every block."""
+        return {tensor.dtype for block in self.blocks.values() for tensor in block.tensors.values()}
+
+    @property
+    def has_mx_types(self) -> bool:
+        return any(dtype.is_mx for dtype in self.dtypes)
+
     def nodes(self) -> Iterator[Node]:
         """The operators of every block."""
         for block in self.blocks.values():

@@ -5,12 +5,17 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, TypeAlias
 
+from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.errors import InputError, unknown
 
 VERSIONS = ("1.0", "1.1")
 PROFILES = ("PRO-INT", "PRO-FP")
 _INT, _FP = PROFILES[:1], PROFILES[1:]
 
+MX_EXTENSIONS = tuple(
+    f"EXT-MX-{name}"
+    for name in ("COMMON", "FP4E2M1", "FP6E2M3", "FP6E3M2", "FP8E4M3", "FP8E5M2", "INT8")
+)
 # Each extension, with the profiles that it can extend.
 EXTENSIONS: dict[str, tuple[str, ...]] = {
     "EXT-INT16": _INT,
@@ -26,6 +31,7 @@ EXTENSIONS: dict[str, tuple[str, ...]] = {
     "EXT-DYNAMIC": PROFILES,
     "EXT-SHAPE": PROFILES,
     "EXT-INT64": PROFILES,
+    **dict.fromkeys(MX_EXTENSIONS, _FP),
 }
 
 
@@ -126,6 +132,11 @@ class Claim:
     def precision(self) -> str:
         """The version whose precision rules a backend may follow for any graph."""
         return self.version if self.states_version else VERSIONS[0]
+
+    def has_every_extension(self, edition: int) -> bool:
+        """Of those that an edition has cases for."""
+        lacking = EXTENSIONS.keys() - set(self.extensions or ())
+        return lacking <= set(MX_EXTENSIONS if edition == FIRST_EDITION else ())
 
     def covers(self, requirements: Requirements) -> bool:
         offered = {*(self.profiles or ()), *(self.extensions or ())}

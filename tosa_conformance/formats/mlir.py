@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_conformance.core.blocks import split_blocks
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import DYNAMIC, Block, Graph, Node, Tensor
 from tosa_conformance.ops import OPERATORS
@@ -20,6 +21,16 @@ ELEMENT_TYPES = {dtype: dtype.label for dtype in DType} | {
     DType.F8E4M3: "f8E4M3FN",
     DType.F8E5M2: "f8E5M2",
     DType.SHAPE: "index",
+    DType.F4E2M1: "f4E2M1FN",
+    DType.F6E2M3: "f6E2M3FN",
+    DType.F6E3M2: "f6E3M2FN",
+    DType.F8UE8M0: "f8E8M0FNU",
+    DType.MXINT8: "mxi8",
+}
+ELEMENT_TYPES |= {
+    dtype: f"!tosa.block_scaled<BLOCK_SHAPE_32:f8E8M0FNU:{ELEMENT_TYPES[dtype.value_t]}>"
+    for dtype in DType
+    if dtype.is_block_scaled
 }
 
 # A block is printed once for each use, so a small graph can have a text of any size.
@@ -33,6 +44,8 @@ def write_mlir(graph: Graph, llvm: int = 24, name: str = "main") -> str:
     """
     if llvm not in LLVM_VERSIONS:
         raise ValueError(f"the MLIR of LLVM {llvm} is not known: choose 21 or 24")
+    if llvm < 24 and graph.has_mx_types:
+        raise ValueError(f"the MLIR of LLVM {llvm} has no block-scaled or MX types")
     return "".join(f"{line}\n" for line in _Printer(graph, llvm, name).lines())
 
 
@@ -69,6 +82,8 @@ def _string(text: str | bytes) -> str:
 
 
 def _dense(values: Array, dtype: DType) -> str:
+    if dtype.is_block_scaled or dtype is DType.MXINT8:
+        return _typed_dense(values, dtype)
     if not values.size:
         body = ""
     elif dtype.is_float:  # only the bytes keep every NaN as it is
@@ -76,6 +91,22 @@ def _dense(values: Array, dtype: DType) -> str:
     else:  # the bytes of a bool tensor differ between versions
         body = json.dumps(values.tolist())
     return f"dense<{body}> : {_tensor_type(dtype, values.shape)}"
+
+
+def _typed_dense(values: Array, dtype: DType) -> str:
+    """For element types that MLIR has not built in. The scales are a part of the type."""
+    kind = _tensor_type(dtype, values.shape)
+    if dtype.is_block_scaled:
+        values, scales = split_blocks(values)
+        listed = ", ".join(f"0x{code:02X}" for code in scales.view(np.uint8).flat)
+        kind = f"{kind.removesuffix('>>')}, {{{listed}}}>>"
+    if dtype.value_t is DType.MXINT8:
+        words = [f"{code} : i8" for code in values.flat]
+    else:
+        name = ELEMENT_TYPES[dtype.value_t]
+        words = [f"0x{code:02X} : {name}" for code in values.view(np.uint8).flat]
+    nested = json.dumps(np.array(words).reshape(values.shape).tolist()).replace('"', "")
+    return f"dense<{kind} : {nested}>"
 
 
 def _element(value: Any, dtype: DType) -> str:
@@ -90,7 +121,8 @@ def _dtype_of(values: Array, declared: DType | None) -> DType:
     """The declared type, unless an invalid graph holds values of another."""
     if declared and declared.storage == values.dtype:
         return declared
-    return next(dtype for dtype in reversed(DType) if dtype.storage == values.dtype)
+    fitting = (dtype for dtype in reversed(DType) if dtype is not DType.MXINT8)
+    return next(dtype for dtype in fitting if dtype.storage == values.dtype)
 
 
 class _Printer:
@@ -199,7 +231,7 @@ class _Printer:
             case Kind.DTYPE:
                 return ELEMENT_TYPES[value]
             case Kind.ELEMENT:
-                return _element(value, dtype or DType.F32)
+                return _element(value, (dtype or DType.F32).value_t)
             case Kind.STRING if attribute.name == "variable" and self.name != "main":
                 return _string(f"{self.name}.{value}")  # variables belong to the whole module
             case Kind.STRING | Kind.BYTES:

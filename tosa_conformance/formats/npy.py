@@ -17,6 +17,7 @@ _DESCRIPTIONS = {
     DType.BF16.storage: "<V2",
     DType.F8E4M3.storage: "<V1",
     DType.F8E5M2.storage: "|u1",
+    DType.F8UE8M0.storage: "<V1",
 }
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.requirements import Level
 from tosa_conformance.ops.base.arguments import (
+    BS32,
     NARROW_FLOATS,
     Kind,
     TypeRow,
@@ -25,6 +26,7 @@ from tosa_conformance.ops.base.arguments import (
     type_attribute,
     zero_point,
 )
+from tosa_conformance.ops.base.block_scaled import TakesBlocks
 from tosa_conformance.ops.base.dot_product import DotProduct
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.base.window import Windowed, point_outside_at_border, with_border
@@ -39,17 +41,19 @@ def _with_status(row: TypeRow) -> TypeRow:
     The first edition's ksb was too large where the accumulator is coarser than the output.
     """
     unsettled = row.types["out_t"] is DType.F16 and DType.BF16 in row.types.values()
-    corrected = 2 if row.types["acc_t"] is DType.BF16 else None
+    corrected = 2 if row.types["acc_t"] is DType.BF16 and not row.is_mx else None
     return replace(row, unsettled=unsettled, corrected=corrected)
 
 
-_MIXED_ROWS = tuple(
-    _with_status(row)
-    for row in draft_rows(
-        _VARIABLES,
-        *deduced(NARROW_FLOATS, NARROW_FLOATS, ["f16"], ["bf16", "f32"]),
-        *deduced((*NARROW_FLOATS, "f32"), (*NARROW_FLOATS, "f32"), ["f32"], ["f32"]),
-    )
+def _mixed_rows(*narrow: str) -> list[TypeRow]:
+    lines = deduced(narrow, narrow, ["f16"], ["bf16", "f32"])
+    lines += deduced((*narrow, "f32"), (*narrow, "f32"), ["f32"], ["f32"])
+    return list(map(_with_status, draft_rows(_VARIABLES, *lines)))
+
+
+_MIXED_ROWS = (
+    *_mixed_rows(*NARROW_FLOATS),
+    *(row for row in _mixed_rows(*BS32, *NARROW_FLOATS) if row.is_mx),
 )
 
 
@@ -190,11 +194,11 @@ class Forward(Windowed, Convolution):
         )
 
 
-class Conv2d(Forward, name="CONV2D", opcode=3):
+class Conv2d(TakesBlocks, Forward, name="CONV2D", opcode=3):
     types = Convolution.types + _MIXED_ROWS
 
 
-class Conv3d(Forward, name="CONV3D", opcode=4):
+class Conv3d(TakesBlocks, Forward, name="CONV3D", opcode=4):
     input: Value = tensor("in_t", "N,ID,IH,IW,IC")
     weight: Value = tensor("weight_t", "OC,KD,KH,KW,IC", Role.WEIGHT)
     pad: tuple[int, ...] = ints(6, Role.PADDING)
@@ -239,7 +243,7 @@ class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
         return np.asarray(products.swapaxes(0, 1).reshape(*windows.shape[:2], -1))
 
 
-class TransposeConv2d(Convolution, name="TRANSPOSE_CONV2D", opcode=10):
+class TransposeConv2d(TakesBlocks, Convolution, name="TRANSPOSE_CONV2D", opcode=10):
     out_pad: tuple[int, ...] = ints(4, Role.OUTPUT_PADDING)
     stride: tuple[int, ...] = ints(2, Role.STRIDE)
     local_bound: bool = attribute(Kind.BOOL, Role.LOCAL_BOUND)

@@ -4,9 +4,11 @@ import math
 
 import numpy as np
 
+from tosa_conformance.core.blocks import BLOCK_SIZE
 from tosa_conformance.core.dtypes import Array, Shape
 from tosa_conformance.ops.base.arguments import (
     BOOL,
+    BS32,
     FLOAT8S,
     FLOATS,
     INT64,
@@ -14,9 +16,12 @@ from tosa_conformance.ops.base.arguments import (
     Kind,
     Value,
     attribute,
+    deduced,
+    draft_error_if,
     draft_rows,
     error_if,
     ints,
+    mx_rows,
     require,
     result,
     rows,
@@ -25,8 +30,11 @@ from tosa_conformance.ops.base.arguments import (
     tensor,
     tensor_list,
 )
+from tosa_conformance.ops.base.block_scaled import TakesBlocks, TakesBlocksOfAnyRank
 from tosa_conformance.ops.base.operator import Operator
 from tosa_conformance.ops.base.roles import Role
+
+_BLOCK_SCALED = mx_rows("in_out_t", *deduced(BS32))
 
 
 class DataLayout(Operator):
@@ -47,13 +55,14 @@ class SameRank(DataLayout):
         return any(a != b for a, b in zip(self.output.shape, self.output_shape(), strict=False))
 
 
-class Concat(DataLayout, name="CONCAT", opcode=55):
+class Concat(TakesBlocks, DataLayout, name="CONCAT", opcode=55):
     input1: list[Value] = tensor_list("in_out_t", min_rank=1)
     axis: int = attribute(Kind.INT, Role.AXIS)
     output: Value = result("in_out_t", min_rank=1)
     types = rows(
         "in_out_t", BOOL, "i8: PRO-INT", "i16: EXT-INT16", "i32: PRO-INT", *FLOAT8S, *FLOATS
-    ) + draft_rows("in_out_t", INT64)
+    )
+    types += draft_rows("in_out_t", INT64) + _BLOCK_SCALED
 
     @error_if
     def no_input(self) -> bool:
@@ -130,10 +139,11 @@ class Pad(SameRank, name="PAD", opcode=56):
         return padded
 
 
-class Reshape(DataLayout, name="RESHAPE", opcode=57):
+class Reshape(TakesBlocksOfAnyRank, DataLayout, name="RESHAPE", opcode=57):
     input1: Value = tensor("in_out_t", "shape1")
     shape: Value = shape_value(role=Role.NEW_SHAPE)
     output: Value = result("in_out_t")
+    types = DataLayout.types + _BLOCK_SCALED
 
     @error_if
     def element_count(self) -> bool:
@@ -152,10 +162,11 @@ class Reshape(DataLayout, name="RESHAPE", opcode=57):
         return self.input1.data.reshape(self.output.shape)
 
 
-class Reverse(DataLayout, name="REVERSE", opcode=58):
+class Reverse(TakesBlocks, DataLayout, name="REVERSE", opcode=58):
     input1: Value = tensor("in_out_t", min_rank=1)
     axis: int = attribute(Kind.INT, Role.AXIS)
     output: Value = result("in_out_t", min_rank=1)
+    types = DataLayout.types + _BLOCK_SCALED
 
     @error_if
     def axis_range(self) -> bool:
@@ -166,9 +177,10 @@ class Reverse(DataLayout, name="REVERSE", opcode=58):
         return np.flip(self.input1.data, self.axis)
 
 
-class Slice(SameRank, name="SLICE", opcode=59):
+class Slice(TakesBlocks, SameRank, name="SLICE", opcode=59):
     start: Value = shape_value(role=Role.START)
     size: Value = shape_value(role=Role.EXTENT)
+    types = DataLayout.types + _BLOCK_SCALED
 
     @error_if
     def window_length(self) -> bool:
@@ -196,6 +208,11 @@ class Slice(SameRank, name="SLICE", opcode=59):
         """An output size is not the one that the size operand gives."""
         return self.output_size_differs()
 
+    @draft_error_if
+    def start_inside_block(self) -> bool:
+        """The window starts inside a block of a block-scaled input."""
+        return self.input1.dtype.is_block_scaled and self.start.ints[-1] % BLOCK_SIZE != 0
+
     def output_shape(self) -> Shape:
         return self.size.ints
 
@@ -204,8 +221,9 @@ class Slice(SameRank, name="SLICE", opcode=59):
         return self.input1.data[tuple(slice(start, start + size) for start, size in window)]
 
 
-class Tile(SameRank, name="TILE", opcode=60):
+class Tile(TakesBlocks, SameRank, name="TILE", opcode=60):
     multiples: Value = shape_value(role=Role.MULTIPLES)
+    types = DataLayout.types + _BLOCK_SCALED
 
     @error_if
     def multiples_length(self) -> bool:
@@ -224,8 +242,9 @@ class Tile(SameRank, name="TILE", opcode=60):
         return np.tile(self.input1.data, self.multiples.ints)
 
 
-class Transpose(SameRank, name="TRANSPOSE", opcode=61):
+class Transpose(TakesBlocks, SameRank, name="TRANSPOSE", opcode=61):
     perms: tuple[int, ...] = ints(None, Role.PERMUTATION)
+    types = DataLayout.types + _BLOCK_SCALED
 
     @error_if
     def perms_length(self) -> bool:
@@ -256,6 +275,11 @@ class Transpose(SameRank, name="TRANSPOSE", opcode=61):
     def output_size(self) -> bool:
         """An output size is not that of the input axis it comes from."""
         return self.output_size_differs()
+
+    @draft_error_if
+    def moves_block_axis(self) -> bool:
+        """The last axis of a block-scaled input does not stay last."""
+        return self.input1.dtype.is_block_scaled and self.perms[-1] != self.input1.rank - 1
 
     def output_shape(self) -> Shape:
         return tuple(self.input1.shape[axis] for axis in self.perms)

@@ -3,13 +3,17 @@
 from tosa_conformance.core.dtypes import Array, Shape
 from tosa_conformance.ops.base.arguments import (
     BOOL,
+    BS32,
     FLOAT8S,
     FLOATS,
     INT64,
+    MX_TYPES,
     Kind,
     Value,
     attribute,
+    deduced,
     draft_rows,
+    mx_rows,
     require,
     result,
     result_list,
@@ -17,6 +21,7 @@ from tosa_conformance.ops.base.arguments import (
     tensor,
     tensor_list,
 )
+from tosa_conformance.ops.base.block_scaled import TakesBlocksOfAnyRank
 from tosa_conformance.ops.base.operator import Operator
 
 _INTEGERS = (
@@ -38,16 +43,18 @@ class Constant(Operator):
         return self.values
 
 
-class Const(Constant, name="CONST", opcode=67):
+class Const(TakesBlocksOfAnyRank, Constant, name="CONST", opcode=67):
     output: Value = result("out_t")
     types = rows("out_t", BOOL, *_INTEGERS, *FLOAT8S, *FLOATS) + draft_rows("out_t", INT64)
+    types += mx_rows("out_t", *deduced(MX_TYPES))
     unbreakable = {"types": "Some version of TOSA has constants of every type."}
 
 
-class Identity(Operator, name="IDENTITY", opcode=68):
+class Identity(TakesBlocksOfAnyRank, name="IDENTITY", opcode=68):
     input1: Value = tensor("in_out_t")
     output: Value = result("in_out_t")
     types = rows("in_out_t", BOOL, *_INTEGERS, *FLOAT8S, *FLOATS) + draft_rows("in_out_t", INT64)
+    types += mx_rows("in_out_t", *deduced(BS32))
     moves_data = True
 
     def compute(self) -> Array:

@@ -6,14 +6,17 @@ import numpy as np
 
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
-from tosa_conformance.core.dtypes import Array, Shape
+from tosa_conformance.core.dtypes import Array, Shape, scales_of
 from tosa_conformance.core.requirements import Level
 from tosa_conformance.ops.base.arguments import (
+    BS32,
     FLOAT8S,
     FLOATS,
     Enumeration,
     TypeRow,
     Value,
+    deduced,
+    draft_error_if,
     draft_rows,
     error_if,
     one_of,
@@ -22,7 +25,7 @@ from tosa_conformance.ops.base.arguments import (
     shape_value,
     tensor,
 )
-from tosa_conformance.ops.base.operator import Operator
+from tosa_conformance.ops.base.block_scaled import TakesBlocks
 from tosa_conformance.ops.base.roles import Role
 
 RESIZE_MODE = Enumeration("resize_mode", ("NEAREST_NEIGHBOR", "BILINEAR"), Role.INTERPOLATION)
@@ -42,7 +45,7 @@ class Axis(NamedTuple):
         return (self.size - 1) * self.numerator - self.offset + self.border
 
 
-class Resize(Operator, name="RESIZE", opcode=64):
+class Resize(TakesBlocks, name="RESIZE", opcode=64):
     input: Value = tensor("in_t", "N,IH,IW,C")
     scale: Value = shape_value("4", Role.SCALE)
     offset: Value = shape_value("2", Role.OFFSET)
@@ -52,7 +55,7 @@ class Resize(Operator, name="RESIZE", opcode=64):
     types = (
         rows("in_t out_t", "i8 i32: PRO-INT", "i8: PRO-INT", "i16 i48: EXT-INT16", "i16: EXT-INT16")
         + rows("in_t out_t", *FLOATS)
-        + draft_rows("in_t out_t", *FLOAT8S)
+        + draft_rows("in_t out_t", *FLOAT8S, *deduced(BS32))
     )
 
     def matches(self, row: TypeRow) -> bool:
@@ -107,6 +110,11 @@ class Resize(Operator, name="RESIZE", opcode=64):
         """The output's height or width is not the number of samples."""
         return self.output.shape != self.output_shape()
 
+    @draft_error_if
+    def interpolates_blocks(self) -> bool:
+        """The input is block-scaled, and the mode is not NEAREST_NEIGHBOR."""
+        return self.input.dtype.is_block_scaled and self.mode != "NEAREST_NEIGHBOR"
+
     def fits(self, level: Level) -> bool:
         return all(axis.numerator // axis.denominator <= level.max_scale for axis in self.axes)
 
@@ -138,6 +146,8 @@ class Resize(Operator, name="RESIZE", opcode=64):
         return image
 
     def accuracy(self) -> Tolerance:
+        if (dtype := self.output.dtype).is_block_scaled:  # a backend may quantise them anew
+            return accuracy.to_block(dtype, dtype.widen(self.reference), scales_of(self.reference))
         if self.is_draft and self.mode != "BILINEAR":
             return accuracy.EXACT
         largest = float(np.abs(self.input.values).max())

@@ -6,16 +6,19 @@ import numpy as np
 
 from tosa_conformance.core.dtypes import Array, Shape
 from tosa_conformance.ops.base.arguments import (
+    BS32,
     NARROW_FLOATS,
     Value,
     deduced,
     draft_rows,
     error_if,
+    mx_rows,
     result,
     rows,
     tensor,
     zero_point,
 )
+from tosa_conformance.ops.base.block_scaled import TakesBlocks
 from tosa_conformance.ops.base.dot_product import DotProduct
 from tosa_conformance.ops.base.roles import Role
 
@@ -59,7 +62,7 @@ class MatMul(DotProduct, name="MATMUL", opcode=7):
         return values @ weights
 
 
-class MatMulTransposed(MatMul, name="MATMUL_T", opcode=100):
+class MatMulTransposed(TakesBlocks, MatMul, name="MATMUL_T", opcode=100):
     B: Value = tensor("B_t", "D,W,C", Role.WEIGHT)
     broadcast_sizes = {"D": ("N",)}
     summed_axes = (2,)
@@ -71,6 +74,10 @@ class MatMulTransposed(MatMul, name="MATMUL_T", opcode=100):
         *deduced((*_FLOAT8S, "bf16"), NARROW_FLOATS, ["bf16"]),
         *deduced(["f16"], (*_FLOAT8S, "bf16"), ["bf16"]),
         *deduced(("f32", *NARROW_FLOATS), ("f32", *NARROW_FLOATS), ["f32"]),
+    ) + mx_rows(
+        "A_t B_t out_t",
+        *deduced((*BS32, *NARROW_FLOATS), (*BS32, *NARROW_FLOATS), ["bf16"]),
+        *deduced((*BS32, *NARROW_FLOATS, "f32"), (*BS32, *NARROW_FLOATS, "f32"), ["f32"]),
     )
 
     @error_if

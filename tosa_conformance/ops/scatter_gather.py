@@ -6,6 +6,7 @@ import numpy as np
 
 from tosa_conformance.core.dtypes import Array, Shape
 from tosa_conformance.ops.base.arguments import (
+    BS32,
     NARROW_FLOATS,
     Value,
     deduced,
@@ -17,6 +18,7 @@ from tosa_conformance.ops.base.arguments import (
     scalar,
     tensor,
 )
+from tosa_conformance.ops.base.block_scaled import TakesBlocks
 from tosa_conformance.ops.base.operator import Operator
 from tosa_conformance.ops.base.roles import Role
 
@@ -64,7 +66,7 @@ class Gather(Indexed, name="GATHER", opcode=62):
         return self.values.data[self.batches, self.indices.data]
 
 
-class RowGather(Indexed, name="ROW_GATHER", opcode=99):
+class RowGather(TakesBlocks, Indexed, name="ROW_GATHER", opcode=99):
     values: Value = tensor("in_out_t", "N,K,C")
     indices: Value = tensor("index_t", "N,W", Role.INDICES)
     row_count: Value = scalar("i32", Role.ROW_COUNT, liftable=False)
@@ -73,6 +75,7 @@ class RowGather(Indexed, name="ROW_GATHER", opcode=99):
         "in_out_t index_t",
         *deduced(("bool", "i8", "i16", "i32", "i64"), ("i32", "i64"), profile="PRO-INT"),
         *deduced(("bool", "i8", "i16", "i32", "i64", *NARROW_FLOATS, "f32"), ("i32", "i64")),
+        *deduced(BS32, ("i32", "i64")),
     )
 
     @error_if

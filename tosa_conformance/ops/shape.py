@@ -7,9 +7,11 @@ import numpy as np
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.requirements import LEVEL_NONE
 from tosa_conformance.ops.base.arguments import (
+    MX_TYPES,
     Kind,
     Value,
     attribute,
+    deduced,
     draft_rows,
     error_if,
     require,
@@ -20,6 +22,7 @@ from tosa_conformance.ops.base.arguments import (
     shape_value,
     tensor,
 )
+from tosa_conformance.ops.base.block_scaled import TakesBlocks
 from tosa_conformance.ops.base.elementwise import difference_fits, sum_fits
 from tosa_conformance.ops.base.operator import Operator
 from tosa_conformance.ops.base.roles import Role
@@ -31,7 +34,7 @@ class ConstShape(Constant, name="CONST_SHAPE", opcode=75):
     types = rows("", ": PRO-INT | PRO-FP")
 
 
-class Dim(Operator, name="DIM", opcode=79):
+class Dim(TakesBlocks, name="DIM", opcode=79):
     # The draft marks input1 as a compile-time constant. Only its shape is read, and that is
     # always known, so a run-time input is taken as legal too; see docs/readings.md.
     input1: Value = tensor("in_t", role=Role.MEASURED, min_rank=1)
@@ -49,6 +52,7 @@ class Dim(Operator, name="DIM", opcode=79):
         "f16: PRO-FP + EXT-SHAPE",
         "bf16: EXT-BF16 + EXT-SHAPE",
         "f32: PRO-FP + EXT-SHAPE",
+        *deduced(MX_TYPES, profile="PRO-FP + EXT-SHAPE"),
     )
 
     @error_if

@@ -7,13 +7,16 @@ import numpy as np
 
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
-from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.dtypes import Array, DType, scales_of
 from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops.base.arguments import (
+    BS32,
+    NARROW_FLOATS,
     Enumeration,
     Kind,
     Value,
     attribute,
+    deduced,
     draft_error_if,
     draft_flag,
     draft_rows,
@@ -26,6 +29,7 @@ from tosa_conformance.ops.base.arguments import (
     tensor,
     zero_point,
 )
+from tosa_conformance.ops.base.block_scaled import TakesBlocksOfAnyRank
 from tosa_conformance.ops.base.elementwise import Unary, zero_extend
 from tosa_conformance.ops.base.roles import Role
 
@@ -44,7 +48,7 @@ def _both_ways(some: str, others: str, needs: str) -> list[str]:
     return _each_to_each(some, others, needs) + _each_to_each(others, some, needs)
 
 
-class Cast(Unary, name="CAST", opcode=65):
+class Cast(TakesBlocksOfAnyRank, Unary, name="CAST", opcode=65):
     input: Value = tensor("in_t", unsigned_by="input_unsigned")
     input_unsigned: bool = draft_flag()
     output: Value = result("out_t")
@@ -64,6 +68,8 @@ class Cast(Unary, name="CAST", opcode=65):
         "in_t out_t",
         *_both_ways("bool", "f32", "PRO-FP"),
         *_both_ways("i64", "bool i32", "EXT-INT64"),
+        *deduced((*NARROW_FLOATS, "f32"), BS32),
+        *deduced(BS32, (*NARROW_FLOATS, "f32")),
     )
 
     @draft_error_if
@@ -98,6 +104,10 @@ class Cast(Unary, name="CAST", opcode=65):
         target, exact = self.output.dtype, self.reference
         if not self.dtype.is_float:
             return accuracy.within_ulp(target, exact, 0.5, 0)
+        if target.is_block_scaled:
+            return accuracy.to_block(target, exact, scales_of(target.narrow(exact)))
+        if self.dtype.is_block_scaled:
+            return accuracy.from_block(target, exact, self.input.scales)
         # The band is lopsided, to allow for rounding toward zero as well as to nearest.
         ulp = accuracy.ulp(target, exact)
         below, above = np.where(exact > 0, ulp, ulp / 2), np.where(exact > 0, ulp / 2, ulp)

@@ -22,7 +22,7 @@ from tosa_conformance.core.accuracy import (
     Expected,
     Tolerance,
 )
-from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.dtypes import Array, DType, scales_of
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.ops import Operator
@@ -168,6 +168,8 @@ class _BoundTracker(Interpreter):
             return super().apply(op)
         self.met_looser_rule |= op.draft_is_looser
         if any(map(_is_inexact, op.inputs)):
+            if op.outputs[0].dtype.is_block_scaled:
+                raise Unbounded(f"the scales of {op.name} follow from an inexact result")
             rule = band_of(op.inputs[0]).tolerance.rule
             keeps_rule = op.keeps_error and op.inputs[0].dtype.is_float and rule != SEQUENCE.rule
             return self._keep_error(op) if keeps_rule else self._carry(op)
@@ -232,6 +234,8 @@ class _BoundTracker(Interpreter):
             flags=move(lambda band: np.uint8(band.tolerance.flags)),
             dot_product=_without_statistics(lead) if len(op.inputs) == 1 else None,
         )
+        if moved.dtype.is_block_scaled:
+            tolerance = replace(tolerance, scale=move(_reference_scales))
         reference = move(lambda band: moved.dtype.widen(band.reference))
         return [_with_tolerance(moved, reference, tolerance)]
 
@@ -254,9 +258,15 @@ class _BoundTracker(Interpreter):
         return [_with_tolerance(super().apply(op)[0], reference, tolerance)]
 
 
+def _reference_scales(band: Band) -> Any:
+    return scales_of(band.reference) if band.tolerance.scale is None else band.tolerance.scale
+
+
 def _with_tolerance(value: Value, reference: Any, tolerance: Tolerance) -> Value:
     if tolerance is EXACT or (tolerance.is_exact and not value.dtype.is_float):
         return value
+    if value.dtype.is_block_scaled:
+        return Bounded(value, Band(value.dtype.widen(reference), tolerance))
     if (
         value.dtype.is_float
         and np.isnan(np.asarray(reference).flat[0])

@@ -4,7 +4,7 @@ The specification's bounds pass the size of the signal after a few layers. So a 
 several legal ways, side by side, and a backend may differ by a multiple of what those runs do.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.core.accuracy import ANY_NUMBER, BUDGET, EXACT, Band, Expected
-from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.dtypes import Array, scales_of
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops import Operator
@@ -42,13 +42,16 @@ class _Spread(Value):
         self.runs = runs
 
     def is_finite(self) -> Array:
-        return np.asarray(np.all([np.isfinite(run) for run in (self.data, *self.runs)], axis=0))
+        return np.asarray(np.all([np.isfinite(run) for run in self.widened()], axis=0))
+
+    def widened(self) -> Iterator[Array]:
+        return map(self.dtype.widen, (self.data, *self.runs))
 
     def budget(self) -> float:
         """One number for the tensor, and for floats no less than the rounding of its largest."""
         finite = self.is_finite()
         own = self.values[finite].astype(np.float64)
-        errors = [np.abs(run[finite].astype(np.float64) - own).max(initial=0) for run in self.runs]
+        errors = [np.abs(run[finite] - own).max(initial=0) for run in self.widened()]
         if self.dtype.is_float:
             errors.append(self.dtype.spacing(np.abs(own).max(initial=0)) / 2)
         return float(FACTOR * max(errors))
@@ -81,7 +84,8 @@ def _expected(value: Value) -> Expected:
             dtype, data, (anything,), Band(data, replace(BUDGET, below=below, above=above))
         )
     finite = value.is_finite()
-    same = [(run == data) | (np.isnan(run) & np.isnan(data)) for run in value.runs]
+    own = value.values
+    same = [(run == own) | (np.isnan(run) & np.isnan(own)) for run in value.widened()]
     is_open = ~finite & ~np.all(same, axis=0)
     reference = np.where(is_open, 0, value.values) if is_open.any() else data
 
@@ -131,9 +135,10 @@ class _LegalRuns(Interpreter):
         for number, (output, result) in enumerate(zip(op.outputs, other.results(), strict=True)):
             dtype, result = output.dtype, np.asarray(result)
             if run == _UNROUNDED and dtype.is_float:
-                results.append(np.asarray(result, np.float64))
+                results.append(dtype.widen(result))
                 continue
             if errors and run != _UNROUNDED:
+                result = dtype.widen(result) if dtype.is_block_scaled else result
                 result = result + np.where(
                     self._sides(run, output), errors[number], -errors[number]
                 )
@@ -197,6 +202,11 @@ def _typical_errors(op: Operator) -> list[Array] | None:
         return None
     if isinstance(op, DotProduct | Average | ReduceSum) and op.output.dtype.is_float:
         errors = [summed(op, accumulator(op)) - op.reference]
+    elif op.outputs[0].dtype.is_block_scaled:  # its bound allows for a scale that few would choose
+        dtype = op.outputs[0].dtype
+        stored = dtype.narrow(op.reference)
+        values = dtype.value_t.widen(stored["value"])
+        errors = [dtype.value_t.spacing(values) * scales_of(stored) / 2]
     elif all(tolerance.is_exact for tolerance in op.tolerances()):
         return None
     else:

@@ -51,7 +51,8 @@ def summed(
 
 def _operand(value: Value) -> Array:
     """fp32 rounds a product as an accumulator does, and is twice as quick as fp64."""
-    return value.values if value.data.dtype == np.float64 else value.data.astype(np.float32)
+    is_wide = value.data.dtype == np.float64 or value.dtype.is_block_scaled
+    return value.values if is_wide else value.data.astype(np.float32)
 
 
 def _terms(op: Any, step: int, padding: bool) -> Iterator[Array]:

@@ -39,6 +39,8 @@ def interval_of(dtype: DType, band: Band) -> Interval:
     reference, tolerance = dtype.widen(band.reference), band.tolerance
     if tolerance.is_exact:
         return _with_flushing(dtype, Interval(reference, reference))
+    if tolerance.scale is not None and np.isinf(tolerance.above).any():
+        raise Unbounded("an operator reads a block that may hold anything")
     if not dtype.is_float:
         low = reference - np.asarray(tolerance.below, np.int64)
         ends = _within_type(dtype, low, reference + np.asarray(tolerance.above, np.int64))

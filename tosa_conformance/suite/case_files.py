@@ -13,6 +13,7 @@ from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.editions import FIRST_EDITION, checked_edition
 from tosa_conformance.core.requirements import VERSIONS, Requirements, version_named
 from tosa_conformance.formats import npy
+from tosa_conformance.formats.tensor_files import decode_tensor, encode_tensor
 from tosa_conformance.suite import desc
 from tosa_conformance.testcase.case import Case, CaseInfo, Invocation, Verdict
 from tosa_conformance.testcase.model import Model, Signature
@@ -38,14 +39,16 @@ def encode_case(case: Case, extra: Mapping[str, bytes]) -> tuple[dict[str, Conte
     """
     files: dict[str, Contents] = {desc.GRAPH_FILE: [case.model.flatbuffer]}
     files |= {name: [data] for name, data in extra.items()}
+    input_types = [tensor.dtype for tensor in case.model.signature.inputs.values()]
     invocations = []
     for number, invocation in enumerate(case.invocations):
         files[desc.desc_name(number)] = [json.dumps(desc.full_desc(case, number)).encode()]
-        for index, array in enumerate(invocation.inputs):
-            files[desc.file_name("input", index, number)] = npy.parts(array)
+        for index, (array, dtype) in enumerate(zip(invocation.inputs, input_types, strict=True)):
+            files |= encode_tensor(desc.file_name("input", index, number), array, dtype)
         outputs = []
         for index, expected in enumerate(invocation.expected):
-            files[desc.file_name("expected", index, number)] = npy.parts(expected.value)
+            name = desc.file_name("expected", index, number)
+            files |= encode_tensor(name, expected.value, expected.dtype)
             bands, table = _encode_bands(expected)
             if table is not None:
                 files[desc.file_name("tolerance", index, number)] = npy.parts(table)
@@ -93,7 +96,9 @@ def _encode_bands(expected: Expected) -> tuple[list[dict[str, Any]], Array | Non
     for number, band in enumerate(filter(None, (*expected.bands, expected.budget))):
         tolerance = band.tolerance
         parts = {"reference": band.reference} | {
-            name: getattr(tolerance, name) for name in ("below", "above", "flags")
+            name: part
+            for name in ("below", "above", "flags", "scale")
+            if (part := getattr(tolerance, name)) is not None
         }
         entry = {"rule": tolerance.rule} | {
             name: store(f"{name}_{number}", part) for name, part in parts.items()
@@ -117,12 +122,12 @@ def decode_case(info: CaseInfo, manifest: dict[str, Any], read: Callable[[str], 
     invocations = []
     for number, outputs in enumerate(manifest["invocations"]):
         inputs = [
-            npy.decode(read(desc.file_name("input", index, number)), tensor.dtype)
+            decode_tensor(desc.file_name("input", index, number), read, tensor)
             for index, tensor in enumerate(signature.inputs.values())
         ]
         expected = []
         for index, tensor in enumerate(list(signature.outputs.values())[: len(outputs)]):
-            value = npy.decode(read(desc.file_name("expected", index, number)), tensor.dtype)
+            value = decode_tensor(desc.file_name("expected", index, number), read, tensor)
             name = desc.file_name("tolerance", index, number)
             table = npy.decode(read(name)) if name in manifest["files"] else None
             expected.append(_decode_bands(tensor.dtype, value, outputs[index], table))
@@ -151,9 +156,10 @@ def _decode_bands(dtype: DType, value: Array, entries: list[Any], table: Any) ->
     bands = []
     for entry in entries:
         limits = DotProductLimits(**entry["dot_product"]) if "dot_product" in entry else None
-        parts = (fetch(entry[name]) for name in ("below", "above", "flags"))
-        below, above, flags = parts
-        tolerance = Tolerance(entry["rule"], below, above, flags, limits)
+        below, above, flags = (fetch(entry[name]) for name in ("below", "above", "flags"))
+        tolerance = Tolerance(
+            entry["rule"], below, above, flags, limits, scale=fetch(entry.get("scale"))
+        )
         version = version_named(entry.get("version", VERSIONS[0]))
         edition = checked_edition(entry.get("edition", FIRST_EDITION))
         bands.append(Band(fetch(entry["reference"]), tolerance, version, edition))

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 from typing import Any
 
+from tosa_conformance.core.blocks import BLOCK_SIZE, scale_shape
+from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.requirements import PROFILES
 from tosa_conformance.testcase.case import Case, Invocation, Verdict
 from tosa_conformance.testcase.model import Signature
 
 GRAPH_FILE = "test.tosa"
 _NEEDS_BOUNDS_FILE = ("ABS_ERROR", "DOT_PRODUCT", "FP_SPECIAL", "PRECOMPUTED", "RESCALE_INEXACT")
+_ONE_ULP = {"ulp_info": {"ulp": 1}}
 
 _NAMES = {"type": "array", "items": {"type": "string"}}
 LISTS = ("ifm_name", "ifm_file", "ofm_name")
@@ -67,8 +70,19 @@ def _compliance(names: Sequence[str], invocation: Invocation) -> dict[str, Any]:
     """Nothing if Arm's verifier has no rule for some output. Its runner then uses a tolerance."""
     if not all(expected.bands[0].tolerance.compliance for expected in invocation.expected):
         return {}
-    return {
-        name: expected.bands[0].tolerance.compliance
-        | {"data_type": expected.dtype.schema_name, "shape": expected.value.shape}
-        for name, expected in zip(names, invocation.expected, strict=False)
-    }
+    tensors = {}
+    for name, expected in zip(names, invocation.expected, strict=False):
+        rule, dtype, shape = (
+            expected.bands[0].tolerance.compliance,
+            expected.dtype,
+            expected.value.shape,
+        )
+        tensors[name] = rule | {"data_type": dtype.value_t.schema_name, "shape": shape}
+        if dtype.is_block_scaled:
+            tensors[name] |= {"block_size": BLOCK_SIZE, "scale_tensor_name": f"{name}_scale"}
+            tensors[f"{name}_scale"] = (rule | _ONE_ULP if "ulp_info" in rule else rule) | {
+                "data_type": DType.F8UE8M0.schema_name,
+                "shape": scale_shape(shape),
+                "block_size": BLOCK_SIZE,
+            }
+    return tensors

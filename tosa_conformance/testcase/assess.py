@@ -52,8 +52,7 @@ def assess_with_budget(info: CaseInfo, model: Model, inputs: Sequence[Array]) ->
     computing = [
         node for node in graph.nodes() if node.inputs and not OPERATORS[node.op].moves_data
     ]
-    types = (tensor.dtype for block in graph.blocks.values() for tensor in block.tensors.values())
-    has_floats = any(dtype.is_float for dtype in types)
+    has_floats = any(dtype.is_float for dtype in graph.dtypes)
     case = None
     if not has_floats or len(computing) <= _BOUNDED_DEPTH:
         case = assess(info, model, [inputs])

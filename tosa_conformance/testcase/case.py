@@ -17,6 +17,7 @@ TIERS = ("smoke", "standard", "exhaustive")
 WEAK = "weak"  # the tag of a degenerate case, which shows little more than that its graph runs
 MODEL, WHOLE_MODEL = "model", "whole-model"  # of the cases that are cut from a user's model
 NEGATIVE = "negative"  # of a graph that must be rejected
+BLOCK_SCALED = "block-scaled"  # of a case with a block-scaled or MX type
 TARGET = "target"  # of the cases that a target adds
 OUTSIDE_TARGET = "outside-target"  # of a graph that the device may decline, but not get wrong
 # Tags of cases that have no part in "conforms".

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from tosa_conformance.core.graph import Graph
-from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops import OPERATORS, REMOVED, Operator
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.case import OUTSIDE_TARGET, WEAK, CaseSource
 from tosa_conformance.testcase.paths import paths_of, possible_paths
@@ -12,11 +12,7 @@ from tosa_conformance.testcase.targets.target import Target
 
 _ONLY_WEAK = "Its only cases are tagged weak, and do not count."
 
-OUT_OF_SCOPE = (
-    "block-scaled and MX types: the rows of any operator that use them, and the operators "
-    "CAST_FROM_BLOCK_SCALED, CAST_TO_BLOCK_SCALED, CONV2D_BLOCK_SCALED, MATMUL_T_BLOCK_SCALED, "
-    "RESHAPE_BLOCK_SCALED and ROW_GATHER_BLOCK_SCALED"
-)
+OUT_OF_SCOPE = f"the operators that the draft marks as removed: {', '.join(REMOVED.values())}"
 
 
 @dataclass

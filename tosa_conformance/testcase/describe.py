@@ -8,7 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core import blocks
+from tosa_conformance.core.dtypes import STORAGE_TYPES, Array
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.case import Case, Verdict
@@ -21,9 +22,19 @@ _VERDICTS = {
 }
 
 
+def as_numbers(array: Array) -> Array:
+    """In a type that NumPy can print. Of a block-scaled array, the values without their scales."""
+    if blocks.has_scales(array):
+        return STORAGE_TYPES[array.dtype].value_t.widen(array["value"]).astype(np.float32)
+    return array.astype(np.float32) if array.dtype.isbuiltin != 1 else array
+
+
 def describe_array(array: Array, *, full: bool = False) -> str:
-    plain = array.astype(np.float32) if array.dtype.isbuiltin != 1 else array
-    return np.array2string(plain, 100, separator=", ", threshold=sys.maxsize if full else 200)
+    limit = sys.maxsize if full else 200
+    text = np.array2string(as_numbers(array), 100, separator=", ", threshold=limit)
+    if blocks.has_scales(array):
+        return f"{text}\nwith scales {describe_array(blocks.split_blocks(array)[1], full=full)}"
+    return text
 
 
 def describe_graph(graph: Graph) -> str:

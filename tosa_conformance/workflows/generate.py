@@ -16,7 +16,9 @@ def generate_suite(
     """`write` is `write_suite`, with its destination given."""
     planned = planned_cases(selection, specs, seed)
     # Only then can the suite show that a backend conforms, whatever its claim.
-    whole = selection.is_whole and not specs and selection.claim == Claim()
+    claim = selection.claim
+    is_all = claim.has_every_extension(selection.edition) and claim == Claim(None, claim.extensions)
+    whole = selection.is_whole and not specs and is_all
     suite = write(planned, whole=whole, edition=selection.edition)
     if specs:
         warn_of_degenerate(planned, suite.cases)

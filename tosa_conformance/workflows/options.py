@@ -142,7 +142,7 @@ class Options:
         Group.JUDGING,
         str,
         "RULE",
-        "Allow zero-sign, special-value, partial-flush, stricter or budget.",
+        "Allow zero-sign, special-value, partial-flush, block-scale, stricter or budget.",
     )
 
     jobs: int | None = _one(Group.JOBS, int, "N", "Worker processes. Default: one a core.")

@@ -11,8 +11,7 @@ from tosa_conformance.generators.simplify import SIMPLIFICATIONS, Draft
 from tosa_conformance.testcase.assess import assess
 from tosa_conformance.testcase.case import OUTSIDE_TARGET, Case, CaseSource, Verdict
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
-from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Result
 from tosa_conformance.verifier.triage.sightings import gist_of
 from tosa_conformance.verifier.workers.pool import Pool
 

@@ -29,6 +29,7 @@ class Source:
     """The graph that is being translated, and the inputs that it is about to get."""
 
     def __init__(self, graph: Graph, inputs: Sequence[Array]) -> None:
+        need(not graph.has_mx_types, "block-scaled and MX types")
         self.graph, self.block, self.inputs = graph, graph.main, inputs
         self.constants = self.block.constants()
 

@@ -8,10 +8,8 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tosa_conformance.core import limits
-from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.dtypes import STORAGE_TYPES, Array
 from tosa_conformance.verifier.backend import Rejected, ScratchError, Session, Unsupported
-
-STORAGE_TYPES = {dtype.storage: dtype for dtype in DType}
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ from tosa_conformance.testcase.case import Case, Verdict
 from tosa_conformance.verifier.backend import BadOutput, Rejected, Session, Unsupported, describe
 from tosa_conformance.verifier.judge.answer import Answer, ask
 from tosa_conformance.verifier.judge.outputs import worst_mismatch
-from tosa_conformance.verifier.judge.tolerance import RELAXABLE, Rules, was_corrected
-from tosa_conformance.verifier.results import Outcome, Result, shortened
+from tosa_conformance.verifier.judge.tolerance import Rules, was_corrected
+from tosa_conformance.verifier.results import RELAXABLE, Outcome, Result, shortened
 
 
 def ask_here(load: Callable[[], Session], case: Case) -> Answer:

@@ -7,22 +7,23 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.core.accuracy import ANY_NUMBER, Expected
+from tosa_conformance.core.blocks import has_scales
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.ops import Operator
 from tosa_conformance.testcase.case import Case
+from tosa_conformance.testcase.describe import as_numbers
 from tosa_conformance.testcase.traits import uses_in
 from tosa_conformance.verifier.judge.answer import Output, Unusable
 from tosa_conformance.verifier.judge.picture import picture_of
 from tosa_conformance.verifier.judge.signs import signs_of
 from tosa_conformance.verifier.judge.tolerance import (
-    KINDS,
-    OVER_BUDGET,
     Fault,
     Rules,
     find_fault,
     permitted_range,
 )
+from tosa_conformance.verifier.results import KINDS, OVER_BUDGET
 
 _SAMPLES = 5
 _LISTED_INPUTS = 16
@@ -33,6 +34,7 @@ _WHAT = {
     "special-value": "are within the bound, but break the special-value table",
     "partial-flush": "are flushed to zero while other subnormal values are kept",
     "zero-sign": "are zeros of the wrong sign",
+    "block-scale": "are lost, because the scale of their block is too low",
 }
 
 
@@ -93,25 +95,28 @@ def _explain(
     if fault.note:
         lines.append(f"  {fault.note}")
     low, high = (np.broadcast_to(end, actual.shape) for end in permitted_range(dtype, fault.band))
+    wanted = dtype.narrow(fault.band.reference)
     for flat in np.flatnonzero(where)[:_SAMPLES]:
         index = tuple(int(n) for n in np.unravel_index(flat, actual.shape))
-        wanted = dtype.narrow(fault.band.reference[index])
-        line = f"  at {list(index)}: expected {_text(wanted)}, got {_text(actual[index])}"
+        line = f"  at {list(index)}: expected {_text(wanted[index])}, got {_text(actual[index])}"
         is_bounded = low[index] < high[index] and tolerance.rule != ANY_NUMBER.rule
+        is_bounded &= tolerance.scale is None  # then the range follows from the backend's scale
         if fault.kind in ("value", OVER_BUDGET) and is_bounded:
             line += f"; permitted {low[index]:.10g} to {high[index]:.10g}"
         if op and (sources := op.sources(index)):
             given = int(actual[index]) if op.compares else None
             line += f"; inputs {', '.join(_listed(each, given) for each in sources)}"
         lines.append(line)
-    signs = signs_of(dtype, dtype.narrow(fault.band.reference), actual, where, op)
+    signs = signs_of(dtype, wanted, actual, where, op)
     details = {"count": count, "shape": list(actual.shape), **picture_of(where), "signs": signs}
     return Mismatch(fault.kind, "\n".join(lines), details)
 
 
 def _text(value: Any) -> str:
     value = np.asarray(value)
-    return str((value.astype(np.float32) if value.dtype.isbuiltin != 1 else value)[()])
+    if has_scales(value):
+        return f"{_text(as_numbers(value))} with scale {_text(value['scale'])}"
+    return str(as_numbers(value)[()])
 
 
 def _listed(data: Array, chosen: int | None) -> str:

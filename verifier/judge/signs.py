@@ -87,9 +87,13 @@ def _kinds_of_input(op: Operator, index: tuple[int, ...]) -> set[str]:
     return {
         name
         for dtype, data in zip(types, op.sources(index), strict=False)
-        for name, where in [*special_values(dtype, np.asarray(data)), ("negative", data < 0)]
+        for name, where in [*special_values(dtype, np.asarray(data)), _negative(dtype, data)]
         if where.any()
     }
+
+
+def _negative(dtype: DType, data: Array) -> tuple[str, Array]:
+    return "negative", dtype.widen(np.asarray(data)) < 0
 
 
 def _spread_over(mask: Array, count: int) -> Sequence[tuple[int, ...]]:

@@ -5,20 +5,15 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from tosa_conformance.core import accuracy
+from tosa_conformance.core import accuracy, blocks
 from tosa_conformance.core.accuracy import Band, Expected
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.editions import FIRST_EDITION, LATEST_EDITION
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.testcase.case import STRICTER
-
-# Kinds of failure that the specification's prose demands but its check function lets through.
-FINE_POINTS = ("special-value", "partial-flush", "zero-sign")
-OVER_BUDGET = "budget"  # of a whole model, and no demand of the specification
-RELAXABLE = (OVER_BUDGET, *FINE_POINTS)
-# Every kind of wrong result, the worst first.
-KINDS = ("output", "dtype", "shape", "value", "statistics", *RELAXABLE)
+from tosa_conformance.verifier.judge.blocks import changed_fields, check_scale
+from tosa_conformance.verifier.results import FINE_POINTS, KINDS, OVER_BUDGET, RELAXABLE
 
 
 def relaxations(names: Collection[str]) -> list[str]:
@@ -77,12 +72,13 @@ def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
     """
     if expected.bands[0].reference is expected.value and _same_bytes(actual, expected.value):
         return None
-    dtype, test = expected.dtype, expected.dtype.widen(actual)
+    dtype = expected.dtype
+    test = actual if dtype.is_block_scaled else dtype.widen(actual)
     fault = _nearest_fault(dtype, rules.bands_of(expected), test, rules.relax)
     if expected.budget is None or (fault and fault.kind not in FINE_POINTS):
         return fault
     over = _nearest_fault(dtype, [expected.budget], test)
-    if over and (is_no_number := ~np.isfinite(test) & over.where).any():
+    if over and (is_no_number := ~np.isfinite(dtype.widen(actual)) & over.where).any():
         return replace(over, where=is_no_number)  # however wide the bounds of a sequence are
     return replace(over, kind=OVER_BUDGET) if over and OVER_BUDGET not in rules.relax else fault
 
@@ -93,7 +89,7 @@ def _nearest_fault(
     check = _check_floats if dtype.is_float else _check_integers
     faults = []
     for band in bands:
-        fault = check(dtype, band, test, relax)
+        fault = (_check_blocks if dtype.is_block_scaled else check)(dtype, band, test, relax)
         if fault is None:
             return None
         faults.append(fault)
@@ -188,6 +184,22 @@ def _check_floats(dtype: DType, band: Band, test: Array, relax: Collection[str])
         if kind not in relax and where.any():
             return Fault(kind, band, np.asarray(where))
     return None
+
+
+def _check_blocks(dtype: DType, band: Band, actual: Array, relax: Collection[str]) -> Fault | None:
+    if (strays := blocks.has_stray_scale(actual)).any():
+        return Fault("value", band, strays, "the elements of one block have different scales")
+    if band.tolerance.scale is not None:
+        wrong, lost = check_scale(dtype, band, actual)
+        if wrong.any():
+            return Fault("value", band, wrong)
+        return (
+            Fault("block-scale", band, lost) if lost.any() and "block-scale" not in relax else None
+        )
+    is_moved = band.tolerance.is_exact and blocks.has_scales(band.reference)
+    if is_moved and (changed := changed_fields(dtype, band.reference, actual)).any():
+        return Fault("value", band, changed)
+    return _check_floats(dtype, band, dtype.widen(actual), relax)
 
 
 def _check_statistics(band: Band, test: Array) -> Fault | None:

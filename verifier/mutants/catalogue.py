@@ -5,6 +5,7 @@ from tosa_conformance.verifier.mutants.faults import (  # noqa: F401
     activations,
     arithmetic,
     bitwise,
+    block_scaled,
     casts,
     comparisons,
     convolutions,

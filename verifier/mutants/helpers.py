@@ -5,6 +5,7 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from tosa_conformance.core import blocks
 from tosa_conformance.core.dtypes import Array, DType, dtype_named
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.ops import OPERATORS, Operator
@@ -56,6 +57,14 @@ def computes_floats(op: Operator) -> bool:
         and op.outputs[0].dtype.is_float
         and not isinstance(op, ControlFlow)
     )
+
+
+def reads_blocks(op: Operator) -> bool:
+    return any(each.dtype.is_block_scaled for each in op.inputs)
+
+
+def writes_blocks(op: Operator) -> bool:
+    return op.outputs[0].dtype.is_block_scaled
 
 
 def draft(op: Operator) -> bool:
@@ -201,3 +210,20 @@ def coarse(values: Any, bits: int) -> Any:
     """Round to this many significant bits, at any exponent."""
     fraction, exponent = np.frexp(values)
     return np.ldexp(np.rint(fraction * 2**bits), exponent - bits)
+
+
+def ocp_scale(dtype: DType, values: Array) -> Array:
+    """For each block, as the OCP's Microscaling formats have it: from the exponents alone."""
+    largest = blocks.max_abs(values)
+    scale = np.ldexp(1.0, np.frexp(largest)[1] - np.frexp(dtype.value_t.maximum)[1])
+    right = dtype.block_scale(largest)
+    return np.where(
+        np.isfinite(largest) & (largest > 0), np.maximum(scale, DType.F8UE8M0.minimum), right
+    )
+
+
+def quantised(dtype: DType, values: Array, scales: Array) -> Array:
+    """With one given scale for each block. The values saturate."""
+    scales = np.clip(scales, DType.F8UE8M0.minimum, DType.F8UE8M0.maximum)
+    scaled = saturated(dtype.value_t, values / blocks.for_each_element(scales, values.shape))
+    return blocks.join_blocks(dtype.value_t.narrow(scaled), DType.F8UE8M0.narrow(scales))

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_conformance.core.blocks import for_each_element, max_abs
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.activation import Clamp
@@ -12,23 +13,29 @@ from tosa_conformance.ops.binary import Add, Arithmetic, Extremum
 from tosa_conformance.ops.comparison import Comparison
 from tosa_conformance.ops.control_flow import ControlFlow
 from tosa_conformance.ops.convolution import Convolution
+from tosa_conformance.ops.image import Resize
 from tosa_conformance.ops.pooling import Average, MaxPool2d
 from tosa_conformance.ops.reduction import ArgMax, ReduceExtremum, ReduceProduct, ReduceSum
 from tosa_conformance.ops.type_conversion import Cast, Rescale
 from tosa_conformance.ops.variable import Named
 from tosa_conformance.oracle.partial_sums import accumulator, pairwise, summed
 from tosa_conformance.verifier.mutants.helpers import (
+    coarse,
     computes_floats,
     draft,
     floats,
     given,
+    ocp_scale,
+    quantised,
     reads,
+    reads_blocks,
     single,
     splat_value,
     spread,
     toward_zero,
     with_data,
     writes,
+    writes_blocks,
 )
 from tosa_conformance.verifier.mutants.variation import unusual
 
@@ -100,7 +107,7 @@ def fp32_arithmetic(op: Operator) -> Any:
 @unusual("any NaN stands for NaN", computes_floats)
 def other_nan_payloads(op: Operator) -> Any:
     """Every NaN that is computed has all its bits set."""
-    if op.moves_data:
+    if op.moves_data or writes_blocks(op):
         return None
     dtype = op.outputs[0].dtype
     ones = np.full(dtype.storage.itemsize, 0xFF, np.uint8).view(dtype.storage)[0]
@@ -155,6 +162,39 @@ def cast_truncates_before_overflow(op: Cast) -> Any:
     return toward_zero(op.output.dtype, op.x)
 
 
+@unusual("tosa_reference_check_scale", writes_blocks)
+def ocp_block_scale(op: Cast) -> Any:
+    """A block's scale follows from the exponent of its largest value, and values saturate."""
+    return quantised(op.output.dtype, op.x, ocp_scale(op.output.dtype, op.x))
+
+
+@unusual("tosa_reference_check_scale", writes_blocks)
+def twice_the_block_scale(op: Cast) -> Any:
+    """A block's scale is one step above the reference's."""
+    return quantised(op.output.dtype, op.x, 2 * op.output.dtype.block_scale(max_abs(op.x)))
+
+
+@unusual("tosa_reference_check_scale", writes_blocks)
+def block_values_truncated(op: Cast) -> Any:
+    """The values of a block are rounded toward zero."""
+    dtype = op.output.dtype
+    scales = dtype.block_scale(max_abs(op.x))
+    each = for_each_element(scales, op.x.shape)
+    return quantised(dtype, toward_zero(dtype.value_t, op.x / each) * each, scales)
+
+
+@unusual("tosa_reference_check_scale", writes_blocks)
+def resize_quantises_anew(op: Resize) -> Any:
+    """Elements are read as fp32, and cast back."""
+    return op.output.dtype.widen(op.compute())
+
+
+@unusual("the draft's relaxed bound on block-scaled dot products", reads_blocks, writes("f32"))
+def block_sums_in_14_bits(op: DotProduct) -> Any:
+    """The sum keeps 14 significant bits, as some matrix units do."""
+    return coarse(op.compute(), 14) if op.inputs[0].dtype.is_block_scaled else None
+
+
 def _flushing(op: Operator, dtypes: set[DType]) -> Any:
     def flush(dtype: DType, data: Any) -> Array:
         stored = dtype.narrow(data)
@@ -171,7 +211,7 @@ def _flushing(op: Operator, dtypes: set[DType]) -> Any:
 
 
 def _in_fp32(op: Operator) -> Any:
-    if op.moves_data or not computes_floats(op):
+    if op.moves_data or not computes_floats(op) or writes_blocks(op):
         return None
     if isinstance(op, DotProduct | Average | ReduceSum):
         return summed(op, DType.F32)

@@ -4,10 +4,9 @@ from dataclasses import dataclass, replace
 
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.formats.text import printable
-from tosa_conformance.verifier.judge.tolerance import RELAXABLE
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.report import Report
-from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.results import RELAXABLE, Outcome, Result, Status
 from tosa_conformance.verifier.triage.causes import likely_causes
 
 _GOOD = (Outcome.PASS, Outcome.ACCEPTED)

@@ -49,7 +49,7 @@ def facts(report: Report) -> dict[str, str]:
     return {
         "Backend": header.backend_name,
         "Settings": ", ".join(_settings(header)) or "none",
-        "Claim": _claim(Claim(**header.claim)),
+        "Claim": _claim(Claim(**header.claim), header.edition),
         **({"Target": f"{target['name']}, hash {target.get('sha256', '')}"} if target else {}),
         "Tier": str(header.selected.get("tier", _UNKNOWN)),
         "Edition": str(header.edition),
@@ -61,8 +61,8 @@ def facts(report: Report) -> dict[str, str]:
     }
 
 
-def _claim(claim: Claim) -> str:
-    if claim.extensions != Claim().extensions:
+def _claim(claim: Claim, edition: int) -> str:
+    if not claim.has_every_extension(edition):
         return str(claim)
     return f"{replace(claim, extensions=())} + all extensions"
 

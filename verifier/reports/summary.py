@@ -7,9 +7,8 @@ from collections.abc import Collection, Iterator, Sequence
 from tosa_conformance.core.requirements import VERSIONS, Claim
 from tosa_conformance.formats.text import printable
 from tosa_conformance.testcase.case import STRICTER, TIERS
-from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
 from tosa_conformance.verifier.reports.report import Report
-from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Result, Status
 from tosa_conformance.verifier.triage.causes import Cause
 
 SELF_CHECK = (

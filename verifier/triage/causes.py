@@ -7,7 +7,7 @@ from itertools import chain, zip_longest
 
 from tosa_conformance.testcase.case import NEGATIVE
 from tosa_conformance.testcase.traits import AFTER
-from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.results import BY_VALUE, Outcome, Result, Status
 from tosa_conformance.verifier.triage.evidence import Evidence
 from tosa_conformance.verifier.triage.graphs import blamed_by_inference, by_suspect
 from tosa_conformance.verifier.triage.groups import Group, divided
@@ -23,7 +23,6 @@ _PREFIXES = {
 _URGENCY = {Outcome.WRONG: 0, Outcome.CRASH: 0, Outcome.TIMEOUT: 0, Outcome.REJECTED_VALID: 1}
 _URGENCY |= {Outcome.UNSUPPORTED: 2, Outcome.ACCEPTED_INVALID: 4}
 _ON_INVALID, _LEAST_URGENT = 3, 5
-_BY_VALUE = ("value", "statistics", "special-value", "partial-flush", "zero-sign", "budget")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +86,7 @@ def _priority(cause: Cause) -> tuple[int, int, str]:
 
 
 def _symptom(result: Result) -> str:
-    is_misshapen = result.outcome is Outcome.WRONG and result.kind not in _BY_VALUE
+    is_misshapen = result.outcome is Outcome.WRONG and result.kind not in BY_VALUE
     detail = f" ({result.kind})" if is_misshapen else ""
     return f"{_PREFIXES.get(result.status, '')}{result.outcome}{detail}"
 
@@ -139,7 +138,7 @@ def _grouped(sightings: Iterable[Sighting], evidence: Evidence) -> list[Group]:
 
 def _title(symptom: str, group: Group) -> str:
     kinds = {(each.result.part or each.result).kind for each in group.sightings}
-    if len(kinds) == 1 and (kind := kinds.pop()) in _BY_VALUE[1:]:
+    if len(kinds) == 1 and (kind := kinds.pop()) in BY_VALUE[1:]:
         symptom += f" ({kind})"
     who, description = _listed(group.ops), group.description
     if group.is_fused:

@@ -26,6 +26,7 @@ _SIZE = re.compile("axis of|axis that|longer than|with over")
 _RANK, _TYPE = "at rank ", "for "
 _FAMILIES = {
     "for floats": frozenset(f"for {each}" for each in DType if each.is_float),
+    "for block-scaled types": frozenset(f"for {each}" for each in DType if each.is_block_scaled),
     "for integers": frozenset(f"for {each}" for each in DType if each.is_integer),
 }
 

@@ -8,12 +8,12 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.core.dtypes import dtype_named
+from tosa_conformance.core.dtypes import STORAGE_TYPES, dtype_named
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.verifier.backend import BadOutput, Crashed, Rejected, Unsupported, describe
 from tosa_conformance.verifier.backends.registry import BackendInfo
-from tosa_conformance.verifier.judge.answer import STORAGE_TYPES, Answer, Output, Unusable
+from tosa_conformance.verifier.judge.answer import Answer, Output, Unusable
 from tosa_conformance.verifier.results import shortened
 
 _ERRORS = {error.__name__: error for error in (Unsupported, Rejected, BadOutput, Crashed)}

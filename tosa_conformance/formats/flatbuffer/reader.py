@@ -5,14 +5,14 @@ import math
 import struct
 from collections import defaultdict
 from collections.abc import Collection
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from flatbuffers import number_types
 from flatbuffers.table import Table
 
-from tosa_conformance.core import limits
-from tosa_conformance.core.dtypes import DType
+from tosa_conformance.core import blocks, limits
+from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.errors import InputError, OutOfScopeError
 from tosa_conformance.core.graph import Block, Graph, Node, Tensor
 from tosa_conformance.formats.flatbuffer import schema
@@ -27,11 +27,10 @@ from tosa_conformance.formats.flatbuffer.schema import (
     TensorField,
 )
 from tosa_conformance.formats.flatbuffer.variables import StateTensor, with_variable_operators
-from tosa_conformance.ops import OPERATORS
+from tosa_conformance.ops import OPERATORS, REMOVED, operator_named
 from tosa_conformance.ops.base.arguments import Attribute, Kind
 
 _BY_OPCODE = {record.opcode: record for record in OPERATORS.values()}
-_OUT_OF_SCOPE = "block-scaled and MX types, which are not supported"
 
 
 def read_graph(data: bytes, source: object = "graph") -> Graph:
@@ -46,6 +45,11 @@ def read_graph(data: bytes, source: object = "graph") -> Graph:
         raise InputError(f"{source}: {error}") from None
     except (struct.error, TypeError, IndexError, OverflowError):
         raise InputError(f"{source}: the flatbuffer is damaged or cut short") from None
+
+
+class _Contents(NamedTuple):
+    data: bytes
+    scales: bytes = b""
 
 
 class _File:
@@ -143,21 +147,21 @@ def _check_features(compatibility: _Table | None) -> None:
 
 def _block(table: _Table) -> Block:
     block = Block(table.strings(BlockField.INPUTS), table.strings(BlockField.OUTPUTS))
-    contents: dict[str, bytes] = {}
+    contents: dict[str, _Contents] = {}
     state: dict[str, StateTensor] = {}
     for entry in table.children(BlockField.TENSORS):
         name = entry.string(TensorField.NAME)
         block.tensors[name] = tensor = _tensor(entry, name)
-        contents[name] = entry.data(TensorField.DATA)
+        contents[name] = _Contents(*map(entry.data, (TensorField.DATA, TensorField.SCALE_DATA)))
         if entry.flag(TensorField.VARIABLE):
-            initial_value = _values(tensor, contents[name], name) if contents[name] else None
+            initial_value = _values(tensor, contents[name], name) if contents[name].data else None
             variable = entry.string(TensorField.VARIABLE_NAME) or name
             state[name] = StateTensor(variable, initial_value)
     for entry in table.children(BlockField.SHAPES):
         name = entry.string(ShapeField.NAME)
         length = entry.number(ShapeField.RANK, number_types.Uint32Flags)
         block.tensors[name] = Tensor(DType.SHAPE, (length,))
-        contents[name] = entry.data(ShapeField.DATA)
+        contents[name] = _Contents(entry.data(ShapeField.DATA))
     for name in block.inputs + block.outputs:
         if name not in block.tensors:
             raise ValueError(f"the graph's input or output {name!r} is not declared")
@@ -168,36 +172,47 @@ def _block(table: _Table) -> Block:
 
 def _tensor(entry: _Table, name: str) -> Tensor:
     shape = entry.ints(TensorField.SHAPE)
-    if entry.number(TensorField.SCALE_TYPE):
-        raise OutOfScopeError(f"tensor {name!r} uses {_OUT_OF_SCOPE}")
     if entry.flag(TensorField.IS_UNRANKED) or len(shape) > limits.MAX_RANK:
         raise ValueError(f"tensor {name!r} has no rank, or one above {limits.MAX_RANK}")
-    if entry.number(TensorField.OFFSET, number_types.Uint64Flags) > 1:
+    offsets = TensorField.OFFSET, TensorField.SCALE_OFFSET
+    if any(entry.number(slot, number_types.Uint64Flags) > 1 for slot in offsets):
         raise ValueError(f"tensor {name!r} is stored outside the flatbuffer, which is unsupported")
-    dtype = _dtype(entry.number(TensorField.TYPE))
+    dtype = _dtype(entry, name)
     if dtype is None or (dtype is DType.SHAPE and len(shape) != 1):
         raise ValueError(f"tensor {name!r} has no valid type")
     return Tensor(dtype, shape)
 
 
-def _dtype(code: int) -> DType | None:
-    if code not in schema.DTYPES and 0 < code < len(schema.DTYPE_NAMES):
-        raise OutOfScopeError(f"{schema.DTYPE_NAMES[code]} is one of the {_OUT_OF_SCOPE}")
-    return schema.DTYPES.get(code)
+def _dtype(entry: _Table, name: str) -> DType | None:
+    code = entry.number(TensorField.TYPE)
+    scaling = entry.number(TensorField.SCALE_TYPE), entry.number(TensorField.BLOCK_SHAPE)
+    if not any(scaling):
+        return schema.DTYPES.get(code)
+    is_bs32 = scaling == (schema.DTYPE_CODES[DType.F8UE8M0], blocks.BLOCK_SIZE)
+    if not is_bs32 or code not in schema.BLOCK_SCALED_DTYPES:
+        raise OutOfScopeError(f"tensor {name!r} has a block-scaled type that the draft lacks")
+    return schema.BLOCK_SCALED_DTYPES[code]
 
 
-def _values(tensor: Tensor, data: bytes, name: str) -> Any:
+def _values(tensor: Tensor, contents: _Contents, name: str) -> Any:
+    def unpacked(dtype: DType, data: bytes, shape: Shape) -> Array:
+        return schema.unpack(dtype, data, math.prod(shape)).reshape(shape)
+
     try:
-        return schema.unpack(tensor.dtype, data, math.prod(tensor.shape)).reshape(tensor.shape)
+        values = unpacked(tensor.dtype.value_t, contents.data, tensor.shape)
+        if not tensor.dtype.is_block_scaled:
+            return values
+        scales = unpacked(DType.F8UE8M0, contents.scales, blocks.scale_shape(tensor.shape))
+        return blocks.join_blocks(values, scales)
     except ValueError as error:
         raise ValueError(f"constant {name!r}: {error}") from None
 
 
-def _node(entry: _Table, block: Block, contents: dict[str, bytes]) -> Node:
+def _node(entry: _Table, block: Block, contents: dict[str, _Contents]) -> Node:
     opcode = entry.number(OperatorField.OP)
-    record = _BY_OPCODE.get(opcode)
+    record = operator_named(REMOVED[opcode]) if opcode in REMOVED else _BY_OPCODE.get(opcode)
     if record is None:
-        raise OutOfScopeError(f"operator code {opcode} is unknown, or works on {_OUT_OF_SCOPE}")
+        raise OutOfScopeError(f"operator code {opcode} is unknown")
     if record.name.startswith("VARIABLE"):
         raise ValueError(f"{record.name} cannot be stored as an operator; mark the tensor instead")
     inputs, outputs = entry.strings(OperatorField.INPUTS), entry.strings(OperatorField.OUTPUTS)
@@ -228,12 +243,13 @@ def _attribute(attribute: Attribute, fields: _Table, slot: int, first: Tensor | 
         case Kind.INTS:
             return fields.ints(slot)
         case Kind.DTYPE:
-            return _dtype(fields.number(slot))
+            return schema.DTYPES.get(fields.number(slot))
         case Kind.ELEMENT:
             data = fields.data(slot)
             if first is None or len(data) * 8 < first.dtype.bits:
                 return None
-            return first.dtype.widen(schema.unpack(first.dtype, data, 1)).item()
+            dtype = first.dtype.value_t
+            return dtype.widen(schema.unpack(dtype, data, 1)).item()
         case Kind.STRING | Kind.GRAPH:
             return fields.string(slot)
         case Kind.BYTES:

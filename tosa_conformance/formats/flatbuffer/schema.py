@@ -8,6 +8,7 @@ from enum import IntEnum
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.formats.packing import pack_bits, unpack_bits
 
 IDENTIFIER = b"TOSA"
 
@@ -17,13 +18,14 @@ DTYPE_NAMES = (
     *("SHAPE", "FP8E4M3", "FP8E5M2", "FP6E2M3", "FP6E3M2", "FP4E2M1", "FP8UE8M0", "INT64"),
     "MXINT8",
 )
-DTYPE_CODES = {dtype: DTYPE_NAMES.index(dtype.schema_name) for dtype in DType}
-DTYPES = {code: dtype for dtype, code in DTYPE_CODES.items()}
+# A block-scaled tensor has the code of its values, and further fields for its scales.
+DTYPE_CODES = {dtype: DTYPE_NAMES.index(dtype.value_t.schema_name) for dtype in DType}
+DTYPES = {code: dtype.value_t for dtype, code in DTYPE_CODES.items()}
+BLOCK_SCALED_DTYPES = {code: dtype for dtype, code in DTYPE_CODES.items() if dtype.is_block_scaled}
+
 
 # The stamp of each version: major, minor, patch, draft.
 STAMPS = {"1.0": (1, 0, 2, False), "1.1": (1, 1, 0, True)}
-# The release of Arm's library that its writer asks for when a file has CAST_INPUT_UNSIGNED.
-UNSIGNED_CAST_READER = (2026, 11, 0)
 
 
 class GraphField(IntEnum):
@@ -40,6 +42,10 @@ class Feature(IntEnum):
     NONE, MXFP, CAST_INPUT_UNSIGNED = range(3)
 
 
+# The release of Arm's library that its writer asks for when a file has a feature.
+FIRST_READERS = {Feature.MXFP: (2026, 8, 0), Feature.CAST_INPUT_UNSIGNED: (2026, 11, 0)}
+
+
 class RegionField(IntEnum):
     NAME, BLOCKS = range(2)
 
@@ -54,7 +60,7 @@ class OperatorField(IntEnum):
 
 class TensorField(IntEnum):
     NAME, SHAPE, TYPE, DATA, VARIABLE, IS_UNRANKED, VARIABLE_NAME, OFFSET = range(8)
-    SCALE_TYPE = 9
+    SCALE_TYPE, SCALE_DATA, BLOCK_SHAPE, SCALE_OFFSET = range(9, 13)
 
 
 class ShapeField(IntEnum):
@@ -62,10 +68,9 @@ class ShapeField(IntEnum):
 
 
 def pack(dtype: DType, array: Array) -> bytes:
-    """A constant's bytes: int4 has two elements to the byte, and int48 six bytes each."""
-    if dtype is DType.I4:
-        nibbles = np.append(array.ravel(), [0] * (array.size % 2)).astype(np.int8) & 0xF
-        return bytes((nibbles[::2] | nibbles[1::2] << 4).tobytes())
+    """A constant's bytes: no element takes more bits than its type has, but a bool."""
+    if 1 < dtype.bits < 8:
+        return pack_bits(array, dtype.bits).tobytes()
     if dtype is DType.I48:
         return array.ravel().view(np.uint8).reshape(-1, 8)[:, :6].tobytes()
     return array.tobytes()
@@ -79,8 +84,10 @@ def unpack(dtype: DType, data: bytes, count: int) -> Array:
     raw = np.frombuffer(data, np.int8, size)
     if dtype is DType.BOOL:
         return np.asarray(raw != 0)
+    if dtype.bits < 8:
+        raw = unpack_bits(raw, dtype.bits, count).view(np.int8)
     if dtype is DType.I4:
-        return np.asarray(np.stack([raw << 4 >> 4, raw >> 4], axis=1).ravel()[:count])
+        return np.asarray(raw << 4 >> 4)
     if dtype is DType.I48:
         high = np.zeros((count, 8), np.int8)
         high[:, 2:] = raw.reshape(count, 6)

@@ -1,10 +1,11 @@
 """Writes a graph, valid or not, as a `.tosa` flatbuffer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from tosa_conformance.core.blocks import BLOCK_SIZE, split_blocks
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.graph import Block, Graph, Node, Tensor
 from tosa_conformance.formats.flatbuffer import schema
@@ -39,18 +40,26 @@ def write_graph(graph: Graph) -> bytes:
     *numbers, draft = schema.STAMPS[graph.version]
     version = writer.table(dict(enumerate([*numbers, Byte(draft)])))
     root = {GraphField.VERSION: version, GraphField.REGIONS: writer.vector(regions)}
-    # Without this table, a reader from before the attribute would take the cast as signed.
-    if any(node.op == "CAST" and node.attributes.get("input_unsigned") for node in graph.nodes()):
-        root[GraphField.COMPATIBILITY] = writer.unsigned_cast_compatibility()
+    if features := list(_features_of(graph)):
+        root[GraphField.COMPATIBILITY] = writer.compatibility(features)
     return writer.finished(writer.table(root), schema.IDENTIFIER)
 
 
+def _features_of(graph: Graph) -> Iterator[Feature]:
+    """What an older reader would overlook, and so must refuse the file for."""
+    if any(dtype.is_block_scaled for dtype in graph.dtypes):
+        yield Feature.MXFP
+    if any(node.op == "CAST" and node.attributes.get("input_unsigned") for node in graph.nodes()):
+        yield Feature.CAST_INPUT_UNSIGNED
+
+
 class _Writer(Buffer):
-    def unsigned_cast_compatibility(self) -> Offset:
-        reader = self.table(dict(enumerate([*schema.UNSIGNED_CAST_READER, self.string("")])))
-        features = Long(1 << Feature.CAST_INPUT_UNSIGNED)
+    def compatibility(self, features: Sequence[Feature]) -> Offset:
+        release = max(schema.FIRST_READERS[feature] for feature in features)
+        reader = self.table(dict(enumerate([*release, self.string("")])))
+        bits = Long(sum(1 << feature for feature in features))
         return self.table(
-            {CompatibilityField.FEATURES: features, CompatibilityField.MIN_READER_VERSION: reader}
+            {CompatibilityField.FEATURES: bits, CompatibilityField.MIN_READER_VERSION: reader}
         )
 
     def strings(self, texts: Sequence[str]) -> Offset:
@@ -96,6 +105,12 @@ class _Writer(Buffer):
             values = state.initial_value
             fields[TensorField.VARIABLE_NAME] = self.string(state.variable)
             fields[TensorField.VARIABLE] = Byte(True)
+        if tensor.dtype.is_block_scaled:
+            fields[TensorField.SCALE_TYPE] = schema.DTYPE_CODES[DType.F8UE8M0]
+            fields[TensorField.BLOCK_SHAPE] = BLOCK_SIZE
+            if values is not None:
+                values, scales = split_blocks(values)
+                fields[TensorField.SCALE_DATA] = self.data(scales.tobytes())
         if values is not None:
             fields[TensorField.DATA] = self.data(schema.pack(tensor.dtype, values))
         return self.table(fields)
@@ -138,7 +153,7 @@ class _Writer(Buffer):
             case Kind.DTYPE:
                 return schema.DTYPE_CODES[value]
             case Kind.ELEMENT:
-                dtype = block.tensors[(node.inputs + node.outputs)[0]].dtype
+                dtype = block.tensors[(node.inputs + node.outputs)[0]].dtype.value_t
                 return self.data(schema.pack(dtype, dtype.narrow([value])).ljust(8, b"\0"))
             case Kind.STRING | Kind.GRAPH:
                 return self.string(value)

@@ -12,7 +12,10 @@ from functools import cached_property
 from itertools import product
 from typing import Any
 
-from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
+import numpy as np
+
+from tosa_conformance.core import blocks
+from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named, scales_of
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.core.requirements import Needs, needs_from
 from tosa_conformance.ops.base.roles import Role
@@ -47,6 +50,16 @@ class Value:
     def values(self) -> Array:
         """The elements as bool, int64 or float64."""
         return self.dtype.widen(self.data)
+
+    @property
+    def scales(self) -> Array:
+        """For each element of a block-scaled tensor, its block's scale.
+
+        The end of an interval has none, and gets the largest that its values could be given.
+        """
+        if blocks.has_scales(self.data):
+            return scales_of(self.data)
+        return np.asarray(2 * scales_of(self.dtype.narrow(self.data)))
 
     @property
     def scalar(self) -> Any:
@@ -228,6 +241,10 @@ class TypeRow:
         return next(iter(self.types.values()))
 
     @cached_property
+    def is_mx(self) -> bool:
+        return any(dtype.is_mx for dtype in self.types.values())
+
+    @cached_property
     def labels(self) -> tuple[str, ...]:
         """The types of the row's tensors, which are not always those it computes in."""
         return tuple(dict.fromkeys(t.label for name, t in self.types.items() if name != "acc_t"))
@@ -256,6 +273,11 @@ def draft_rows(variables: str, *lines: str) -> tuple[TypeRow, ...]:
     return rows(variables, *lines, since="1.1")
 
 
+def mx_rows(variables: str, *lines: str) -> tuple[TypeRow, ...]:
+    """Those of the given draft rows that have a block-scaled or MX type."""
+    return tuple(row for row in draft_rows(variables, *lines) if row.is_mx)
+
+
 def deployed_rows(table: Sequence[TypeRow]) -> list[TypeRow]:
     """The rows that networks use most: int8, or else the nearest to it, and fp32."""
     firsts = {row.first: row for row in reversed(table) if row.since == table[0].since}
@@ -278,7 +300,20 @@ _DEDUCED = {
     "bf16": "EXT-BF16",
     "f8e4m3": "EXT-FP8E4M3",
     "f8e5m2": "EXT-FP8E5M2",
+    "f8ue8m0": "EXT-MX-COMMON",
+    "f4e2m1": "EXT-MX-FP4E2M1",
+    "f6e2m3": "EXT-MX-FP6E2M3",
+    "f6e3m2": "EXT-MX-FP6E3M2",
+    "mxint8": "EXT-MX-INT8",
+    "bs32f4e2m1": "EXT-MX-COMMON + EXT-MX-FP4E2M1",
+    "bs32f6e2m3": "EXT-MX-COMMON + EXT-MX-FP6E2M3",
+    "bs32f6e3m2": "EXT-MX-COMMON + EXT-MX-FP6E3M2",
+    "bs32f8e4m3": "EXT-MX-COMMON + EXT-MX-FP8E4M3",
+    "bs32f8e5m2": "EXT-MX-COMMON + EXT-MX-FP8E5M2",
+    "bs32mxint8": "EXT-MX-COMMON + EXT-MX-INT8",
 }
+BS32 = tuple(dtype.label for dtype in DType if dtype.is_block_scaled)
+MX_TYPES = tuple(dtype.label for dtype in DType if dtype.is_mx)
 NARROW_FLOATS = ("f8e4m3", "f8e5m2", "f16", "bf16")
 INT64 = "i64: EXT-INT64"
 BOOL = "bool: PRO-INT | PRO-FP"

@@ -254,17 +254,19 @@ class Operator:
     def output_types(self, row: TypeRow) -> list[Tensor]:
         """What a valid graph declares for this operator's outputs."""
         return [
-            Tensor(self.dtype_in(row, operand.dtype or ""), tuple(shape))
+            Tensor(self.dtype_in(row, operand), tuple(shape))
             for operand, shape in zip(self.output_operands, self.output_shapes(), strict=True)
         ]
 
-    def dtype_in(self, row: TypeRow, variable: str) -> DType:
-        return row.types.get(variable) or self.fixed_dtype(variable)
+    def dtype_in(self, row: TypeRow, operand: Operand) -> DType:
+        variable = operand.dtype or ""
+        dtype = row.types.get(variable) or self.fixed_dtype(variable)
+        return dtype.access_t if operand.role is Role.ZERO_POINT else dtype
 
     def matches(self, row: TypeRow) -> bool:
         """Whether the operands and type attributes are those of a row."""
         return all(
-            value.dtype is self.dtype_in(row, operand.dtype)
+            value.dtype is self.dtype_in(row, operand)
             if operand.dtype
             else value.dtype is not DType.SHAPE
             for operand, value in self.operands()

@@ -10,7 +10,7 @@ import numpy as np
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Block, Node, Tensor
 from tosa_conformance.formats.flatbuffer.schema import DTYPE_CODES
-from tosa_conformance.formats.raw import byte_size
+from tosa_conformance.formats.raw import bit_patterns, byte_size
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Attribute, Kind
 from tosa_conformance.suite.board.log import digest_of, key_of
@@ -84,9 +84,9 @@ class CaseData:
         """As unsigned bit patterns, which suit every type."""
         if not data.size:
             return "NULL"
-        bits = np.ascontiguousarray(data).reshape(-1).view(f"u{data.itemsize}")
+        bits = bit_patterns(data)
         return self._define(
-            f"static const uint{8 * data.itemsize}_t $[] = {{{_numbers(bits)}}};", data.nbytes
+            f"static const uint{8 * bits.itemsize}_t $[] = {{{_numbers(bits)}}};", bits.nbytes
         )
 
     def _structs(self, kind: str, items: Sequence[str]) -> str:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from tosa_conformance.formats.flatbuffer.schema import DTYPE_CODES
 from tosa_conformance.ops import OPERATORS
 
+_BLOCK_SCALED = 64
+
 
 def c_name(*parts: str) -> str:
     return "_".join(["TOSA", *parts]).upper()
@@ -18,7 +20,11 @@ def _lines() -> Iterator[str]:
     records = sorted(OPERATORS.values(), key=lambda record: record.opcode)
     yield "/* Types and operators have the numbers of the flatbuffer. `export` writes this file. */"
     yield "#ifndef TOSA_OPS_H\n#define TOSA_OPS_H\n"
-    dtypes = ((c_name(dtype.label), code) for dtype, code in DTYPE_CODES.items())
+    yield f"/* A block-scaled type has the number of its values, plus {_BLOCK_SCALED}. */"
+    dtypes = (
+        (c_name(dtype.label), code + _BLOCK_SCALED * dtype.is_block_scaled)
+        for dtype, code in DTYPE_CODES.items()
+    )
     yield f"typedef {_enum(dtypes)} tosa_dtype;\n"
     yield f"typedef {_enum((c_name(each.name), each.opcode) for each in records)} tosa_opcode;\n"
     yield "/* The values of enumerated attributes. */"

@@ -12,8 +12,7 @@ from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.assess import assess_with_budget
 from tosa_conformance.testcase.case import WHOLE_MODEL, Case, CaseSource, Verdict
 from tosa_conformance.verifier.gate.status import NO_FAULT
-from tosa_conformance.verifier.judge.tolerance import OVER_BUDGET
-from tosa_conformance.verifier.results import Outcome, Result, shortened
+from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Result, shortened
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows import bug_report
 from tosa_conformance.workflows.models.profile import LayerError, layer_errors

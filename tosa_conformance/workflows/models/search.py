@@ -18,8 +18,7 @@ from tosa_conformance.generators.models.layers import CutModel, Layer
 from tosa_conformance.testcase.assess import assess, assess_with_budget
 from tosa_conformance.testcase.case import WHOLE_MODEL
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.judge.tolerance import FINE_POINTS, OVER_BUDGET
-from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.results import FINE_POINTS, OVER_BUDGET, Outcome, Result
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.models.profile import LayerError, unjudged
 from tosa_conformance.workflows.shrink import Failure, attempt

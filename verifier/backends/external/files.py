@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 import shutil
 import tempfile
 from collections.abc import Sequence
@@ -12,6 +13,7 @@ from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import DYNAMIC, Tensor
 from tosa_conformance.formats import npy
+from tosa_conformance.formats.tensor_files import decode_tensor, encode_tensor
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.suite import desc
 from tosa_conformance.testcase.model import Model
@@ -50,8 +52,10 @@ class Scratch:
         self.write(self.desc, json.dumps(fields).encode())
         self.inputs = [self.folder / name for name in fields["ifm_file"]]
         self.outputs = [self.folder / name for name in fields["ofm_file"]]
-        for path, array in zip(self.inputs, inputs, strict=True):
-            self.write(path, npy.encode(array))
+        declared = self.model.signature.inputs.values()
+        for path, array, tensor in zip(self.inputs, inputs, declared, strict=True):
+            for name, parts in encode_tensor(path.name, array, tensor.dtype).items():
+                self.write(self.folder / name, b"".join(parts))
         # A program with no room for its results would be blamed. A tmpfs may have no set size.
         disk = shutil.disk_usage(self.folder)
         if disk.total and disk.free < limits.MIN_SCRATCH_BYTES:
@@ -64,10 +68,11 @@ class Scratch:
 def read_result(path: Path, tensor: Tensor) -> Array:
     # There is room for a wrong type or shape, which makes a better message than a wrong size.
     count = limits.MAX_ELEMENTS if DYNAMIC in tensor.shape else abs(math.prod(tensor.shape))
+    limit = 8 * count + (1 << 20)
     try:
-        return npy.decode(read_bytes(path, 8 * count + (1 << 20)), tensor.dtype)
+        return decode_tensor(path.name, lambda name: read_bytes(path.parent / name, limit), tensor)
     except InputError as error:
-        raise BadOutput(str(error).replace(str(path), path.name)) from None
+        raise BadOutput(str(error).replace(f"{path.parent}{os.sep}", "")) from None
     except ValueError as error:
         raise BadOutput(f"{path.name}: {error}") from None
 

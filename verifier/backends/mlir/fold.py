@@ -38,6 +38,8 @@ class MlirFold(OptBackend):
         return [*(f"--{name}" for name in self.passes), "--mlir-print-op-generic", no_hex]
 
     def load(self, model: Model) -> Session:
+        if model.graph.has_mx_types:
+            raise Unsupported("the adapter cannot read block-scaled and MX types back")
         rewritten = read_function(self.transformed(model), model.graph.version)
         left = _operators(rewritten)
         if left and left == _operators(model.graph):
