@@ -18,6 +18,7 @@ import pytest
 from forked_cli import run_forked
 
 import tosa_conformance as tosa
+from tosa_conformance.core.dtypes import dtype_named
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.testcase.assess import assess
@@ -87,12 +88,12 @@ def one_case(glob, **options):
 def case_of(op, types, *operands, data_set=None, **attributes):
     """A case of one operator. `types` starts its row; each operand is an array or a list."""
     record, builder = OPERATORS[op], GraphBuilder()
-    row = first_row(record, *map(tosa.DType.__getitem__, types.upper().split()))
+    row = first_row(record, *map(dtype_named, types.split()))
     use = record([], [], attributes, builder.context)
     names = []
     for position, data in enumerate(operands):
         operand = record.input_operands[min(position, len(record.input_operands) - 1)]
-        dtype = use.dtype_in(row, operand.dtype)
+        dtype = use.dtype_in(row, operand)
         fixed = operand.constant or operand.dtype == "shape"
         names.append((builder.constant if fixed else builder.input)(dtype, np.asarray(data)))
     builder.graph.version = row.since

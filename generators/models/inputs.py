@@ -27,6 +27,9 @@ class Given(NamedTuple):
         files = encode_tensor(place, array, STORAGE_TYPES.get(array.dtype))
         return cls(name, place, {at: b"".join(parts) for at, parts in files.items()})
 
+    def contents(self) -> list[bytes]:
+        return [self.files[at] for at in (self.place, scale_name(self.place)) if at in self.files]
+
     def read(self, place: str) -> bytes:
         if place not in self.files:
             raise ValueError(f"its scales are missing: give them as {place}")

@@ -41,6 +41,7 @@ def _cases_of(
         _check_defaults(spec)
     unseen = {f"{op}/{name}" for name in spec.smoke}
     promoted, their_groups = set(unseen), {name.partition("/")[0] for name in spec.smoke}
+    demoted = spec.marks.get(TIERS[-1])
     for group in spec.groups:
         is_in_tier = TIERS.index(group.tier) <= highest_tier or group.name in their_groups
         # A user hears of every mistake in a spec, whatever is selected.
@@ -52,6 +53,8 @@ def _cases_of(
                 if case.info.id in promoted:
                     unseen.discard(case.info.id)
                     case = replace(case, info=replace(case.info, tier=TIERS[0]))
+                elif demoted and demoted.match(case.info.id):
+                    case = replace(case, info=replace(case.info, tier=TIERS[-1]))
                 yield case
     if unseen and spec.is_checked:
         raise (spec.place / "smoke").error(f"no group makes {min(unseen)}")

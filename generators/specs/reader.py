@@ -18,7 +18,7 @@ from tosa_conformance.formats.text import check_schema, check_version, read_json
 from tosa_conformance.generators.graphs.assembly import PREVIOUS
 from tosa_conformance.generators.graphs.links import Link
 from tosa_conformance.ops import OPERATORS, Operator, operator_named
-from tosa_conformance.testcase.case import STRICTER, WEAK
+from tosa_conformance.testcase.case import STRICTER, TIERS, WEAK
 
 FORMAT_VERSION = 2
 BUILT_IN = Path(str(files("tosa_conformance.test_specs")))
@@ -142,7 +142,7 @@ class Spec:
     defaults: Mapping[str, Any]  # the sections `defaults` and `calibrated`
     groups: Sequence[Group]
     smoke: Sequence[str]  # ids, less the operator, of cases that join the smoke tier
-    marks: Mapping[str, re.Pattern[str]]  # for a tag, the ids that get it
+    marks: Mapping[str, re.Pattern[str]]  # for a tag or the last tier, the ids that get it
     is_checked: bool  # False for the built-in specs, which the tests check for every run
     _objected: set[Place] = field(default_factory=set)
 
@@ -298,7 +298,11 @@ def _specs(path: Path, data: Mapping[str, Any], *, is_checked: bool) -> Iterator
         named = by_operator if "op" in data else [r for s in sources for r in operators_at(*s)]
         for record in dict.fromkeys(named):
             by_operator.setdefault(record, []).append(group)
-    marks = {tag: _pattern("op" in data, data[tag]) for tag in (WEAK, STRICTER) if data.get(tag)}
+    marks = {
+        tag: _pattern("op" in data, data[tag])
+        for tag in (WEAK, STRICTER, TIERS[-1])
+        if data.get(tag)
+    }
     defaults = {key: data[key] for key in ("defaults", "calibrated") if key in data}
     version, smoke = data.get("format_version", 1), data.get("smoke", ())
     for record, groups in by_operator.items():

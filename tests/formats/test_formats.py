@@ -16,7 +16,7 @@ from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.flatbuffer.writer import write_graph
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
 from tosa_conformance.generators.importer import find_cases
-from tosa_conformance.ops import OPERATORS
+from tosa_conformance.ops import OPERATORS, REMOVED
 from tosa_conformance.suite import desc
 from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.describe import describe_graph
@@ -75,13 +75,16 @@ def test_packed_constants():
     assert schema.pack(tosa.DType.I48, np.int64([-2])) == b"\xfe" + b"\xff" * 5
 
 
-def test_block_scaled_graphs_are_refused(monkeypatch):
-    monkeypatch.setitem(schema.DTYPE_CODES, tosa.DType.F32, schema.DTYPE_NAMES.index("FP4E2M1"))
-    with pytest.raises(tosa.InputError, match="FP4E2M1 is one of the block-scaled and MX types"):
+@pytest.mark.parametrize(("opcode", "name"), REMOVED.items())
+def test_removed_operators_are_refused_by_name(opcode, name, monkeypatch):
+    monkeypatch.setattr(OPERATORS["ABS"], "opcode", opcode)
+    with pytest.raises(tosa.InputError, match=f"marks {name} as removed"):
         read_graph(one_case("abs/basic/dtype=f32*").model.flatbuffer)
+    with pytest.raises(tosa.InputError, match=f"marks {name} as removed"):
+        tosa.Selection(ops=name.lower())
 
 
-@pytest.mark.parametrize("dtype", [each for each in tosa.DType if each is not tosa.DType.SHAPE])
+@pytest.mark.parametrize("dtype", [t for t in tosa.DType if not t.is_mx and t.label != "shape"])
 def test_npy_files_as_numpy_saves_them(dtype, tmp_path):
     array = dtype.narrow([[0, 1, 1], [1, 0, 0]])
     np.save(tmp_path / "a.npy", np.asfortranarray(array))

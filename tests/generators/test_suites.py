@@ -14,8 +14,8 @@ from support import CLI, cli, files_of, one_case, outcomes, start_cli
 
 import tosa_conformance as tosa
 from tosa_conformance.formats import npy
-from tosa_conformance.formats.flatbuffer import schema
 from tosa_conformance.generators.importer import find_cases
+from tosa_conformance.ops import OPERATORS, REMOVED
 from tosa_conformance.suite import desc
 from tosa_conformance.suite.index import load_suite
 
@@ -176,9 +176,9 @@ def test_import_gives_a_users_graph_its_expected_outputs(tmp_path):
     cli("verify", "--suite", tmp_path / "out", "--op", "custom", code=2)
 
 
-def test_import_skips_block_scaled_tests_only_when_asked(tmp_path, monkeypatch):
+def test_import_skips_removed_operators_only_when_asked(tmp_path, monkeypatch):
     foreign(tmp_path / "in/plain", one_case("abs/basic/dtype=i32*"))
-    monkeypatch.setitem(schema.DTYPE_CODES, tosa.DType.F32, schema.DTYPE_NAMES.index("FP4E2M1"))
+    monkeypatch.setattr(OPERATORS["ABS"], "opcode", min(REMOVED))
     foreign(tmp_path / "in/scaled", one_case("abs/basic/dtype=f32*"))
     words = ["import", tmp_path / "in", "-o", tmp_path / "out"]
     assert "--skip-unsupported" in cli(*words, code=2)

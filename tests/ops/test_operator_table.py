@@ -1,6 +1,7 @@
 """The operator records against the specification's own tables, and the specs against both."""
 
 import json
+import re
 
 import pytest
 from support import ROOT, cli
@@ -44,9 +45,11 @@ def test_opcodes_are_distinct_and_rules_have_wording():
     assert all(rule.text for record in OPERATORS.values() for rule in record.rules)
 
 
-def test_the_smoke_tier_touches_every_row():
+def test_the_smoke_tier_touches_every_row_that_the_block_scaled_cases_do_not():
     found = json.loads(cli("coverage", "--tier", "smoke", "--json"))
-    assert found["rows"]["missing"] == []
+    scaled = json.loads(cli("coverage", "--tag", "block-scaled", "--json"))["rows"]["covered"]
+    assert set(found["rows"]["missing"]) <= set(scaled)
+    assert all(re.search("bs32|mxint8|f[46]e|f8ue", row) for row in found["rows"]["missing"])
     assert list(found["rows"]["explained"]) == ["CUSTOM any"]
 
 
@@ -54,7 +57,7 @@ def test_every_rule_has_a_negative_case_or_a_reason():
     found = json.loads(cli("coverage", "--tag", "negative", "--json"))
     assert found["rules"]["missing"] == []
     assert "transpose.perms_repeat" in found["rules"]["covered"]
-    assert "MX" in found["out_of_scope"]
+    assert "CAST_TO_BLOCK_SCALED" in found["out_of_scope"]
 
 
 def test_coverage_names_what_a_suite_lacks(tmp_path):

@@ -47,7 +47,10 @@ def decode_tensor(name: str, read: Callable[[str], bytes], tensor: Tensor) -> Ar
     scales = npy.decode(read(scale_name(name)), DType.F8UE8M0)
     if scales.dtype != blocks.SCALE_STORAGE:
         raise ValueError(f"the scales are {scales.dtype}, not {DType.F8UE8M0}")
-    return blocks.join_blocks(values, scales)
+    array = blocks.join_blocks(values, scales)
+    # Where an invalid graph has a partial block, Arm's tests fill it up.
+    is_partial = tensor.shape and tensor.shape[-1] > 0 and tensor.shape[-1] % blocks.BLOCK_SIZE
+    return array[..., : tensor.shape[-1]] if is_partial and array.ndim else array
 
 
 def _packed_shape(shape: Shape, bits: int) -> Shape:

@@ -60,7 +60,7 @@ class ModelFile:
             raise InputError(f"{self.path}: {error}") from None
 
     def identity(self) -> str:
-        inputs = [(name, digest(contents)) for name, _, contents in self.given]
+        inputs = [(each.name, digest(*each.contents())) for each in self.given]
         settings = repr((VERSION, inputs, self.seed, self.seeded_weights)).encode()
         return digest(read_bytes(self.path, limits.MAX_GRAPH_BYTES), settings)
 

@@ -57,7 +57,7 @@ def final_copy_unwritten(op: Identity | Reshape | Slice | Tile | Pad) -> Any:
 @fault("out_t", "shared-value", source=EXECUTORCH + "pull/11781")
 def constants_merged_across_types(op: Const) -> Any:
     """Constants of equal value share storage, whatever their types."""
-    key = op.values.shape, op.values.astype(np.float64).tobytes()
+    key = op.values.shape, op.output.dtype.widen(op.values).astype(np.float64).tobytes()
     first = memory(op).setdefault(key, op.values)
     return (
         None
