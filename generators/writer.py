@@ -1,17 +1,13 @@
-"""Writes cases as a suite, all or nothing, and never over a file that is not a suite's."""
+"""Builds cases, in parallel if asked, and writes them as a suite."""
 
 import json
 import os
-import shutil
-import tempfile
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
+from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
-from typing import Protocol
+from typing import Protocol, TypeAlias
 
-from filelock import FileLock, Timeout
 from threadpoolctl import threadpool_limits
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
@@ -19,8 +15,9 @@ from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.parallel import process_pool
 from tosa_conformance.core.version import VERSION
-from tosa_conformance.formats.text import check_writable
-from tosa_conformance.suite.case_files import MANIFEST, digest, encode_case
+from tosa_conformance.suite.archive import is_archive_name, new_archive
+from tosa_conformance.suite.case_files import MANIFEST, Contents, digest, encode_case
+from tosa_conformance.suite.destination import staged
 from tosa_conformance.suite.index import (
     FORMAT_VERSION,
     INDEX,
@@ -44,6 +41,8 @@ class Buildable(Protocol):
 Writer = Callable[[Sequence[Buildable]], list[StoredCase]]
 # Given the written cases and a way to write more, it returns the entries of the index.
 Completion = Callable[[list[StoredCase], Writer], list[StoredCase]]
+# A case, and those of its files that are still to be written.
+_Built: TypeAlias = tuple[StoredCase, Mapping[str, Contents]]
 
 
 def write_suite(
@@ -60,126 +59,86 @@ def write_suite(
     """Replace `destination`, which must be missing, empty, or a suite with nothing added."""
     if not sources:
         raise InputError("no case is selected")
-    destination = destination.resolve()
+    is_archive, destination = is_archive_name(destination), destination.resolve()
     try:
-        with _staged(destination) as staging:
-            stored: list[StoredCase] = []
-            write = partial(_write_cases, str(staging), extra_files)
-            for chunk in _in_parallel(write, sources, jobs):
-                stored += chunk
-                on_progress(len(chunk))
-            stored = complete(stored, write) if complete else stored
-            _write_index(staging / INDEX, stored, whole, edition)
+        with staged(destination) as staging, ExitStack() as stack:
+            add = stack.enter_context(new_archive(staging)) if is_archive else _new_folder(staging)
+            build = partial(
+                _build, str(destination), None if is_archive else str(staging), extra_files
+            )
+
+            def write(some: Sequence[Buildable], jobs: int = 1) -> Iterator[StoredCase]:
+                for case, files in _in_parallel(build, some, jobs):
+                    for name, contents in files.items():
+                        add(f"{case.folder}/{name}", contents)
+                    yield case
+
+            cases = []
+            for case in write(sources, jobs):
+                cases.append(case)
+                on_progress(1)
+            cases = complete(cases, lambda more: list(write(more))) if complete else cases
+            identity = suite_identity(cases)
+            add(INDEX, _index(cases, identity, whole, edition))
     except OSError as error:
         raise InputError(f"cannot write the suite to {destination}: {error}") from None
-    cases = [replace(case, root=str(destination)) for case in stored]
-    return Suite(destination, suite_identity(cases), cases, whole, edition)
+    return (
+        load_suite(destination)
+        if is_archive
+        else Suite(destination, identity, cases, whole, edition)
+    )
 
 
-def check_destination(destination: Path) -> None:
-    """Raise now what would keep `write_suite` from starting."""
-    _check_replaceable(destination)
-    check_writable(destination.resolve().with_name(f".{destination.name}.probe"))
+def _new_folder(root: Path) -> Callable[[str, Contents], None]:
+    root.mkdir()
+    return lambda name, contents: _write_file(f"{root}/{name}", contents)
+
+
+def _write_file(path: str, contents: Contents) -> None:
+    with open(path, "wb") as file:  # noqa: PTH123  (a hot path)
+        file.writelines(contents)
 
 
 @standard_arithmetic()
-def _write_cases(
-    root: str, extra: ExtraFiles | None, sources: Sequence[Buildable]
-) -> list[StoredCase]:
-    stored = []
-    for source in sources:
-        case = source.load()
-        files, identity = encode_case(case, extra(case) if extra else {})
-        folder = folder_for(case.info)
-        Path(root, folder).mkdir(parents=True)
-        for name, data in files.items():
-            with open(f"{root}/{folder}/{name}", "wb") as file:  # noqa: PTH123  (a hot path)
-                file.writelines(data)
-        sha256 = digest(*files[MANIFEST])
-        stored.append(StoredCase(case.info, case.requirements, root, folder, sha256, identity))
-    return stored
+def _build(root: str, staging: str | None, extra: ExtraFiles | None, source: Buildable) -> _Built:
+    """Any process can write into a folder, and only one into a zip file."""
+    case = source.load()
+    files, identity = encode_case(case, extra(case) if extra else {})
+    folder = folder_for(case.info)
+    stored = StoredCase(
+        case.info, case.requirements, root, folder, digest(*files[MANIFEST]), identity
+    )
+    if staging is None:
+        return stored, files
+    os.makedirs(f"{staging}/{folder}")  # noqa: PTH103
+    for name, contents in files.items():
+        _write_file(f"{staging}/{folder}/{name}", contents)
+    return stored, {}
 
 
 def _in_parallel(
-    work: Writer, sources: Sequence[Buildable], jobs: int
-) -> Iterator[list[StoredCase]]:
-    size = max(1, min(_CHUNK, len(sources) // (8 * jobs)))
-    chunks = [sources[start : start + size] for start in range(0, len(sources), size)]
-    if jobs == 1 or len(chunks) == 1:
+    build: Callable[[Buildable], _Built], sources: Sequence[Buildable], jobs: int
+) -> Iterator[_Built]:
+    if jobs == 1 or len(sources) == 1:
         # The number of BLAS threads can change the last bits of a sum.
         with threadpool_limits(1):
-            yield from map(work, chunks)
+            yield from map(build, sources)
         return
     with process_pool(jobs) as pool:
-        yield from pool.map(work, chunks)
+        size = max(1, min(_CHUNK, len(sources) // (8 * jobs)))
+        yield from pool.map(build, sources, chunksize=size)
 
 
-def _write_index(path: Path, cases: Sequence[StoredCase], whole: bool, edition: int) -> None:
+def _index(cases: Sequence[StoredCase], identity: str, whole: bool, edition: int) -> Contents:
+    """One case on each line."""
+    lines = [json.dumps(case.to_json(), sort_keys=True).encode() for case in cases]
     head = {
         "format_version": FORMAT_VERSION,
         "generator": f"tosa-conformance {VERSION}",
-        "identity": suite_identity(cases),
-        "sha256": index_hash((case.to_json() for case in cases), whole=whole, edition=edition),
+        "identity": identity,
+        "sha256": index_hash(lines, whole=whole, edition=edition),
         "whole": whole,
         "edition": edition,
     }
-    with path.open("w", encoding="utf-8") as file:
-        file.write(json.dumps(head).removesuffix("}") + ', "cases": [')
-        for number, case in enumerate(cases):
-            file.write(("," if number else "") + "\n" + json.dumps(case.to_json()))
-        file.write("\n]}\n")
-
-
-@contextmanager
-def _staged(destination: Path) -> Iterator[Path]:
-    """A folder beside the destination, which takes its place only once it is complete."""
-    _check_replaceable(destination)
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    prefix = f".{destination.name}.partial-"
-    _remove_abandoned(destination.parent, prefix)
-    work = Path(tempfile.mkdtemp(prefix=prefix, dir=destination.parent))
-    try:
-        with FileLock(work / "lock"):
-            (work / "new").mkdir()
-            yield work / "new"
-            _check_replaceable(destination)
-            if destination.exists():
-                destination.rename(work / "old")
-            (work / "new").rename(destination)
-    finally:
-        shutil.rmtree(work, ignore_errors=True)
-
-
-def _remove_abandoned(parent: Path, prefix: str) -> None:
-    """Clear up after a run that was killed. One that is still going holds its lock."""
-    for folder in parent.iterdir():
-        if folder.name.startswith(prefix) and (folder / "new").is_dir():
-            try:
-                with FileLock(folder / "lock", blocking=False):
-                    shutil.rmtree(folder, ignore_errors=True)
-            except Timeout:
-                continue
-
-
-def _check_replaceable(destination: Path) -> None:
-    if not destination.exists():
-        return
-    if not destination.is_dir():
-        raise InputError(f"{destination}: not a folder")
-    ours = {INDEX}
-    if (destination / INDEX).exists():
-        for case in load_suite(destination).cases:
-            try:
-                names = case.manifest()["files"]
-            except InputError:
-                names = {}
-            ours.update(f"{case.folder}/{name}" for name in (MANIFEST, *names))
-    for folder, subfolders, names in os.walk(destination):
-        links = [name for name in subfolders if Path(folder, name).is_symlink()]
-        relative = Path(folder).relative_to(destination).as_posix()
-        for path in (f"{relative}/{name}".removeprefix("./") for name in names + links):
-            if path not in ours:
-                raise InputError(
-                    f"{destination} holds {path}, which is not part of a suite. "
-                    "Choose an empty or new folder."
-                )
+    opening = json.dumps(head).removesuffix("}") + ', "cases": [\n'
+    return [opening.encode(), b",\n".join(lines), b"\n]}\n"]

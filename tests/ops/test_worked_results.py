@@ -49,7 +49,7 @@ def add_operator(builder, row):
         operand = record.input_operands[min(position, len(record.input_operands) - 1)]
         is_constant = operand.constant or operand.dtype == "shape"
         declare = builder.constant if is_constant else builder.input
-        names.append(declare(use.dtype_in(types, operand.dtype), np.asarray(data)))
+        names.append(declare(use.dtype_in(types, operand), np.asarray(data)))
     return builder.add(row.op, names, row.attributes, types).outputs
 
 

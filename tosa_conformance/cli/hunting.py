@@ -62,7 +62,7 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
 
     The exit code is 0 if a case was saved, and 2 if none fails.
     """
-    from tosa_conformance.generators.writer import check_destination
+    from tosa_conformance.suite.destination import check_destination
     from tosa_conformance.testcase.case import WHOLE_MODEL
     from tosa_conformance.workflows.models.examiner import smallest_part
     from tosa_conformance.workflows.run_setup import cases_from, pool_from
@@ -89,7 +89,7 @@ def fuzz(
     options: Options, count: int | None, seconds: float | None, shrink_seconds: float, output: Path
 ) -> None:
     """Run random valid cases and short chains, and save one shrunk case for each likely cause."""
-    from tosa_conformance.generators.writer import check_destination
+    from tosa_conformance.suite.destination import check_destination
     from tosa_conformance.verifier.reports import summary
     from tosa_conformance.workflows.fuzz import Findings, fuzz_backend, shrunk_examples
     from tosa_conformance.workflows.run_setup import pool_from

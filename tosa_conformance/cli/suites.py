@@ -25,7 +25,7 @@ _output_option = click.option(
     type=shared.PATH,
     default="output/suite",
     show_default=True,
-    help="A new or empty folder, or a suite to replace.",
+    help="A new or empty folder, a new .zip file, or a suite to replace.",
 )
 _mlir_option = click.option(
     "--mlir",

@@ -1,8 +1,10 @@
 """Text for and from people: size limit, encoding, syntax and schema."""
 
+import io
 import json
 import os
 import re
+import stat
 import tempfile
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
@@ -26,14 +28,16 @@ def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], text)
 
 
-def read_bytes(path: Path, limit: int) -> bytes:
+def read_bytes(path: str | Path, limit: int) -> bytes:
     """Read a regular file of at most `limit` bytes."""
     try:
-        if path.stat().st_size > limit:
+        found = os.stat(path)  # noqa: PTH116  (a Path costs more than reading a small file)
+        if found.st_size > limit:
             raise InputError(f"{path}: larger than the limit of {limit:,} bytes")
-        if not path.is_file():
+        if not stat.S_ISREG(found.st_mode):
             raise InputError(f"{path}: not a regular file")
-        return path.read_bytes()
+        with io.FileIO(path) as file:
+            return file.readall()
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
     except ValueError as error:
@@ -41,16 +45,20 @@ def read_bytes(path: Path, limit: int) -> bytes:
 
 
 def read_json(path: Path, limit: int = limits.MAX_TEXT_BYTES) -> Any:
-    return _parse(path, limit, lambda text: json.loads(text, object_pairs_hook=_without_repeats))
+    return parse_json(read_bytes(path, limit), path)
+
+
+def parse_json(contents: bytes, path: Path) -> Any:
+    return _parse(contents, path, lambda text: json.loads(text, object_pairs_hook=_without_repeats))
 
 
 def read_toml(path: Path) -> Any:
-    return _parse(path, limits.MAX_TEXT_BYTES, tomllib.loads)
+    return _parse(read_bytes(path, limits.MAX_TEXT_BYTES), path, tomllib.loads)
 
 
-def _parse(path: Path, limit: int, parse: Callable[[str], Any]) -> Any:
+def _parse(contents: bytes, path: Path, parse: Callable[[str], Any]) -> Any:
     try:
-        return parse(read_bytes(path, limit).decode("utf-8-sig"))
+        return parse(contents.decode("utf-8-sig"))
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
     except ValueError as error:

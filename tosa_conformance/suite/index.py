@@ -1,10 +1,11 @@
-"""A suite on disk. Reading one changes nothing in it, and checks every file against its hash."""
+"""A suite in a folder or a zip file. Reading changes nothing, and checks every file's hash."""
 
-import hashlib
 import json
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
@@ -17,7 +18,8 @@ from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import Requirements
 from tosa_conformance.formats.flatbuffer.reader import read_graph
-from tosa_conformance.formats.text import check_version, read_bytes, read_json
+from tosa_conformance.formats.text import check_version, parse_json, read_bytes
+from tosa_conformance.suite.archive import Member, list_members, read_member
 from tosa_conformance.suite.case_files import MANIFEST, decode_case, digest
 from tosa_conformance.suite.desc import GRAPH_FILE
 from tosa_conformance.testcase.case import TIERS, Case, CaseInfo, Verdict
@@ -27,6 +29,7 @@ FORMAT_VERSION = 2
 
 _FOLDER = re.compile(r"\w[\w-]*/\w[\w-]*", re.ASCII)
 _FILE = re.compile(r"\w[\w.]*", re.ASCII)
+_SORTED = json.JSONEncoder(sort_keys=True)
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError)
 
 
@@ -38,6 +41,7 @@ class StoredCase:
     folder: str  # relative to the suite
     sha256: str  # of the folder's manifest, which holds the hashes of the other files
     identity: str
+    members: Mapping[str, Member] | None = None  # where its files are, if `root` is a zip file
 
     @property
     def path(self) -> Path:
@@ -71,9 +75,14 @@ class StoredCase:
     def _read(self, name: str, sha256: str) -> bytes:
         if not _FILE.fullmatch(name):
             raise ValueError(f"{name!r} is not a file inside the folder")
-        path = Path(f"{self.root}/{self.folder}/{name}")
+        path = f"{self.root}/{self.folder}/{name}"
         try:
-            data = read_bytes(path, limits.MAX_CASE_FILE_BYTES)
+            if self.members is None:
+                data = read_bytes(path, limits.MAX_CASE_FILE_BYTES)
+            else:
+                data = _unzipped(
+                    self.root, self.members.get(name), path, limits.MAX_CASE_FILE_BYTES
+                )
         except InputError as error:
             raise InputError(f"the suite is damaged: {error}") from None
         if digest(data) != sha256:
@@ -109,42 +118,74 @@ def suite_identity(cases: Iterable[StoredCase]) -> str:
     return digest("".join(f"{case.info.id} {case.identity}\n" for case in cases).encode())
 
 
-def index_hash(entries: Iterable[Any], *, whole: bool, edition: int | None) -> str:
-    """Covers what decides which cases run, however the index is laid out."""
+def index_hash(entries: Iterable[bytes], *, whole: bool, edition: int | None) -> str:
+    """Covers what decides which cases run. Each entry is JSON with sorted keys."""
     # An index of format 1 has no edition.
-    sha256 = hashlib.sha256(json.dumps(whole if edition is None else [whole, edition]).encode())
-    for entry in entries:
-        sha256.update(json.dumps(entry, sort_keys=True).encode())
-    return sha256.hexdigest()
+    return digest(json.dumps(whole if edition is None else [whole, edition]).encode(), *entries)
 
 
 def load_suite(path: str | os.PathLike[str]) -> Suite:
     """Read a suite's index. Each case is read when its `load` is called."""
     root = Path(path)
     index = root / INDEX
-    if not index.exists():
+    members = archived_files(root) if root.is_file() else None
+    if not (index.exists() if members is None else INDEX in members):
         raise InputError(
             f"{root}: no {INDEX}, so this is not a whole suite. "
             "Make one with `generate`, or with `import` from Arm's tests."
         )
-    data = read_json(index, limits.MAX_INDEX_BYTES)
+    if members is None:
+        contents = read_bytes(index, limits.MAX_INDEX_BYTES)
+    else:
+        contents = _unzipped(str(root), members[INDEX], index, limits.MAX_INDEX_BYTES)
+    data = parse_json(contents, index)
     check_version(data, FORMAT_VERSION, index)
     try:
-        cases = [_stored_case(str(root.absolute()), entry) for entry in data["cases"]]
+        absolute, folders = str(root.absolute()), _by_folder(members) if members else None
+        cases = [_stored_case(absolute, entry, folders) for entry in data["cases"]]
         ids = {case.info.id for case in cases}
         if len(ids) < len(cases) or not ids >= {case.info.twin or case.info.id for case in cases}:
             raise ValueError("an id is repeated, or a twin is missing")
         if suite_identity(cases) != data["identity"]:
             raise ValueError("the list of cases does not match its identity hash")
         edition = checked_edition(data["edition"]) if "edition" in data else None
-        if index_hash(data["cases"], whole=data["whole"], edition=edition) != data["sha256"]:
+        entries = (text.encode() for text in map(_SORTED.encode, data["cases"]))
+        if index_hash(entries, whole=data["whole"], edition=edition) != data["sha256"]:
             raise ValueError("it does not match its hash")
     except (*_MALFORMED, InputError) as error:
         raise InputError(f"{index}: the suite is damaged: {error}") from None
     return Suite(root, data["identity"], cases, data["whole"] is True, edition or FIRST_EDITION)
 
 
-def _stored_case(root: str, entry: dict[str, Any]) -> StoredCase:
+def archived_files(path: Path) -> dict[str, Member]:
+    """By their names in the suite. A folder that was zipped by hand may lie at the top."""
+    members = list_members(path)
+    tops = [name.removesuffix(INDEX) for name in members if name.endswith(f"/{INDEX}")]
+    if INDEX in members or len(tops) != 1:
+        return members
+    return {name.removeprefix(tops[0]): member for name, member in members.items()}
+
+
+def _by_folder(members: Mapping[str, Member]) -> dict[str, dict[str, Member]]:
+    folders: dict[str, dict[str, Member]] = defaultdict(dict)
+    for path, member in members.items():
+        folder, _, name = path.rpartition("/")
+        folders[folder][sys.intern(name)] = member
+    return folders
+
+
+def _unzipped(archive: str, member: Member | None, path: object, limit: int) -> bytes:
+    if member is None:
+        raise InputError(f"{path}: No such file or directory")
+    try:
+        return read_member(archive, member, limit)
+    except ValueError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _stored_case(
+    root: str, entry: dict[str, Any], folders: Mapping[str, Mapping[str, Member]] | None
+) -> StoredCase:
     if not _FOLDER.fullmatch(entry["folder"]):
         raise ValueError(f"{entry['folder']!r} is not a folder inside the suite")
     info = CaseInfo(
@@ -170,7 +211,10 @@ def _stored_case(root: str, entry: dict[str, Any]) -> StoredCase:
         raise ValueError(f"the entry of {info.id!r} has a value of the wrong type")
     needs = entry["requirements"]
     requirements = _requirements(needs["version"], needs["level"], *map(tuple, needs["any_of"]))
-    return StoredCase(info, requirements, root, entry["folder"], entry["sha256"], entry["identity"])
+    folder, hashes = entry["folder"], (entry["sha256"], entry["identity"])
+    return StoredCase(
+        info, requirements, root, folder, *hashes, folders[folder] if folders else None
+    )
 
 
 @cache

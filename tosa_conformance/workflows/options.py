@@ -99,7 +99,9 @@ class Options:
     specs: Sequence[Path] = _many(
         Group.SELECTION, Path, "PATH", "A spec file or folder to use instead of the built-in."
     )
-    suite: Path | None = _one(Group.SUITE, Path, "PATH", "Use the cases of this stored suite.")
+    suite: Path | None = _one(
+        Group.SUITE, Path, "PATH", "Use the cases of this stored suite: a folder or a zip file."
+    )
     model: Path | None = _one(
         Group.SUITE, Path, "FILE", "Use this model and its layers: .tosa, .mlir, .json or .tflite."
     )

@@ -65,7 +65,7 @@ def files_read(options: Options) -> list[Path]:
     return [
         *options.expect,
         *options.specs,
-        *filter(None, [options.model, options.target, results]),
+        *filter(None, [options.model, options.target, options.suite, results]),
         *inputs,
     ]
 
