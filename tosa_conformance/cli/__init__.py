@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from tosa_conformance.cli import hunting, inspecting, reporting, scoring, suites, verifying
+from tosa_conformance.core.allocator import reuse_freed_memory
 from tosa_conformance.core.errors import LOGGER, InputError
 from tosa_conformance.core.version import VERSION
 
@@ -61,6 +62,7 @@ for _module in inspecting, suites, verifying, reporting, hunting, scoring:
 def main() -> None:
     # Parallel work is done by processes, which BLAS threads would only compete with.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    reuse_freed_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     LOGGER.addHandler(_Warnings())
     commands(prog_name="tosa-conformance")

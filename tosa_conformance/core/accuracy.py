@@ -93,6 +93,14 @@ ANY_NUMBER = Tolerance("a number, where the reference is finite", compliance={})
 BUDGET = Tolerance("the error budget, measured on legal implementations", compliance={})
 
 
+@np.errstate(over="ignore")
+def rounded_up(errors: PerElement) -> Array:
+    """In fp32, and never less than before."""
+    single = np.array(errors, np.float32)
+    single.view(np.int32)[...] += single < errors  # no error is negative
+    return single
+
+
 def ulp(dtype: DType, reference: Array) -> Array:
     """tosa_reference_ulp()."""
     return np.where(np.isfinite(reference) & (reference != 0), dtype.spacing(reference), 0.0)
@@ -161,8 +169,9 @@ def tabulated(special: Array) -> Array:
 
 def magnitude(dtype: DType, values: Array, *, local: bool = True) -> Array:
     """An operand as the bound of a dot product sees it."""
-    raised = np.maximum(np.abs(values), dtype.access_t.normal_min)
-    return np.asarray(raised) if local else np.broadcast_to(raised.max(), raised.shape)
+    raised = np.asarray(np.abs(values), np.float64)
+    np.maximum(raised, dtype.access_t.normal_min, out=raised)
+    return raised if local else np.broadcast_to(raised.max(), raised.shape)
 
 
 def dot_product(
@@ -174,12 +183,14 @@ def dot_product(
     data_set: int | None,
     has_bias: bool = True,
     draft_in_t: DType | None = None,
+    count: int | None = None,
 ) -> Tolerance:
     """tosa_reference_check_dotproduct(), given the operator's result on `magnitude`s.
 
     The pseudocode raises a missing bias to the smallest normal value like any other, so it
     counts as a term unless an operator passes an empty one. The draft's limits depend on the
-    input type too: `draft_in_t` is that type where they apply.
+    input type too: `draft_in_t` is that type where they apply. `count` is the number of results, if
+    `bound` has only some of them.
     """
     spare_bits = math.trunc((acc_t.normal_frac - out_t.normal_frac) / 2)  # as C divides
     ksb = math.ceil(kernel_size / 2**spare_bits) + has_bias
@@ -195,9 +206,10 @@ def dot_product(
     error[~(bound < out_t.overflow_threshold / (1 + abs_bound * half_ulp))] = np.inf
 
     limits = DotProductLimits(abs_bound)
-    if data_set is not None and bound.size >= MIN_DOT_PRODUCTS:
-        error_sum = math.sqrt(10 * variance_bound * bound.size) if 3 <= data_set <= 5 else None
-        limits = DotProductLimits(abs_bound, error_sum, variance_bound * bound.size)
+    count = count or bound.size
+    if data_set is not None and count >= MIN_DOT_PRODUCTS:
+        error_sum = math.sqrt(10 * variance_bound * count) if 3 <= data_set <= 5 else None
+        limits = DotProductLimits(abs_bound, error_sum, variance_bound * count)
         info = {"s": data_set, "ksb": ksb, "abs_bound": abs_bound}
         info_with_variance = {**info, "variance_error_bound": variance_bound}
         compliance = {"mode": "DOT_PRODUCT", "dot_product_info": info_with_variance}

@@ -126,14 +126,22 @@ class DType(Enum):
 
     def widen(self, data: Array) -> Array:
         """The values in the type that the oracle computes in: bool, int64 or float64."""
-        if self is DType.BOOL:
-            return data
+        if not self.is_float:
+            return data if self is DType.BOOL else data.astype(np.int64)
+        if data.dtype == self.storage and self.is_block_scaled:
+            return np.asarray(self.value_t.widen(data["value"]) * scales_of(data))
+        if data.dtype == self.storage and self.bits <= 16:
+            return np.asarray(self._value_of_each_code.take(data.view(f"u{data.itemsize}")))
         with np.errstate(invalid="ignore"):  # a signalling NaN is still just a NaN
-            if self.is_block_scaled and blocks.has_scales(data):
-                return np.asarray(self.value_t.widen(data["value"]) * scales_of(data))
-            if self is DType.MXINT8 and data.dtype == self.storage:
-                return np.asarray(data / 64)
-            return data.astype(np.float64 if self.is_float else np.int64)
+            return data.astype(np.float64)
+
+    @cached_property
+    @np.errstate(invalid="ignore")
+    def _value_of_each_code(self) -> Array:
+        """To look a narrow float up is quicker than to convert it."""
+        size = self.storage.itemsize
+        values = np.arange(1 << 8 * size, dtype=f"u{size}").view(self.storage).astype(np.float64)
+        return values / 64 if self is DType.MXINT8 else values
 
     def narrow(self, values: Any) -> Array:
         """Store values in this type: floats round to nearest even, integers keep their low bits."""
@@ -196,6 +204,11 @@ class DType(Enum):
 
     def is_subnormal(self, values: Array) -> Array:
         return np.asarray((values != 0) & (np.abs(values) < self.normal_min))
+
+    def has_subnormal(self, data: Array) -> bool:
+        """For stored values of a type that may flush. Their bits tell, without any widening."""
+        sizes = data.view(f"u{data.itemsize}") << 1
+        return bool((sizes - 1 < (2 << self.normal_frac) - 1).any())
 
     def flush(self, values: Array) -> Array:
         """Replace subnormal values by the zero of the same sign."""

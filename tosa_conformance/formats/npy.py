@@ -2,6 +2,7 @@
 
 import ast
 import math
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +12,7 @@ from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import Array, DType, Shape
 
 _MAGIC = b"\x93NUMPY"
+_MAX_ITEM_BYTES = 2**31 - 1  # NumPy's limit on one element of a structured array
 
 # Arm's model wants exactly these headers for the types that NumPy lacks.
 _DESCRIPTIONS = {
@@ -30,9 +32,25 @@ def parts(array: Array) -> tuple[bytes, Any]:
     return _header(array.dtype, array.shape), array.ravel().view(np.uint8)
 
 
+def table_parts(columns: Mapping[str, Array]) -> list[Any]:
+    """A structured array whose fields are the columns, each in one piece if NumPy allows."""
+    ordered = sorted(columns.items(), key=lambda pair: -pair[1].itemsize)  # so they are aligned
+    if sum(column.nbytes for column in columns.values()) > _MAX_ITEM_BYTES:
+        table = np.empty(ordered[0][1].shape, [(name, each.dtype) for name, each in ordered])
+        for name, column in ordered:
+            table[name] = column
+        return list(parts(table))
+    fields = [(name, column.dtype.str, (column.size,)) for name, column in ordered]
+    return [_header_text(fields, ()), *(column.ravel().view(np.uint8) for _, column in ordered)]
+
+
 @lru_cache(4096)
 def _header(dtype: np.dtype[Any], shape: Shape) -> bytes:
     description = _DESCRIPTIONS.get(dtype) or (dtype.descr if dtype.names else dtype.str)
+    return _header_text(description, shape)
+
+
+def _header_text(description: object, shape: Shape) -> bytes:
     text = f"{{'descr': {description!r}, 'fortran_order': False, 'shape': {shape}, }}"
     text += " " * (-(len(text) + 11) % 64) + "\n"
     return _MAGIC + b"\x01\x00" + len(text).to_bytes(2, "little") + text.encode()

@@ -1,11 +1,14 @@
 """Convolutions."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
+from operator import mul
 from typing import Any, ClassVar
 
 import numpy as np
+from numpy.lib.stride_tricks import as_strided
 
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.requirements import Level
@@ -29,9 +32,10 @@ from tosa_conformance.ops.base.arguments import (
 from tosa_conformance.ops.base.block_scaled import TakesBlocks
 from tosa_conformance.ops.base.dot_product import DotProduct
 from tosa_conformance.ops.base.roles import Role
-from tosa_conformance.ops.base.window import Windowed, point_outside_at_border, with_border
+from tosa_conformance.ops.base.window import Windowed, within
 
-_CHUNK = 1 << 17  # elements gathered at a time: few enough to stay in the processor's cache
+_CHUNK = 1 << 16  # elements gathered at a time: few enough to stay in the processor's cache
+_FEW_CHANNELS = 8
 _VARIABLES = "in_t weight_t out_t acc_t"
 
 
@@ -115,7 +119,7 @@ class Convolution(DotProduct):
 
 
 class Forward(Windowed, Convolution):
-    """Gathers its windows into a matrix, and multiplies that by the weights."""
+    """Each output is the sum of products of one window of the input with the weights."""
 
     pad: tuple[int, ...] = ints(4, Role.PADDING)
     stride: tuple[int, ...] = ints(2, Role.STRIDE)
@@ -137,61 +141,75 @@ class Forward(Windowed, Convolution):
         return np.moveaxis(weights, 0, -1)
 
     def multiply(self, windows: Array, weights: Array) -> Array:
-        """Take [N, position, tap, channel] and [tap, channel, output] to [N, position, output]."""
-        flat = windows.reshape(-1, weights.shape[0] * weights.shape[1])
-        return np.asarray(
-            (flat @ weights.reshape(flat.shape[1], -1)).reshape(*windows.shape[:2], -1)
-        )
+        """Take [*position, *tap, channel] and [*tap, channel, output] to [*position, output]."""
+        summed, matrix = weights.ndim - 1, weights.reshape(-1, weights.shape[-1])
+        if windows.shape[-1] < _FEW_CHANNELS:  # then a copy is quicker with the positions last
+            turned = np.moveaxis(windows, range(-summed, 0), range(summed))
+            flat = np.ascontiguousarray(turned).reshape(len(matrix), -1).T
+        else:
+            flat = np.ascontiguousarray(windows).reshape(-1, len(matrix))
+        return np.asarray((flat @ matrix).reshape(*windows.shape[:-summed], -1))
 
     def dot(self, values: Array, weights: Array) -> Array:
-        taps = point_outside_at_border(self.taps(), values)
-        bordered, weights = with_border(values, 0), self.by_tap(weights)
-        # Large pads, strides and dilations leave most positions and taps with nothing to add.
-        live = []
-        for axis, size in enumerate(values.shape[1:-1]):
-            inside = taps[axis] < size
-            live.append(np.flatnonzero(inside.any(axis=1)))
-            used = inside.any(axis=0)
-            taps[axis] = taps[axis][live[-1]][:, used]
-            weights = weights if used.all() else weights.compress(used, axis)
-        shape = (values.shape[0], *map(len, live), self.channels)
-        if math.prod(shape) == 0:
-            return np.zeros(self.output.shape, values.dtype)
-        sums = self._sum_windows(bordered, weights, taps).reshape(shape)
-        if shape == self.output.shape:
-            return sums
-        total = np.zeros(self.output.shape, values.dtype)
-        total[(slice(None), *np.ix_(*live))] = sums
-        return total
+        weights = self.by_tap(weights)
+        spans = [self.reads(axis, 0, size) for axis, size in enumerate(self.output.shape[1:-1])]
+        has_little_padding = math.prod(map(len, spans)) <= 4 * math.prod(values.shape[1:-1]) + 1024
+        # The reference does not multiply padding, which matters if a weight is not finite.
+        if has_little_padding and np.isfinite(weights).all():
+            return self._by_window(_spanned(values, spans), weights)
+        return self._by_tap(values, weights)
 
-    def _sum_windows(self, bordered: Array, weights: Array, taps: Sequence[Array]) -> Array:
-        batch, *sizes, depth = bordered.shape
-        pixels = bordered.reshape(batch, -1, depth)
-        weights = weights.reshape(-1, *weights.shape[-2:])
-        counts = [len(index) for index in taps]
-        sums = np.empty((batch, math.prod(counts), self.channels), bordered.dtype)
-        step = max(1, _CHUNK // (batch * len(weights) * depth))
-        finite = np.isfinite(weights).all()
-        for start in range(0, sums.shape[1], step):
-            position = np.unravel_index(np.arange(start, min(start + step, sums.shape[1])), counts)
-            pixel: Any = np.zeros((len(position[0]), 1), np.intp)
-            for size, index, at in zip(sizes, taps, position, strict=True):
-                pixel = (pixel[:, :, None] * size + index[at][:, None, :]).reshape(len(at), -1)
-            windows = pixels.take(pixel, axis=1)
-            if finite:
-                sums[:, start : start + step] = self.multiply(windows, weights)
-            else:
-                sums[:, start : start + step] = self._skip_padding(windows, weights, pixel, sizes)
+    def _by_window(self, padded: Array, weights: Array) -> Array:
+        batch, *steps, channel = padded.strides
+        windows = as_strided(
+            padded,
+            (*self.output.shape[:-1], *self.kernel, padded.shape[-1]),
+            (batch, *map(mul, steps, self.stride), *map(mul, steps, self.dilation), channel),
+        )
+        step = max(1, max(_CHUNK, weights.size) * windows.shape[1] // windows.size)
+        sums = np.empty(self.output.shape, padded.dtype)
+        for row in range(0, sums.shape[1], step):
+            sums[:, row : row + step] = self.multiply(windows[:, row : row + step], weights)
         return sums
 
-    def _skip_padding(self, windows: Array, weights: Array, pixel: Array, sizes: list[int]) -> Any:
-        """The reference does not multiply padding, which matters if a weight is not finite."""
-        coordinates = zip(np.unravel_index(pixel, sizes), sizes, strict=True)
-        inside = np.all([index < size - 1 for index, size in coordinates], axis=0)
-        return sum(
-            np.where(inside[:, [tap]], self.multiply(windows[:, :, [tap]], weights[[tap]]), 0)
-            for tap in range(len(weights))
-        )
+    def _by_tap(self, values: Array, weights: Array) -> Array:
+        """Each tap adds to the positions at which it lies inside the input."""
+        sums, axes = np.zeros(self.output.shape, values.dtype), range(len(self.kernel))
+        for reach in product(*map(self._taps_inside, axes)):
+            tap, targets, sources = zip(*reach, strict=True)
+            part = np.expand_dims(
+                values[(slice(None), *sources)], tuple(-2 - axis for axis in axes)
+            )
+            sums[(slice(None), *targets)] += self.multiply(part, weights[tap])
+        return sums
+
+    def _taps_inside(self, axis: int) -> Iterator[tuple[slice, slice, slice]]:
+        """Each tap that meets the input: its place in the kernel, the output and the input."""
+        stride, size = self.stride[axis], self.input.shape[1 + axis]
+        for tap in range(self.kernel[axis]):
+            first = tap * self.dilation[axis] - self.pad[2 * axis]
+            start = max(0, -(first // stride))
+            stop = min(self.output.shape[1 + axis], -((first - size) // stride))
+            if start < stop:
+                source = slice(first + start * stride, first + (stop - 1) * stride + 1, stride)
+                yield slice(tap, tap + 1), slice(start, stop), source
+
+
+def _spanned(values: Array, spans: Sequence[range]) -> Array:
+    """These indices of each spatial axis, with zeros for those outside the input."""
+    batch, *sizes, channels = values.shape
+    sources, targets = [slice(None)], [slice(None)]
+    for span, size in zip(spans, sizes, strict=True):
+        start = max(span.start, 0)
+        stop = max(min(span.stop, size), start)
+        sources.append(slice(start, stop))
+        targets.append(slice(start - span.start, stop - span.start))
+    inside, shape = values[tuple(sources)], (batch, *map(len, spans), channels)
+    if inside.shape == shape and 0 not in inside.strides:
+        return inside
+    padded = np.zeros(shape, values.dtype)
+    padded[tuple(targets)] = inside
+    return padded
 
 
 class Conv2d(TakesBlocks, Forward, name="CONV2D", opcode=3):
@@ -232,15 +250,16 @@ class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
         return math.prod(self.weight.shape[2:])
 
     def by_tap(self, weights: Array) -> Array:
-        return weights
+        return weights.reshape(*weights.shape[:2], -1)
 
     def by_channel(self, weights: Array) -> Array:
         return weights.reshape(-1, self.channels).T
 
+    def dot(self, values: Array, weights: Array) -> Array:
+        return super().dot(values.repeat(weights.shape[3], -1), weights)
+
     def multiply(self, windows: Array, weights: Array) -> Array:
-        by_channel = windows.reshape(-1, *windows.shape[2:]).transpose(2, 0, 1)
-        products = np.ascontiguousarray(by_channel) @ np.ascontiguousarray(weights.swapaxes(0, 1))
-        return np.asarray(products.swapaxes(0, 1).reshape(*windows.shape[:2], -1))
+        return np.asarray(np.einsum("nhwyxc,yxc->nhwc", windows, weights))
 
 
 class TransposeConv2d(TakesBlocks, Convolution, name="TRANSPOSE_CONV2D", opcode=10):
@@ -281,6 +300,27 @@ class TransposeConv2d(TakesBlocks, Convolution, name="TRANSPOSE_CONV2D", opcode=
             + self.weight.shape[1 + axis]
             for axis in range(2)
         )
+
+    @property
+    def separable_axes(self) -> Sequence[int]:
+        return range(3)
+
+    def inputs_for(self, axis: int, start: int, stop: int) -> list[Value]:
+        return super().inputs_for(
+            axis, *(self._pixels(axis, start, stop) if axis else (start, stop))
+        )
+
+    def attributes_for(self, axis: int, start: int, stop: int) -> dict[str, Any]:
+        pad = list(self.out_pad)
+        if axis:
+            pad[2 * axis - 2] += self._pixels(axis, start, stop)[0] * self.stride[axis - 1] - start
+        return {"out_pad": tuple(pad)}
+
+    def _pixels(self, axis: int, start: int, stop: int) -> tuple[int, int]:
+        """The stretch of the input that adds to a stretch of the output."""
+        stride, pad = self.stride[axis - 1], self.out_pad[2 * axis - 2]
+        first = (start - pad - self.weight.shape[axis]) // stride + 1
+        return within(range(first, (stop - 1 - pad) // stride + 1), self.input.shape[axis])
 
     def dot(self, values: Array, weights: Array) -> Array:
         """Each input pixel and tap add to one output. Loop over whichever are fewer."""

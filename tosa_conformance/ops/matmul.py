@@ -1,5 +1,6 @@
 """Matrix multiplication."""
 
+from collections.abc import Sequence
 from typing import ClassVar
 
 import numpy as np
@@ -57,6 +58,14 @@ class MatMul(DotProduct, name="MATMUL", opcode=7):
 
     def output_shape(self) -> Shape:
         return (*self.A.shape[:2], self.B.shape[2])
+
+    @property
+    def separable_axes(self) -> Sequence[int]:
+        return 0, 1
+
+    def inputs_for(self, axis: int, start: int, stop: int) -> list[Value]:
+        a, b, *zero_points = super().inputs_for(axis, start, stop)
+        return [a, b.cut(0, start, stop) if axis == 0 and b.shape[0] > 1 else b, *zero_points]
 
     def dot(self, values: Array, weights: Array) -> Array:
         return values @ weights

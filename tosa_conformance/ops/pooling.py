@@ -1,9 +1,9 @@
 """Pooling operators."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -29,9 +29,10 @@ from tosa_conformance.ops.base.arguments import (
 )
 from tosa_conformance.ops.base.elementwise import apply_max, either_zero
 from tosa_conformance.ops.base.roles import Role
-from tosa_conformance.ops.base.window import Windowed, point_outside_at_border, with_border
+from tosa_conformance.ops.base.window import Windowed, point_outside_at_border
 
 _CHUNK = 1 << 20  # elements gathered at a time
+Read: TypeAlias = Callable[[Value], Array]  # gives what is to be pooled of a part of the input
 
 
 class Pooling(Windowed):
@@ -61,17 +62,29 @@ class Pooling(Windowed):
         )
         return [self.input.data[batch, rows, columns, channel].ravel()]
 
-    def pool(self, function: np.ufunc, values: Array, neutral: Any) -> Array:
-        """Reduce every window, one axis after the other."""
-        pooled = with_border(values, neutral)
-        for axis, index in enumerate(point_outside_at_border(self.taps(), values), start=1):
-            step = max(1, _CHUNK * pooled.shape[axis] // (pooled.size * index.shape[1]))
-            parts = [
-                function.reduce(pooled.take(index[start : start + step].T, axis), axis)
-                for start in range(0, len(index), step)
-            ]
-            pooled = np.concatenate(parts, axis)
-        return pooled
+    @property
+    def separable_axes(self) -> Sequence[int]:
+        return range(4)
+
+    def pool(self, function: np.ufunc, read: Read, neutral: Any) -> Array:
+        """Reduce every window: its height, for a few columns at a time, and then its width."""
+        rows, columns = point_outside_at_border(self.taps(), self.input.data)
+        width = self.input.shape[2]
+        step = max(1, _CHUNK * width // self.input.size)
+        strips = (self.input.cut(2, at, min(at + step, width)) for at in range(0, width, step))
+        pooled = [_reduced(function, read(strip), 1, rows, neutral) for strip in strips]
+        return _reduced(function, np.concatenate(pooled, 2), 2, columns, neutral)
+
+
+def _reduced(function: np.ufunc, values: Array, axis: int, taps: Array, neutral: Any) -> Array:
+    border = np.full((*values.shape[:axis], 1, *values.shape[axis + 1 :]), neutral, values.dtype)
+    bordered = np.concatenate([values, border], axis)
+    step = max(1, _CHUNK * bordered.shape[axis] // (bordered.size * taps.shape[1]))
+    parts = [
+        function.reduce(bordered.take(taps[start : start + step].T, axis), axis)
+        for start in range(0, len(taps), step)
+    ]
+    return np.concatenate(parts, axis)
 
 
 class FixedWindow(Pooling):
@@ -91,7 +104,7 @@ class AdaptiveWindow(Pooling):
         super().__init__(inputs, *rest)
         for name, value in zip(("kernel", "stride", "pad"), inputs[-3:], strict=False):
             if value.dtype is DType.SHAPE:
-                setattr(self, name, value.ints)
+                setattr(self, name, self.attribute_values.get(name) or value.ints)
 
 
 class Largest(Pooling):
@@ -101,9 +114,9 @@ class Largest(Pooling):
     def compute(self) -> Any:
         dtype = self.input.dtype
         if not dtype.is_float:
-            return self.pool(np.maximum, self.input.data, dtype.minimum)
+            return self.pool(np.maximum, lambda part: part.data, dtype.minimum)
         neutral = np.nan if self.nan_mode == "IGNORE" else -np.inf
-        return either_zero(self.pool(apply_max(self.nan_mode), self.input.values, neutral))
+        return either_zero(self.pool(apply_max(self.nan_mode), lambda part: part.values, neutral))
 
     def accuracy(self) -> Tolerance:
         return accuracy.EXACT_WITH_EITHER_ZERO
@@ -141,12 +154,15 @@ class Average(Pooling):
         """An integer sum fits the accumulator, in whatever order it is added up."""
         if self.acc_type.is_float or math.prod(self.kernel) << self.input.dtype.bits < 1 << 31:
             return True
-        values = self.input.values - self.input_zp.scalar
-        extremes = self.total(np.maximum(values, 0)), self.total(np.minimum(values, 0))
-        return self.acc_type.holds(np.stack(extremes))
+        highest = self.total(lambda part: np.maximum(self.centred(part), 0))
+        lowest = self.total(lambda part: np.minimum(self.centred(part), 0))
+        return self.acc_type.holds(np.stack([highest, lowest]))
 
-    def total(self, values: Array) -> Array:
-        return self.pool(np.add, values, 0)
+    def centred(self, part: Value) -> Array:
+        return np.asarray(part.values - self.input_zp.scalar)
+
+    def total(self, read: Read) -> Array:
+        return self.pool(np.add, read, 0)
 
     def count(self) -> Array:
         """How many elements of each window are not padding."""
@@ -158,7 +174,7 @@ class Average(Pooling):
 
     def compute(self) -> Any:
         dtype = self.input.dtype
-        total = self.total(self.input.values - self.input_zp.scalar)
+        total = self.total(self.centred)
         if dtype.is_float:
             return total / self.count()
         average = self.divide(total, self.count()) + self.output_zp.scalar
@@ -171,7 +187,7 @@ class Average(Pooling):
         return (total * multiplier + (1 << (shift - 1))) >> shift
 
     def accuracy(self) -> Tolerance:
-        total = self.total(accuracy.magnitude(self.input.dtype, self.input.values))
+        total = self.total(lambda part: accuracy.magnitude(part.dtype, part.values))
         # The pseudocode adds before it divides, so the sum may overflow where the mean would not.
         total[total >= self.acc_type.maximum] = np.inf
         return self.dot_product_rule(total / self.count(), math.prod(self.kernel), self.acc_type)

@@ -53,6 +53,14 @@ class AlongAxis(Operator):
         after = index[self.axis + 1 :] if keeps_axis else index[self.axis :]
         return [self.input.data[(*index[: self.axis], slice(None), *after)]]
 
+    @property
+    def separable_axes(self) -> Sequence[int]:
+        return range(self.outputs[0].rank)
+
+    def inputs_for(self, axis: int, start: int, stop: int) -> list[Value]:
+        is_moved = axis >= self.axis and self.outputs[0].rank < self.input.rank
+        return [self.input.cut(axis + is_moved, start, stop)]
+
     def replace_axis(self, *sizes: int) -> Shape:
         shape = list(self.input.shape)
         del shape[self.axis]

@@ -251,6 +251,10 @@ class Rescale(Unary, name="RESCALE", opcode=66):
         scaled = self.scaled()
         return DType.I32.holds(scaled) & DType.I32.holds(scaled + self.output_offset())
 
+    @property
+    def separable_axes(self) -> Sequence[int]:
+        return range(self.input.rank - self.per_channel)
+
     def for_each_element(self, parameter: Value) -> Any:
         return parameter.values if self.per_channel else parameter.values[0]
 

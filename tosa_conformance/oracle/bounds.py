@@ -8,7 +8,7 @@ that reads an inexact result.
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import combinations
+from itertools import combinations, starmap
 from typing import Any
 
 import numpy as np
@@ -25,10 +25,12 @@ from tosa_conformance.core.accuracy import (
 from tosa_conformance.core.dtypes import Array, DType, scales_of
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import VERSIONS
+from tosa_conformance.core.slabs import slabs
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Value
-from tosa_conformance.oracle.analysis import Violation
+from tosa_conformance.oracle.analysis import Violation, check_errors
 from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.oracle.pieces import MAX_ELEMENTS, joined, pieces_of, size_of
 from tosa_conformance.oracle.sequences import Unbounded, carried_bands, compacted, interval_of
 
 _DRAFT = VERSIONS[-1]
@@ -121,8 +123,12 @@ def _is_wider(tolerance: Tolerance, other: Tolerance) -> bool:
 
 def _same(a: Array, b: Array) -> bool:
     """Equal bit for bit, but for NaNs, whose sign depends on the processor."""
-    if a.dtype == b.dtype and a.tobytes() == b.tobytes():
+    if a.dtype == b.dtype and all(x.tobytes() == y.tobytes() for x, y in slabs(a, b)):
         return True
+    return all(starmap(_same_numbers, slabs(a, b)))
+
+
+def _same_numbers(a: Array, b: Array) -> bool:
     a_nan, b_nan = np.isnan(a), np.isnan(b)
     return np.array_equal(a_nan, b_nan) and a[~a_nan].tobytes() == b[~b_nan].tobytes()
 
@@ -167,6 +173,8 @@ class _BoundTracker(Interpreter):
         if op.passes_values_on:
             return super().apply(op)
         self.met_looser_rule |= op.draft_is_looser
+        if self._is_cut(op):
+            return [self._in_pieces(op)]
         if any(map(_is_inexact, op.inputs)):
             if op.outputs[0].dtype.is_block_scaled:
                 raise Unbounded(f"the scales of {op.name} follow from an inexact result")
@@ -185,6 +193,22 @@ class _BoundTracker(Interpreter):
             tolerances = [replace(t, flags=t.flags & kept) for t in tolerances]
         return list(map(_with_tolerance, values, op.results(), tolerances))
 
+    def _is_cut(self, op: Operator) -> bool:
+        return (
+            size_of(op) > MAX_ELEMENTS
+            and op.whole is op
+            and not any(isinstance(value, Bounded) for value in op.inputs)
+            and not op.outputs[0].dtype.is_block_scaled
+            and next(pieces_of(op))[1] is not op
+        )
+
+    def _in_pieces(self, op: Operator) -> Value:
+        check_errors(op)
+        results = ((place, self.apply(piece)[0]) for place, piece in pieces_of(op))
+        tensor = op.outputs[0].tensor
+        data, band = joined(tensor, ((at, each.data, band_of(each)) for at, each in results))
+        return _with_tolerance(Value(tensor, data), band.reference, band.tolerance)
+
     def _carry(self, op: Operator) -> list[Value]:
         given = [interval_of(value.dtype, band_of(value)) for value in op.inputs]
         if op.compares and op.inputs[0].dtype.is_float:
@@ -199,7 +223,7 @@ class _BoundTracker(Interpreter):
         inputs = list(op.inputs)
         for position, value in enumerate(inputs):
             dtype = value.dtype
-            if dtype.may_flush and dtype.is_subnormal(value.values).any():
+            if dtype.may_flush and any(dtype.has_subnormal(part) for (part,) in slabs(value.data)):
                 self.subnormal_types.add(dtype)
                 if dtype in self.flushed:
                     inputs[position] = Value(value.tensor, dtype.narrow(dtype.flush(value.values)))

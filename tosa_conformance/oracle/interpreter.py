@@ -80,6 +80,6 @@ class Interpreter(Analysis):
         ]
 
     def guard(self, op: Operator) -> None:
-        if op.has_run_time_errors:
+        if op.has_run_time_errors and op.whole is op:
             check_errors(op)
         check_requirements(op)

@@ -20,6 +20,7 @@ from tosa_conformance.core.accuracy import (
     TABULATED,
     Band,
     Tolerance,
+    rounded_up,
 )
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.intervals import Interval
@@ -234,12 +235,6 @@ def compacted(result: Value, band: Band) -> Band:
     if band.tolerance.rule != SEQUENCE.rule or not result.dtype.is_float:
         return band
     is_the_result = np.array_equal(band.reference, result.values, equal_nan=True)
-    below, above = (_single_up(each) for each in (band.tolerance.below, band.tolerance.above))
+    below, above = (rounded_up(each) for each in (band.tolerance.below, band.tolerance.above))
     tolerance = replace(band.tolerance, below=below, above=above)
     return Band(result.data if is_the_result else band.reference, tolerance)
-
-
-@np.errstate(over="ignore")
-def _single_up(values: Array | float) -> Array:
-    single = np.asarray(values, np.float32)
-    return np.where(single < values, np.nextafter(single, np.float32(np.inf)), single)

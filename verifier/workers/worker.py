@@ -16,6 +16,7 @@ from multiprocessing import Pipe
 from multiprocessing.connection import Connection
 from typing import Any, NoReturn, TypeVar
 
+from tosa_conformance.core.allocator import reuse_freed_memory
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.suite.index import folder_for
 from tosa_conformance.testcase.case import Case, CaseSource
@@ -163,6 +164,7 @@ def _die_with_pool(lifeline: int) -> None:
 def main(channel: int, lifeline: int) -> None:
     strays.adopt_orphans()
     backend = _HostProcess(channel, lifeline)
+    reuse_freed_memory()  # after the fork, which leaves the backend's process as it was
     watchdog = threading.Thread(target=_die_with_pool, args=[lifeline], daemon=True)
     watchdog.start()
     pool = Connection(channel)

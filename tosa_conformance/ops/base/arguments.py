@@ -51,6 +51,12 @@ class Value:
         """The elements as bool, int64 or float64."""
         return self.dtype.widen(self.data)
 
+    def cut(self, axis: int, start: int, stop: int) -> "Value":
+        """A stretch of one axis."""
+        shape = (*self.shape[:axis], stop - start, *self.shape[axis + 1 :])
+        place = (slice(None),) * axis + (slice(start, stop),)
+        return Value(Tensor(self.dtype, shape), None if self.known is None else self.known[place])
+
     @property
     def scales(self) -> Array:
         """For each element of a block-scaled tensor, its block's scale.

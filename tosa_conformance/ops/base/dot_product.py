@@ -1,6 +1,7 @@
 """What MATMUL and the convolutions share: zero points, accumulators and the error bound."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.intervals import Interval
+from tosa_conformance.core.slabs import slabs
 from tosa_conformance.ops.base.arguments import Value, error_if, require
 from tosa_conformance.ops.base.operator import Operator
 
@@ -88,14 +90,21 @@ class DotProduct(Operator):
         total += self.addend()
         return total
 
+    @cached_property
+    def largest_input(self) -> Any:
+        dtype = self.inputs[0].dtype
+        parts = (dtype.widen(part) for (part,) in slabs(self.inputs[0].data))
+        return np.max([accuracy.magnitude(dtype, values).max() for values in parts])
+
     def accuracy(self) -> Tolerance:
         first, second = self.inputs[:2]
         # Version 1.0 raises every operand to the first one's smallest normal value.
         weight_t, bias_t = (second.dtype, self.output.dtype) if self.is_draft else [first.dtype] * 2
-        bound = self.dot(
-            accuracy.magnitude(first.dtype, first.values, local=self.local_bound),
-            accuracy.magnitude(weight_t, second.values),
-        )
+        if self.local_bound:
+            sizes = accuracy.magnitude(first.dtype, first.values)
+        else:
+            sizes = np.broadcast_to(self.whole.largest_input, first.shape)
+        bound = self.dot(sizes, accuracy.magnitude(weight_t, second.values))
         if not np.isfinite(second.values).all():
             bound = self.with_extra_multiplies(bound)
         bound += accuracy.magnitude(bias_t, self.addend())

@@ -94,6 +94,7 @@ class Operator:
     roles: ClassVar[Mapping[Role, Argument]] = {}  # the first argument with each role
     rules: ClassVar[tuple[Rule, ...]]
     _unset_flags: ClassVar[Mapping[str, bool]] = {}  # the draft's, which a graph may lack
+    _whole: Self | None = None
 
     def __init_subclass__(cls, name: str = "", opcode: int = 0) -> None:
         members: dict[str, Any] = {}
@@ -134,7 +135,41 @@ class Operator:
                 arguments[operands[-1].name] = values[len(operands) - 1 :]
 
     def with_inputs(self, inputs: Sequence[Value]) -> Self:
-        return type(self)(inputs, self.outputs, self.attribute_values, self.context)
+        other = type(self)(inputs, self.outputs, self.attribute_values, self.context)
+        other._whole = self._whole
+        return other
+
+    @property
+    def whole(self) -> Self:
+        """The use that this one is a piece of, or else itself."""
+        return self._whole or self
+
+    @property
+    def separable_axes(self) -> Sequence[int]:
+        """The axes of the output on which a stretch of it can be computed without the rest."""
+        has_blocks = any(value.dtype.is_block_scaled for value in (*self.inputs, *self.outputs))
+        return range(self.outputs[0].rank - has_blocks) if self.elementwise else ()
+
+    def piece(self, axis: int, start: int, stop: int) -> Self:
+        """The use that gives one stretch of the output. It need not meet the ERROR_IFs."""
+        inputs = self.inputs_for(axis, start, stop)
+        outputs = [output.cut(axis, start, stop) for output in self.outputs]
+        attributes = {**self.attribute_values, **self.attributes_for(axis, start, stop)}
+        piece = type(self)(inputs, outputs, attributes, self.context)
+        piece._whole = self.whole
+        return piece
+
+    def attributes_for(self, axis: int, start: int, stop: int) -> dict[str, Any]:
+        """Those that differ in a piece."""
+        return {}
+
+    def inputs_for(self, axis: int, start: int, stop: int) -> list[Value]:
+        if not self.elementwise:
+            return [self.inputs[0].cut(axis, start, stop), *self.inputs[1:]]
+        return [
+            value.cut(axis, start, stop) if operand.is_data and value.shape[axis] > 1 else value
+            for operand, value in zip(self.input_operands, self.inputs, strict=True)
+        ]
 
     def argument(self, role: Role, default: Any = None) -> Any:
         """The value of the argument that has this role, if the operator has one."""
@@ -229,6 +264,7 @@ class Operator:
             data_set=self.context.data_set,
             has_bias=has_bias,
             draft_in_t=self.inputs[0].dtype if self.is_draft else None,
+            count=self._whole.outputs[0].size if self._whole else None,
         )
 
     def extra_need(self) -> str | None:

@@ -62,9 +62,37 @@ class Windowed(Operator):
             for axis, size in enumerate(self.output.shape[1:-1])
         ]
 
+    def reads(self, axis: int, start: int, stop: int) -> range:
+        """The indices on a spatial axis that a stretch of positions spans, padding included."""
+        stride, before = self.stride[axis], self.pad[2 * axis]
+        reach = (self.kernel[axis] - 1) * self.dilation[axis]
+        return range(start * stride - before, (stop - 1) * stride - before + reach + 1)
+
+    @property
+    def separable_axes(self) -> Sequence[int]:
+        return range(self.output.rank - 1)
+
+    def inputs_for(self, axis: int, start: int, stop: int) -> list[Value]:
+        if 0 < axis < self.output.rank - 1:
+            start, stop = within(self.reads(axis - 1, start, stop), self.input.shape[axis])
+        return super().inputs_for(axis, start, stop)
+
+    def attributes_for(self, axis: int, start: int, stop: int) -> dict[str, Any]:
+        pad = list(self.pad)
+        if 0 < axis < self.output.rank - 1:
+            span = self.reads(axis - 1, start, stop)
+            pad[2 * axis - 2] = within(span, self.input.shape[axis])[0] - span.start
+        return {"pad": tuple(pad)}
+
     def fits(self, level: Level) -> bool:
         reach = [size * step for size, step in zip(self.kernel, self.dilation, strict=True)]
         return max(*reach, *self.pad) <= level.max_kernel and max(self.stride) <= level.max_stride
+
+
+def within(span: range, size: int) -> tuple[int, int]:
+    """The ends of the part of an axis that lies in a span, or else of the nearest element."""
+    start = min(max(span.start, 0), size - 1)
+    return start, max(min(span.stop, size), start + 1)
 
 
 def point_outside_at_border(taps: Sequence[Array], values: Array) -> list[Array]:

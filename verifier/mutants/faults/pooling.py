@@ -72,7 +72,7 @@ def avg_pool_short_reciprocal(op: AvgPool2d) -> Any:
 @fault("acc_t is int32", "accumulator", reads("i8"))
 def avg_pool_sum_in_16_bits(op: AvgPool2d) -> Any:
     """The sum wraps at 16 bits."""
-    return redo(op, total=lambda values: wrap(op.total(values), 16))
+    return redo(op, total=lambda read: wrap(op.total(read), 16))
 
 
 @fault("padding adds nothing", "padding zero-point", integers)
@@ -80,9 +80,7 @@ def avg_pool_zero_point_for_whole_kernel(op: AvgPool2d) -> Any:
     """The zero point is subtracted for padded cells as well."""
     return redo(
         op,
-        total=lambda values: (
-            op.total(values) - op.input_zp.scalar * (np.prod(op.kernel) - op.count())
-        ),
+        total=lambda read: op.total(read) - op.input_zp.scalar * (np.prod(op.kernel) - op.count()),
     )
 
 
@@ -101,9 +99,7 @@ def avg_pool_ignores_zero_points(op: AvgPool2d) -> Any:
 @fault("apply_clip_s", "overflow", integers)
 def avg_pool_wraps(op: AvgPool2d) -> Any:
     """The result is not clipped."""
-    return (
-        op.divide(op.total(op.input.values - op.input_zp.scalar), op.count()) + op.output_zp.scalar
-    )
+    return op.divide(op.total(op.centred), op.count()) + op.output_zp.scalar
 
 
 @fault("acc_type", "accumulator", floats)
@@ -144,7 +140,7 @@ def pool_taken_for_global(op: AvgPool2d | MaxPool2d) -> Any:
 @fault("padding is not read", "padding")
 def max_pool_pads_with_zero(op: MaxPool2d) -> Any:
     """Padded cells take part as zeros."""
-    return redo(op, pool=lambda function, values, neutral: op.pool(function, values, 0))
+    return redo(op, pool=lambda function, read, neutral: op.pool(function, read, 0))
 
 
 @fault("the initial value", "initial-value")
@@ -186,13 +182,13 @@ def max_pool_all_nan_is_infinite(op: MaxPool2d) -> Any:
 @fault("padding is not read", "nan-mode padding", floats, ignoring)
 def max_pool_padding_beats_nan(op: MaxPool2d) -> Any:
     """Padding of -infinity wins over a window of NaNs."""
-    return redo(op, pool=lambda function, values, neutral: op.pool(function, values, -np.inf))
+    return redo(op, pool=lambda function, read, neutral: op.pool(function, read, -np.inf))
 
 
 @fault("values are signed", "unsigned", reads("i8"))
 def max_pool_unsigned(op: MaxPool2d) -> Any:
     """The uint8 kernel is used."""
-    return op.pool(np.maximum, unsigned(op.input), 0)
+    return op.pool(np.maximum, unsigned, 0)
 
 
 @fault("stride", "identity", given(kernel=(1, 1)))

@@ -1,0 +1,29 @@
+"""Works through large arrays a slab at a time, so that what lies between stays in the cache."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from tosa_conformance.core.dtypes import Array
+
+SLAB = 1 << 15  # elements
+
+
+def slabs(*arrays: Any) -> Iterator[list[Array]]:
+    """The same stretch of each array. They have one size."""
+    flat = [np.reshape(array, -1) for array in arrays]
+    for start in range(0, flat[0].size, SLAB):
+        yield [array[start : start + SLAB] for array in flat]
+
+
+def holds_throughout(test: Callable[..., Any], *arrays: Any) -> bool:
+    return all(test(*parts).all() for parts in slabs(*arrays))
+
+
+def mapped(function: Callable[..., Any], dtype: Any, *arrays: Any) -> Array:
+    """An elementwise function's result, as `dtype`."""
+    result = np.empty(np.shape(arrays[0]), dtype)
+    for target, *parts in slabs(result, *arrays):
+        target[:] = function(*parts)
+    return result
