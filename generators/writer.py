@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
@@ -31,7 +32,8 @@ from tosa_conformance.suite.index import (
 from tosa_conformance.testcase.case import Case
 
 ExtraFiles = Callable[[Case], Mapping[str, bytes]]
-_CHUNK = 32
+_CHUNK = 64
+_SMALL_BYTES = 1 << 16
 
 
 class Buildable(Protocol):
@@ -95,38 +97,61 @@ def _new_folder(root: Path) -> Callable[[str, Contents], None]:
 
 
 def _write_file(path: str, contents: Contents) -> None:
-    with open(path, "wb") as file:  # noqa: PTH123  (a hot path)
+    # With a size for its buffer, `open` asks the system less.
+    with open(path, "wb", _SMALL_BYTES) as file:  # noqa: PTH123
         file.writelines(contents)
 
 
 @standard_arithmetic()
-def _build(root: str, staging: str | None, extra: ExtraFiles | None, source: Buildable) -> _Built:
+def _build(
+    root: str, staging: str | None, extra: ExtraFiles | None, sources: Sequence[Buildable]
+) -> list[_Built]:
     """Any process can write into a folder, and only one into a zip file."""
-    case = source.load()
-    files, identity = encode_case(case, extra(case) if extra else {})
-    folder = folder_for(case.info)
-    stored = StoredCase(
-        case.info, case.requirements, root, folder, digest(*files[MANIFEST]), identity
-    )
-    if staging is None:
-        return stored, files
-    os.makedirs(f"{staging}/{folder}")  # noqa: PTH103
+    built: list[_Built] = []
+    for cases in _loaded(sources):
+        encoded = [_encoded(root, case, extra(case) if extra else {}) for case in cases]
+        cases.clear()
+        built += [_written(staging, *each) for each in encoded] if staging else encoded
+        encoded.clear()
+    return built
+
+
+def _loaded(sources: Sequence[Buildable]) -> Iterator[list[Case]]:
+    """Small cases take each step together, which keeps its code in the processor's cache."""
+    cases: list[Case] = []
+    for source in sources:
+        cases.append(source.load())
+        if cases[-1].size > _SMALL_BYTES:
+            yield cases
+            cases = []
+    yield cases
+
+
+def _encoded(root: str, case: Case, extra: Mapping[str, bytes]) -> _Built:
+    files, identity = encode_case(case, extra)
+    hashes = digest(*files[MANIFEST]), identity
+    return StoredCase(case.info, case.requirements, root, folder_for(case.info), *hashes), files
+
+
+def _written(staging: str, case: StoredCase, files: Mapping[str, Contents]) -> _Built:
+    os.makedirs(f"{staging}/{case.folder}")  # noqa: PTH103
     for name, contents in files.items():
-        _write_file(f"{staging}/{folder}/{name}", contents)
-    return stored, {}
+        _write_file(f"{staging}/{case.folder}/{name}", contents)
+    return case, {}
 
 
 def _in_parallel(
-    build: Callable[[Buildable], _Built], sources: Sequence[Buildable], jobs: int
+    build: Callable[[Sequence[Buildable]], list[_Built]], sources: Sequence[Buildable], jobs: int
 ) -> Iterator[_Built]:
-    if jobs == 1 or len(sources) == 1:
+    size = max(1, min(_CHUNK, len(sources) // (32 * jobs)))
+    chunks = [sources[start : start + size] for start in range(0, len(sources), size)]
+    if jobs == 1 or len(chunks) == 1:
         # The number of BLAS threads can change the last bits of a sum.
         with threadpool_limits(1):
-            yield from map(build, sources)
+            yield from chain.from_iterable(map(build, chunks))
         return
     with process_pool(jobs) as pool:
-        size = max(1, min(_CHUNK, len(sources) // (8 * jobs)))
-        yield from pool.map(build, sources, chunksize=size)
+        yield from chain.from_iterable(pool.map(build, chunks))
 
 
 def _index(cases: Sequence[StoredCase], identity: str, whole: bool, edition: int) -> Contents:

@@ -10,7 +10,14 @@ from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.generators.data.named_values import special_values
 from tosa_conformance.generators.data.randomness import Random
-from tosa_conformance.generators.data.recipe import FLOATS, Domain, Request, recipe, recipe_for
+from tosa_conformance.generators.data.recipe import (
+    FLOATS,
+    Domain,
+    Request,
+    recipe,
+    recipe_for,
+    uniform_recipe,
+)
 from tosa_conformance.ops.base.roles import Role
 
 _CONVERTED = Domain(
@@ -46,7 +53,7 @@ def sprinkled(request: Request, values: Array, one_in: int) -> Array:
     return values
 
 
-@recipe
+@uniform_recipe
 def random(request: Request) -> Any:
     """Integers of the whole range, or floats of moderate size."""
     dtype = request.dtype
@@ -55,7 +62,7 @@ def random(request: Request) -> Any:
     return request.random.integers(dtype.minimum, dtype.maximum, request.size)
 
 
-@recipe
+@uniform_recipe
 def distinct(request: Request) -> Any:
     """Values that tell positions apart, from the type's whole range, special ones included."""
     dtype, size = request.dtype, request.size
@@ -72,7 +79,7 @@ def distinct(request: Request) -> Any:
     return sprinkled(request, values, 4)
 
 
-@recipe
+@uniform_recipe
 def any_size(request: Request) -> Any:
     """Finite values in which every exponent, or every bit length, is as likely as another."""
     dtype, size = request.dtype, request.size
@@ -82,7 +89,7 @@ def any_size(request: Request) -> Any:
     return np.where(np.isfinite(values), values, random(request))
 
 
-@recipe
+@uniform_recipe
 def wide(request: Request) -> Any:
     """Floats from 2^-12 to 2^7, where functions change their behavior."""
     if not request.dtype.is_float:
@@ -90,7 +97,7 @@ def wide(request: Request) -> Any:
     return np.asarray(powers_of_two(request, -12, 6) * request.random.signs(request.size))
 
 
-@recipe
+@uniform_recipe
 def half_range(request: Request) -> Any:
     """Integers of which any two can be added or subtracted."""
     return np.asarray(random(request) >> 1 if request.dtype.is_integer else random(request))
@@ -105,21 +112,21 @@ def summable(request: Request) -> Any:
     return request.random.integers(-limit, limit, request.size)
 
 
-@recipe
+@uniform_recipe
 def small(request: Request) -> Any:
     """Whole numbers that stay in range through a chain of operators."""
     limit = int(min(request.dtype.maximum, 100 if request.dtype.bits > 8 else 12))
     return request.random.integers(int(max(-limit, request.dtype.minimum)), limit, request.size)
 
 
-@recipe
+@uniform_recipe
 def positive(request: Request) -> Any:
     if request.dtype.is_float:
         return np.abs(random(request))
     return request.random.integers(1, request.dtype.maximum, request.size)
 
 
-@recipe
+@uniform_recipe
 def negative(request: Request) -> Any:
     """Below the zero that a careless maximum starts from, or pads with."""
     return -np.asarray(positive(request))
@@ -133,7 +140,7 @@ def near_one(request: Request) -> Any:
     return np.asarray((1 + offsets) * request.random.signs(request.size))
 
 
-@recipe
+@uniform_recipe
 def extremes(request: Request) -> Any:
     """The ends of an integer range, which need the whole accumulator; or floats of one sign."""
     dtype = request.dtype
@@ -152,19 +159,19 @@ def special(request: Request) -> Any:
     return np.asarray(values[np.arange(request.size) // 32**request.position % 32 % len(values)])
 
 
-@recipe
+@uniform_recipe
 def some_special(request: Request) -> Any:
     """A few special values among ordinary ones, so that most sums stay finite."""
     return sprinkled(request, np.array(random(request)), 24)
 
 
-@recipe
+@uniform_recipe
 def mixed(request: Request) -> Any:
     """Special values, and twice as many of a wide range."""
     return sprinkled(request, np.array(wide(request)), 3)
 
 
-@recipe
+@uniform_recipe
 def tiny(request: Request) -> Any:
     """Subnormal values and their normal neighbours in the first operand; large ones after it."""
     dtype = request.dtype
@@ -184,7 +191,7 @@ def neighbours(request: Request) -> Any:
     return np.where(np.isnan(values), 1, values)
 
 
-@recipe
+@uniform_recipe
 def ties(request: Request) -> Any:
     """So few different values that many are equal."""
     return request.random.integers(int(max(-1, request.dtype.minimum)), 1, request.size)

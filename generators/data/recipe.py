@@ -79,6 +79,7 @@ class Recipe:
     draw: Draw  # gives as many values as the tensor has elements, in any shape and type
     domain: Domain
     knows_blocks: bool = False  # else a block-scaled tensor gets fp32 values, quantised
+    is_uniform: bool = False  # any stretch of its values is like any other
 
     def why_not(self, target: Target) -> str | None:
         if self.domain.has(target):
@@ -91,15 +92,19 @@ class Recipe:
 DATA: dict[str, Recipe] = {}
 
 
-def recipe_for(domain: Domain, *, knows_blocks: bool = False) -> Callable[[Draw], Draw]:
+def recipe_for(domain: Domain, **traits: bool) -> Callable[[Draw], Draw]:
     def register(function: Draw) -> Draw:
-        DATA[function.__name__] = Recipe(function.__name__, function, domain, knows_blocks)
+        DATA[function.__name__] = Recipe(function.__name__, function, domain, **traits)
         return function
 
     return register
 
 
 recipe = recipe_for(ANYTHING)
+uniform_recipe = recipe_for(ANYTHING, is_uniform=True)
+
+# A larger tensor is drawn in stretches, since a draw takes many times the memory of its values.
+_LARGEST_DRAW, _STRETCH = 1 << 22, 1 << 18
 
 
 def is_recipe(contents: Any) -> bool:
@@ -123,6 +128,11 @@ def draw(contents: Any, request: Request, *, with_data: bool = True) -> Array:
         return np.broadcast_to(dtype.narrow(0), shape)
     if dtype.is_block_scaled and not DATA[contents].knows_blocks:
         request = replace(request, dtype=dtype.access_t)
+    if request.size > _LARGEST_DRAW and DATA[contents].is_uniform:
+        data = np.empty(request.size, dtype.storage)
+        for part in np.split(data, range(_STRETCH, request.size, _STRETCH)):
+            part[:] = dtype.narrow(DATA[contents].draw(replace(request, shape=part.shape)))
+        return data.reshape(shape)
     try:
         return dtype.narrow(np.reshape(DATA[contents].draw(request), shape))
     except (AttributeError, LookupError, TypeError, ValueError):

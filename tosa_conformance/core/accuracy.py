@@ -4,7 +4,7 @@ Operators build their `Tolerance` from these functions. The verifier's judge app
 """
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -26,6 +26,7 @@ BIT_FOR_BIT = CORRECTLY_ROUNDED | SIGNED_ZERO
 OVERFLOW_RULE = FINITE | OVERFLOWS
 
 MIN_DOT_PRODUCTS = 1000
+_DRAFT_FP32 = 3  # the draft lets a dot product of fp32 be made of bf16 ones
 
 PerElement: TypeAlias = Array | float
 
@@ -196,7 +197,7 @@ def dot_product(
     ksb = math.ceil(kernel_size / 2**spare_bits) + has_bias
     abs_bound, variance_bound = 2 * ksb, 4 * 0.4 * ksb
     if draft_in_t is DType.F32:
-        abs_bound *= 3
+        abs_bound *= _DRAFT_FP32
     elif draft_in_t and (draft_in_t.is_float8 or draft_in_t.is_block_scaled) and acc_t is DType.F32:
         abs_bound = 2 * max(ksb, min(ksb, 64) << 10)
         variance_bound = 4 * 0.4 * max(ksb, min(ksb, 64) << 20)
@@ -216,3 +217,14 @@ def dot_product(
     else:
         compliance = {"mode": "FP_SPECIAL"}
     return Tolerance(f"dot product with ksb {ksb}", error, error, 0, limits, compliance)
+
+
+def as_in_draft(tolerance: Tolerance) -> Tolerance:
+    """The draft's `dot_product` for fp32, from that of version 1.0. It spares the sums."""
+    assert tolerance.dot_product
+    abs_bound, half_ulp = tolerance.dot_product.abs_bound, 2.0 ** (-1 - DType.F32.normal_frac)
+    share = _DRAFT_FP32 * abs_bound * half_ulp
+    error = np.asarray(tolerance.above) * _DRAFT_FP32
+    error[error >= DType.F32.overflow_threshold / (1 + share) * share] = np.inf
+    limits = replace(tolerance.dot_product, abs_bound=_DRAFT_FP32 * abs_bound)
+    return replace(tolerance, below=error, above=error, dot_product=limits)

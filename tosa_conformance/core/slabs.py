@@ -12,7 +12,7 @@ SLAB = 1 << 15  # elements
 
 def slabs(*arrays: Any) -> Iterator[list[Array]]:
     """The same stretch of each array. They have one size."""
-    flat = [np.reshape(array, -1) for array in arrays]
+    flat = [array.reshape(-1) for array in arrays]
     for start in range(0, flat[0].size, SLAB):
         yield [array[start : start + SLAB] for array in flat]
 

@@ -256,7 +256,8 @@ class DepthwiseConv2d(Forward, name="DEPTHWISE_CONV2D", opcode=5):
         return weights.reshape(-1, self.channels).T
 
     def dot(self, values: Array, weights: Array) -> Array:
-        return super().dot(values.repeat(weights.shape[3], -1), weights)
+        copies = weights.shape[3]
+        return super().dot(values.repeat(copies, -1) if copies > 1 else values, weights)
 
     def multiply(self, windows: Array, weights: Array) -> Array:
         return np.asarray(np.einsum("nhwyxc,yxc->nhwc", windows, weights))

@@ -5,10 +5,11 @@ rule, with all that it says of zeros and special values. `sequences` bounds ever
 that reads an inexact result.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from itertools import combinations, starmap
+from operator import is_
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,8 @@ class _Reading:
     precision: str  # the version whose rules it meets
     flushed: Sequence[DType] = ()
     orders_zeros: bool = False
+    # The fp32 dot products of the same reading of version 1.0, with their inputs, by their node.
+    sums: Mapping[int, tuple[Sequence[Array], Sequence[Value]]] = field(default_factory=dict)
 
 
 def expected_results(
@@ -123,7 +126,7 @@ def _is_wider(tolerance: Tolerance, other: Tolerance) -> bool:
 
 def _same(a: Array, b: Array) -> bool:
     """Equal bit for bit, but for NaNs, whose sign depends on the processor."""
-    if a.dtype == b.dtype and all(x.tobytes() == y.tobytes() for x, y in slabs(a, b)):
+    if a is b or (a.dtype == b.dtype and all(x.tobytes() == y.tobytes() for x, y in slabs(a, b))):
         return True
     return all(starmap(_same_numbers, slabs(a, b)))
 
@@ -151,6 +154,7 @@ class _BoundTracker(Interpreter):
         self.flushed, self.data_set = reading.flushed, data_set
         self.precision, self.orders_zeros = reading.precision, reading.orders_zeros
         self.results: list[list[Value]] = []
+        self.sums = dict(reading.sums)
         # What it met, which tells the other readings that are worth following.
         self.subnormal_types: set[DType] = set()
         self.met_looser_rule = self.met_both_zeros = False
@@ -158,7 +162,7 @@ class _BoundTracker(Interpreter):
     def draft_readings(self) -> Iterator[_Reading]:
         """This reading with the draft's freedoms, where they could change a result."""
         if self.met_looser_rule and self.precision != _DRAFT:
-            yield _Reading(_DRAFT, self.flushed)
+            yield _Reading(_DRAFT, self.flushed, sums=self.sums)
         if self.met_both_zeros:
             yield _Reading(_DRAFT, self.flushed, orders_zeros=True)
 
@@ -173,8 +177,34 @@ class _BoundTracker(Interpreter):
         if op.passes_values_on:
             return super().apply(op)
         self.met_looser_rule |= op.draft_is_looser
-        if self._is_cut(op):
-            return [self._in_pieces(op)]
+        if any(isinstance(value, Bounded) for value in op.inputs):
+            return self._with_rule(op)
+        if op.sums_products and op.draft_is_looser and self.graph.version != _DRAFT:
+            return self._summed_once(op)
+        return self._on_exact_inputs(op)
+
+    def _summed_once(self, op: Operator) -> list[Value]:
+        """The draft changes nothing of these results but the width of their bounds."""
+        assert self.place
+        key, given = id(self.place[0]), [value.data for value in op.inputs]
+        if self.precision != _DRAFT:
+            self.sums[key] = given, (results := self._on_exact_inputs(op))
+            return results
+        if key in self.sums and all(map(is_, given, self.sums[key][0])):
+            return list(map(_as_in_draft, self.sums[key][1]))
+        return self._on_exact_inputs(op)
+
+    def _on_exact_inputs(self, op: Operator) -> list[Value]:
+        is_large = size_of(op) > MAX_ELEMENTS and not op.outputs[0].dtype.is_block_scaled
+        if not is_large or next(pieces_of(op))[1] is op:
+            return self._with_rule(op)
+        check_errors(op)
+        results = ((place, self._with_rule(piece)[0]) for place, piece in pieces_of(op))
+        tensor = op.outputs[0].tensor
+        data, band = joined(tensor, ((at, each.data, band_of(each)) for at, each in results))
+        return [_with_tolerance(Value(tensor, data), band.reference, band.tolerance)]
+
+    def _with_rule(self, op: Operator) -> list[Value]:
         if any(map(_is_inexact, op.inputs)):
             if op.outputs[0].dtype.is_block_scaled:
                 raise Unbounded(f"the scales of {op.name} follow from an inexact result")
@@ -192,22 +222,6 @@ class _BoundTracker(Interpreter):
             kept = accuracy.TABULATED | accuracy.OVERFLOW_RULE
             tolerances = [replace(t, flags=t.flags & kept) for t in tolerances]
         return list(map(_with_tolerance, values, op.results(), tolerances))
-
-    def _is_cut(self, op: Operator) -> bool:
-        return (
-            size_of(op) > MAX_ELEMENTS
-            and op.whole is op
-            and not any(isinstance(value, Bounded) for value in op.inputs)
-            and not op.outputs[0].dtype.is_block_scaled
-            and next(pieces_of(op))[1] is not op
-        )
-
-    def _in_pieces(self, op: Operator) -> Value:
-        check_errors(op)
-        results = ((place, self.apply(piece)[0]) for place, piece in pieces_of(op))
-        tensor = op.outputs[0].tensor
-        data, band = joined(tensor, ((at, each.data, band_of(each)) for at, each in results))
-        return _with_tolerance(Value(tensor, data), band.reference, band.tolerance)
 
     def _carry(self, op: Operator) -> list[Value]:
         given = [interval_of(value.dtype, band_of(value)) for value in op.inputs]
@@ -280,6 +294,12 @@ class _BoundTracker(Interpreter):
             dot_product=None,
         )
         return [_with_tolerance(super().apply(op)[0], reference, tolerance)]
+
+
+def _as_in_draft(value: Value) -> Value:
+    if not isinstance(value, Bounded):
+        return value
+    return Bounded(value, replace(value.band, tolerance=accuracy.as_in_draft(value.band.tolerance)))
 
 
 def _reference_scales(band: Band) -> Any:

@@ -139,9 +139,7 @@ class _LegalRuns(Interpreter):
                 continue
             if errors and run != _UNROUNDED:
                 result = dtype.widen(result) if dtype.is_block_scaled else result
-                result = result + np.where(
-                    self._sides(run, output), errors[number], -errors[number]
-                )
+                result = result + errors[number] * (np.int8(2) * self._sides(run, output) - 1)
                 result = result if dtype.is_float else np.clip(result, dtype.minimum, dtype.maximum)
             results.append(
                 dtype.narrow(dtype.flush(result) if flushes and dtype.may_flush else result)

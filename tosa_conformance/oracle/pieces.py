@@ -63,6 +63,7 @@ def joined(tensor: Tensor, pieces: Iterable[tuple[Place, Array, Band]]) -> tuple
             above.put(place, narrow(tolerance.above))
         flags.put(place, tolerance.flags)
         done.append(place)
+    data.flags.writeable = False
     above = below if lead.above is lead.below else above
     return data, Band(
         reference, replace(lead, below=below.value, above=above.value, flags=flags.value)

@@ -12,6 +12,7 @@ from tosa_conformance.suite import desc
 from tosa_conformance.suite.bands import decode_bands, encode_bands
 from tosa_conformance.testcase.case import Case, CaseInfo, Invocation, Verdict
 from tosa_conformance.testcase.model import Model, Signature
+from tosa_conformance.testcase.traits import traits_of
 
 MANIFEST = "case.json"
 FORMAT_VERSION = 2
@@ -58,6 +59,7 @@ def encode_case(case: Case, extra: Mapping[str, bytes]) -> tuple[dict[str, Conte
         "reason": case.reason,
         "requirements": case.requirements.to_json(),
         **case.model.signature.to_json(),
+        "traits": traits_of(case),
         "invocations": invocations,
         "files": hashes,
     }
@@ -94,4 +96,7 @@ def decode_case(info: CaseInfo, manifest: dict[str, Any], read: Callable[[str], 
         Verdict(manifest["verdict"]),
         tuple(manifest["rules"]),
         manifest["reason"],
+        {op: str(text) for op, text in manifest["traits"].items()}
+        if "traits" in manifest
+        else None,
     )

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,10 @@ class StoredCase:
     sha256: str  # of the folder's manifest, which holds the hashes of the other files
     identity: str
     members: Mapping[str, Member] | None = None  # where its files are, if `root` is a zip file
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Several times as quick as a dataclass's own way, for the trip to a worker."""
+        return StoredCase, attrgetter(*self.__slots__)(self)
 
     @property
     def path(self) -> Path:

@@ -72,6 +72,8 @@ def assess_with_budget(info: CaseInfo, model: Model, inputs: Sequence[Array]) ->
 
 def _detached(expected: Expected) -> Expected:
     """A layout operator's result is a view of its input, which the caller may write to."""
+    if expected.value.flags.owndata and not expected.value.flags.writeable:
+        return expected
     value = np.array(expected.value, order="C")
     value.flags.writeable = False
 

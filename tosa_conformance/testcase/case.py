@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
-from typing import Protocol
+from operator import attrgetter
+from typing import Any, Protocol
 
 from tosa_conformance.core.accuracy import Expected
 from tosa_conformance.core.dtypes import Array
@@ -49,6 +50,10 @@ class CaseInfo:
     edition: int = FIRST_EDITION  # that added the case
     corrected: int | None = None  # the edition that replaced the case, because it was wrong
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Several times as quick as a dataclass's own way, for the trip to a worker."""
+        return CaseInfo, attrgetter(*self.__slots__)(self)
+
 
 @dataclass(frozen=True)
 class Invocation:
@@ -65,10 +70,18 @@ class Case:
     verdict: Verdict = Verdict.VALID
     rules: tuple[str, ...] = ()  # the labels of the rules that the graph breaks
     reason: str = ""  # the same in words, or why there is no bound
+    traits: dict[str, str] | None = None  # as a suite stores them, to spare `traits_of` the graph
 
     @property
     def id(self) -> str:
         return self.info.id
+
+    @property
+    def size(self) -> int:
+        """About the bytes of its graph, inputs and expected values."""
+        given = (array for each in self.invocations for array in each.inputs)
+        expected = (output.value for each in self.invocations for output in each.expected)
+        return self.model.size + sum(array.nbytes for array in (*given, *expected))
 
     @property
     def is_run(self) -> bool:

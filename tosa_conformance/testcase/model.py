@@ -69,6 +69,15 @@ class Model:
         """The contents of a `.tosa` file."""
         return write_graph(self._source) if isinstance(self._source, Graph) else self._source
 
+    @property
+    def size(self) -> int:
+        """About the bytes that it takes, without making another form of it."""
+        if not isinstance(self._source, Graph):
+            return len(self._source)
+        return sum(
+            node.attributes["values"].nbytes for node in self.graph.nodes() if node.is_constant
+        )
+
     @cached_property
     def signature(self) -> Signature:
         return self._signature or Signature.of(self.graph)

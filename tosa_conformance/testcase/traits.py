@@ -9,6 +9,7 @@ import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Block, Node
+from tosa_conformance.core.slabs import slabs
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Kind, NotKnownYet, Value
 from tosa_conformance.ops.base.roles import Role
@@ -58,6 +59,8 @@ def uses_in(case: Case, invocation: int = 0) -> Iterator[tuple[Operator, Node, B
 
 def traits_of(case: Case) -> Traits:
     """An invalid graph has none: its rule says all."""
+    if case.traits is not None:
+        return case.traits
     if case.verdict not in (Verdict.VALID, Verdict.UNBOUNDED):
         return {}
     found: dict[str, set[str]] = {}
@@ -103,7 +106,8 @@ def _of_operands(op: Operator) -> Iterator[str]:
         yield "with broadcasting"
     for _, value in data:
         if value.known is not None:
-            kinds = special_values(value.dtype, value.known)
+            parts = (part for (part,) in slabs(value.known))
+            kinds = (kind for part in parts for kind in special_values(value.dtype, part))
             yield from (WITH_INPUT + name for name, where in kinds if where.any())
 
 

@@ -1,5 +1,6 @@
 """Finds the valid cases that a backend could pass without computing anything."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 
@@ -29,6 +30,7 @@ from tosa_conformance.verifier.judge.tolerance import Rules, find_fault
 
 _TINY = 4  # times the smallest normal value
 _GROUPS_SHOWN = 5
+_MAX_ELEMENTS = 1 << 22
 _RULES = Rules()
 
 
@@ -155,12 +157,18 @@ def _arguments_name_the_result(op: Operator) -> bool:
     return False
 
 
+def _is_small(plan: PlannedCase) -> bool:
+    """The check runs a case again, and would take many times the memory of a huge one."""
+    graph = plan.build(with_data=False)[0].graph
+    return all(math.prod(each.shape) <= _MAX_ELEMENTS for each in graph.main.tensors.values())
+
+
 def warn_of_degenerate(planned: Sequence[PlannedCase], built: Iterable[CaseSource]) -> None:
     """One line for each group that has such cases. `built` has the same cases, in that order."""
     found = [
         (plan, why)
         for plan, source in zip(planned, built, strict=True)
-        if not plan.negative and WEAK not in plan.info.tags
+        if not plan.negative and WEAK not in plan.info.tags and _is_small(plan)
         if (why := why_degenerate(source.load()))
     ]
     groups = [list(cases) for _, cases in groupby(found, lambda pair: pair[0].place)]

@@ -51,7 +51,8 @@ def _without_overflow_rule(band: Band) -> Band:
 def was_corrected(expected: Expected) -> bool:
     """Whether the first edition's rules could judge some result differently."""
     return any(
-        band.edition > FIRST_EDITION or np.any(band.tolerance.flags & accuracy.OVERFLOW_RULE)
+        band.edition > FIRST_EDITION
+        or np.count_nonzero(band.tolerance.flags & accuracy.OVERFLOW_RULE)
         for band in expected.bands
     )
 

@@ -72,7 +72,8 @@ class ReportWriter:
             self.file.close()
 
     def add(self, result: Result) -> None:
-        self._append(_line(result.to_json()))
+        if self.file:
+            self._append(_line(result.to_json()))
 
     def finish(self, report: Report) -> None:
         self._append(_closing(report))

@@ -4,12 +4,12 @@ import os
 import sys
 import sysconfig
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
@@ -20,13 +20,20 @@ from tosa_conformance.verifier.judge.answer import ask
 from tosa_conformance.verifier.workers import replies
 
 
+class Request(NamedTuple):
+    model: Model | None  # None means the next prepared one
+    invocations: Sequence[Sequence[Array]]
+    output_names: Sequence[str]
+    case_folder: str | None  # only for recorded results
+
+
 class Host:
-    """Each public method is a request that the worker sends, and returns the reply."""
+    """Each public method is a message that the worker sends, and yields the replies."""
 
     def __init__(self) -> None:
         self._prepared: deque[Model] = deque()
 
-    def start(self, spec: BackendSpec, import_paths: Sequence[str]) -> bytes:
+    def start(self, spec: BackendSpec, import_paths: Sequence[str]) -> Iterator[bytes]:
         sys.path += [path for path in import_paths if path not in sys.path]
         if spec.folder:
             try:
@@ -36,35 +43,30 @@ class Host:
         known = set(sys.modules)
         self._backend = create_backend(spec)
         modules = _module_files(sys.modules.keys() - known, spec)
-        return replies.encode_info(BackendInfo.of(self._backend, spec, modules))
+        yield replies.encode_info(BackendInfo.of(self._backend, spec, modules))
 
-    def prepare(self, models: Sequence[Model]) -> bytes:
+    def prepare(self, models: Sequence[Model]) -> Iterator[bytes]:
         self._prepared = deque(models)
         with suppress(Exception):  # each model will meet its fault again, alone
             self._backend.prepare(list(models))
-        return replies.encode({})
+        yield replies.encode({})
 
-    def run(
-        self,
-        model: Model | None,
-        invocations: Sequence[Sequence[Array]],
-        output_names: Sequence[str],
-        case_folder: str | None,
-    ) -> bytes:
-        """No model means the next prepared one. Only recorded results get the case's folder."""
+    def run(self, requests: Sequence[Request]) -> Iterator[bytes]:
         backend: Any = self._backend
-        model = model or self._prepared.popleft()
-        load = partial(backend.look_up, case_folder) if case_folder else backend.load
-        answer = ask(partial(load, model), invocations, output_names)
-        return replies.encode_answer(answer)
+        for model, invocations, output_names, case_folder in requests:
+            load = partial(backend.look_up, case_folder) if case_folder else backend.load
+            answer = ask(
+                partial(load, model or self._prepared.popleft()), invocations, output_names
+            )
+            yield replies.encode_answer(answer)
 
-    def close(self) -> bytes:
+    def close(self) -> Iterator[bytes]:
         try:
             self._backend.close()
         except Exception as error:
             raise InputError(describe(error)) from None
         sys.stdout.flush()
-        return replies.encode({})
+        yield replies.encode({})
 
 
 def _module_files(names: set[str], spec: BackendSpec) -> list[Path]:
@@ -89,7 +91,7 @@ def serve(worker: Connection) -> None:
     while True:
         request, *arguments = worker.recv()
         try:
-            reply = getattr(host, request)(*arguments)
+            for reply in getattr(host, request)(*arguments):
+                worker.send_bytes(reply)
         except InputError as error:
-            reply = replies.encode({"fatal": str(error)})
-        worker.send_bytes(reply)
+            worker.send_bytes(replies.encode({"fatal": str(error)}))

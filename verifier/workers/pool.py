@@ -33,7 +33,7 @@ DEFAULT_TIMEOUT = 60.0
 MODEL_TIMEOUT = 1800.0  # a reference model takes minutes for a large network
 START_SECONDS = 300
 _HURRIED_SECONDS = 2  # for `close`, when the run was interrupted
-_CHUNK = 32
+_CHUNK = 64
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 _WORKER_PROGRAM = f"import sys; from {worker.__name__} import main; main(*map(int, sys.argv[1:]))"
 
@@ -82,6 +82,15 @@ class _Worker:
             yield Event.DIED, programs.describe_exit(self.process.returncode or 0)
         elif time.monotonic() > self.deadline:
             yield Event.OVERDUE, None
+
+    def answered(self, results: Sequence[Result], is_between_cases: bool) -> Iterator[Result]:
+        self.is_replacement = False
+        if is_between_cases:
+            self.output.data = b""
+        for result in results:
+            self.pending.popleft()
+            result.traits = {op: sys.intern(text) for op, text in result.traits.items()}
+            yield result
 
     def wait_until_closed(self, deadline: float) -> str | None:
         """What kept the backend's `close` from finishing, if anything."""
@@ -199,13 +208,11 @@ class Pool:
         wait([*(each.channel for each in self._workers), *outputs], programs.POLL_SECONDS)
         for each in list(self._workers):
             for event, content in each.events():
-                if event is Event.RESULT:
-                    each.pending.popleft()
-                    each.is_replacement, each.output.data = False, b""
-                    content.traits = each.traits
-                    yield content
-                elif event is Event.LOADED:
-                    each.traits = {op: sys.intern(text) for op, text in content.items()}
+                if event is Event.RESULTS:
+                    yield from each.answered(*content)
+                elif event is Event.RUNNING:
+                    each.state, each.deadline = event, time.monotonic() + self.timeout
+                    each.traits = content
                 elif event is Event.FATAL:
                     self._discard(each)
                     raise InputError(content)

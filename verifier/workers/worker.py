@@ -8,6 +8,8 @@ import select
 import shutil
 import sys
 import threading
+import time
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -20,16 +22,21 @@ from tosa_conformance.core.allocator import reuse_freed_memory
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.suite.index import folder_for
 from tosa_conformance.testcase.case import Case, CaseSource
-from tosa_conformance.testcase.traits import traits_of
+from tosa_conformance.testcase.traits import Traits, traits_of
 from tosa_conformance.verifier.backends.programs import POLL_SECONDS, describe_exit
 from tosa_conformance.verifier.backends.registry import BackendSpec
 from tosa_conformance.verifier.judge.answer import Answer
 from tosa_conformance.verifier.judge.outcome import judge_answer
 from tosa_conformance.verifier.judge.tolerance import Rules
-from tosa_conformance.verifier.results import Outcome
+from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.workers import host, replies, strays
 
 Reply = TypeVar("Reply")
+
+# To wake a process costs more than a small case does. So while a backend is quick, it gets a round
+# of cases at once. It still answers each by itself, so that a crash or a hang is pinned on one.
+_ROUND_CASES, _ROUND_BYTES, _ROUND_SECONDS = 32, 1 << 20, 0.03
+_QUICK_SECONDS = 0.001  # for one case
 
 
 class Event(Enum):
@@ -38,10 +45,9 @@ class Event(Enum):
     STARTING = auto()
     READY = auto()  # with the BackendInfo
     PREPARING = auto()  # with the number of cases
-    LOADED = auto()  # with the traits of the case, which must outlast a crash
-    RUNNING = auto()
+    RUNNING = auto()  # with the traits of the first unanswered case, which must outlast a crash
     IDLE = auto()
-    RESULT = auto()  # with the Result
+    RESULTS = auto()  # with a list of them, and whether the backend is between cases
     CLOSED = auto()
     DIED = auto()  # with how
     OVERDUE = auto()
@@ -92,10 +98,20 @@ class _HostProcess:
                 raise _HostDied(describe_exit(os.waitstatus_to_exitcode(ended[1])))
 
     def call(self, decode: Callable[[bytes], Reply], *request: Any) -> Reply:
-        try:
+        self.send(*request)
+        return self.receive(decode)
+
+    def send(self, *request: Any) -> None:
+        with suppress(OSError):  # if it has died, `receive` will say so
             self.channel.send(request)
+
+    def has_replied(self, seconds: float = 0) -> bool:
+        return bool(select.select([self.channel], [], [], seconds)[0])
+
+    def receive(self, decode: Callable[[bytes], Reply]) -> Reply:
+        try:
             # A child of the backend may hold the channel open after the backend has died.
-            while not select.select([self.channel], [], [], POLL_SECONDS)[0]:
+            while not self.has_replied(POLL_SECONDS):
                 self.check_alive()
             return decode(self.channel.recv_bytes())
         except (EOFError, OSError):
@@ -108,6 +124,7 @@ class _HostProcess:
 class _Worker:
     def __init__(self, pool: Connection, backend: _HostProcess) -> None:
         self.pool, self.backend = pool, backend
+        self.round_cases = 1
 
     def serve(self) -> None:
         spec: BackendSpec
@@ -121,36 +138,72 @@ class _Worker:
         self.pool.send((Event.CLOSED, None))
 
     def work(self, job: Job) -> None:
-        for first in range(0, len(job.sources), job.batch_size):
-            cases = [source.load() for source in job.sources[first : first + job.batch_size]]
-            if prepared := len(cases) > 1:
+        sources = deque(job.sources)
+        while sources:
+            if prepared := job.batch_size > 1 and len(sources) > 1:
+                cases = [sources.popleft().load() for _ in range(min(job.batch_size, len(sources)))]
                 self.pool.send((Event.PREPARING, len(cases)))
                 self.backend.call(replies.decode, "prepare", [c.model for c in cases if c.is_run])
                 self.pool.send((Event.IDLE, None))
-            for case in cases:
+            for some in [[case] for case in cases] if prepared else [self.load_round(sources)]:
                 if select.select([self.pool], [], [], 0)[0]:
                     return  # the run is ending early
-                self.pool.send((Event.LOADED, traits_of(case)))
-                answer = self.ask(case, prepared=prepared) if case.is_run else Answer([])
-                validates_only = self.info.validates_only
-                result = judge_answer(case, answer, job.rules, validates_only=validates_only)
-                if job.keep_outputs and (result.mismatch or result.outcome is Outcome.UNJUDGED):
-                    result.outputs = answer.outputs
-                self.pool.send((Event.RESULT, result))
+                self.run(some, job, prepared=prepared)
 
-    def ask(self, case: Case, *, prepared: bool) -> Answer:
-        self.backend.check_alive()  # a death between cases is not this one's doing
-        self.pool.send((Event.RUNNING, 1))
-        answer = self.backend.call(
-            replies.decode_answer,
-            "run",
+    def load_round(self, sources: deque[CaseSource]) -> list[Case]:
+        cases, size = list[Case](), 0
+        while sources and len(cases) < self.round_cases and size < _ROUND_BYTES:
+            cases.append(sources.popleft().load())
+            size += cases[-1].size
+        return cases
+
+    def run(self, cases: Sequence[Case], job: Job, *, prepared: bool) -> None:
+        waiting = deque((case, traits_of(case)) for case in cases)
+        self.backend.check_alive()  # a death between rounds is no case's doing
+        self.pool.send((Event.RUNNING, waiting[0][1]))
+        self.backend.send("run", [self.request(c, prepared=prepared) for c in cases if c.is_run])
+        started = reported = time.monotonic()
+        answered: list[tuple[Case, Traits, Answer]] = []
+
+        def report() -> None:
+            self.pool.send((Event.IDLE, None))
+            results = [self.judged(*each, job) for each in answered]
+            self.pool.send((Event.RESULTS, (results, not waiting)))
+            answered.clear()
+            if waiting:
+                self.pool.send((Event.RUNNING, waiting[0][1]))
+
+        try:
+            while waiting:
+                is_run = waiting[0][0].is_run
+                if answered and time.monotonic() > reported + _ROUND_SECONDS:
+                    report()
+                    reported = time.monotonic()
+                elif answered and is_run and not self.backend.has_replied():
+                    time.sleep(_QUICK_SECONDS)  # as more answers gather
+                else:
+                    answer = self.backend.receive(replies.decode_answer) if is_run else Answer([])
+                    answered.append((*waiting.popleft(), answer))
+            is_quick = time.monotonic() < started + _QUICK_SECONDS * (len(cases) + 1)
+            self.round_cases = min(2 * self.round_cases, _ROUND_CASES) if is_quick else 1
+        finally:
+            if answered:
+                report()
+
+    def request(self, case: Case, *, prepared: bool) -> host.Request:
+        return host.Request(
             None if prepared else case.model,
             [each.inputs for each in case.invocations],
             list(case.model.signature.outputs),
             folder_for(case.info) if self.is_recorded else None,
         )
-        self.pool.send((Event.IDLE, None))
-        return answer
+
+    def judged(self, case: Case, traits: Traits, answer: Answer, job: Job) -> Result:
+        result = judge_answer(case, answer, job.rules, validates_only=self.info.validates_only)
+        result.traits = traits
+        if job.keep_outputs and (result.mismatch or result.outcome is Outcome.UNJUDGED):
+            result.outputs = answer.outputs
+        return result
 
 
 def _die_with_pool(lifeline: int) -> None:
