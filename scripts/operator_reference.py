@@ -1,26 +1,24 @@
-"""Writes docs/operators.md from the operators' records. A test checks that it is current."""
+"""The text of docs/operators.md, which `references.py` writes."""
 
 from collections.abc import Iterator
 from itertools import groupby
-from pathlib import Path
 
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, RuleKind, TypeRow
 from tosa_conformance.ops.base.operator import SIGNATURE_RULES
 
-PAGE = Path(__file__).parent.parent / "docs/operators.md"
-
 _INTRODUCTION = """\
 # Operators
 
-`scripts/operator_reference.py` writes this page from the records that the oracle runs on.
+`scripts/references.py` writes this page from the code. [The glossary](glossary.md) has its terms.
 
 - **Inputs and outputs** are in the order of `node.inputs` and `node.outputs`. Each has a type, or a
   variable of the type rows, and then the names of its sizes if its rank is fixed. A *constant*
   operand comes from a CONST, unless the backend has EXT-DYNAMIC. A `shape` is a shape_t: a list of
   sizes that is known at compile time.
 - **Attributes** are the keys of `node.attributes`, with the Python type of each value.
-- **Type rows** give one type for each variable, and what a backend must claim to get such cases.
+- **Type rows** are the combinations of types that the operator takes. Each is listed under the
+  profile or extensions that a backend must claim to get such cases.
 - **Rules** have the labels that reports use. A graph that breaks an ERROR_IF must be rejected. One
   that breaks a REQUIRE has no defined result, so no case does.
 
@@ -87,7 +85,3 @@ def _attribute(attribute: Attribute) -> str:
 def _needs(row: TypeRow) -> tuple[str, str]:
     options = sorted(" + ".join(sorted(option, reverse=True)) for option in row.needs)
     return row.since, " or ".join(options) + _since(row.since)
-
-
-if __name__ == "__main__":
-    PAGE.write_text(page(), encoding="utf-8")

@@ -6,7 +6,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import operator_reference
 import pytest
 from support import ROOT, one_case
 
@@ -54,10 +53,6 @@ def test_every_public_name_exists_and_is_documented():
     for name in tosa.__all__:
         assert getattr(tosa, name).__name__ == name
         assert f"`{name}" in manual
-
-
-def test_the_operator_reference_is_current():
-    assert operator_reference.PAGE.read_text("utf-8") == operator_reference.page()
 
 
 def test_validate_rejects_the_invalid_graphs_alone():

@@ -109,4 +109,6 @@ def _is_summed(target: Target) -> bool:
 
 _DOMAIN = Domain("the terms of floating-point dot products", _is_summed)
 for _name, _number in DATA_SETS.items():
-    DATA[_name] = Recipe(_name, partial(appendix_a, _number), _DOMAIN)
+    _draw = partial(appendix_a, _number)
+    _draw.__doc__ = f"Data set {_number} of Appendix A. It fills the weights and the bias too."
+    DATA[_name] = Recipe(_name, _draw, _DOMAIN)

@@ -64,7 +64,7 @@ def random(request: Request) -> Any:
 
 @uniform_recipe
 def distinct(request: Request) -> Any:
-    """Values that tell positions apart, from the type's whole range, special ones included."""
+    """Values from the whole range that seldom repeat, so that a misplaced element shows."""
     dtype, size = request.dtype, request.size
     if dtype is DType.BOOL:
         return request.random.permutation(size) % 2
@@ -121,6 +121,7 @@ def small(request: Request) -> Any:
 
 @uniform_recipe
 def positive(request: Request) -> Any:
+    """Random values above zero."""
     if request.dtype.is_float:
         return np.abs(random(request))
     return request.random.integers(1, request.dtype.maximum, request.size)
@@ -128,7 +129,7 @@ def positive(request: Request) -> Any:
 
 @uniform_recipe
 def negative(request: Request) -> Any:
-    """Below the zero that a careless maximum starts from, or pads with."""
+    """Random values below zero, which show a maximum that starts from 0 or pads with it."""
     return -np.asarray(positive(request))
 
 
@@ -193,7 +194,7 @@ def neighbours(request: Request) -> Any:
 
 @uniform_recipe
 def ties(request: Request) -> Any:
-    """So few different values that many are equal."""
+    """Only -1, 0 and 1, so that many elements are equal."""
     return request.random.integers(int(max(-1, request.dtype.minimum)), 1, request.size)
 
 
@@ -225,7 +226,7 @@ def rounding(request: Request) -> Any:
 
 @recipe
 def lines(request: Request) -> Any:
-    """For each line that is reduced, a pattern that puts one telling value first, last or alone."""
+    """In each run of elements that is reduced, one extreme or NaN: first, last or in between."""
     op, dtype = request.op, request.dtype
     spatial = list(range(1, len(request.shape) - 1))
     axes = [op.argument(Role.AXIS)] if Role.AXIS in op.roles else spatial
@@ -297,7 +298,7 @@ def some_infinite(request: Request) -> Any:
 
 @recipe
 def rare_ties(request: Request) -> Any:
-    """Ordinary values, but each line has its greatest and its least about three times."""
+    """Ordinary values, whose greatest and least occur about three times along the axis."""
     values = np.array(small(request))
     marks = request.random.integers(0, max(2, request.line_length // 3), request.size)
     return np.select([marks == 0, marks == 1], [values.max() + 1, values.min() - 1], values)

@@ -33,6 +33,7 @@ def shift_amounts(request: Request) -> Any:
 
 @recipe
 def divisors(request: Request) -> Any:
+    """Values of every size, but never 0."""
     values = np.asarray(any_size(request))
     return np.where((values == 0) | (values == -1), -3, values)
 

@@ -12,7 +12,7 @@ from tosa_conformance.generators.data.named_values import element
 from tosa_conformance.generators.data.ranges import clamp_limit
 from tosa_conformance.generators.graphs.formulas import evaluate, is_formula
 from tosa_conformance.generators.graphs.image_recipes import IMAGE_RECIPES
-from tosa_conformance.generators.graphs.known import Known, Recipes
+from tosa_conformance.generators.graphs.known import Known, Recipe, Recipes
 from tosa_conformance.generators.graphs.shapes import repeating
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand
@@ -61,65 +61,115 @@ def _scaled_channels(known: Known) -> int:
 
 _BY_ROLE: dict[Role | None, Recipes] = IMAGE_RECIPES | {
     Role.AXIS: {
-        "first": lambda k: 0,
-        "middle": lambda k: k.rank // 2,
-        "last": lambda k: k.rank - 1,
-        "rank": lambda k: k.rank,
-        "again": lambda k: k.latest_attribute(Role.AXIS),
+        "first": Recipe("Axis 0", lambda k: 0),
+        "middle": Recipe("Half the rank, rounded down", lambda k: k.rank // 2),
+        "last": Recipe("The last axis", lambda k: k.rank - 1),
+        "rank": Recipe("The rank, which is one past the last axis", lambda k: k.rank),
+        "again": Recipe("The axis of an earlier step", lambda k: k.latest_attribute(Role.AXIS)),
     },
     Role.PERMUTATION: {
-        "identity": lambda k: k.axes,
-        "reverse": lambda k: k.axes[::-1],
-        "rotate": lambda k: k.axes[1:] + k.axes[:1],
-        "rotate_back": lambda k: k.axes[-1:] + k.axes[:-1],
-        "swap_last": lambda k: k.axes[:-2] + k.axes[-2:][::-1],
-        "swap_first": lambda k: k.axes[:2][::-1] + k.axes[2:],
-        "channels_first": lambda k: k.axes[:1] + k.axes[1:][-1:] + k.axes[1:-1],
-        "channels_last": lambda k: k.axes[:1] + k.axes[2:] + k.axes[1:2],
-        "again": lambda k: k.latest_attribute(Role.PERMUTATION),
-        "inverse": lambda k: np.argsort(k.latest_attribute(Role.PERMUTATION)).tolist(),
+        "identity": Recipe("No change", lambda k: k.axes),
+        "reverse": Recipe("The axes in reverse", lambda k: k.axes[::-1]),
+        "rotate": Recipe("The first axis goes last", lambda k: k.axes[1:] + k.axes[:1]),
+        "rotate_back": Recipe("The last axis goes first", lambda k: k.axes[-1:] + k.axes[:-1]),
+        "swap_last": Recipe(
+            "The last two axes change places", lambda k: k.axes[:-2] + k.axes[-2:][::-1]
+        ),
+        "swap_first": Recipe(
+            "The first two axes change places", lambda k: k.axes[:2][::-1] + k.axes[2:]
+        ),
+        "channels_first": Recipe(
+            "From NHWC to NCHW", lambda k: k.axes[:1] + k.axes[1:][-1:] + k.axes[1:-1]
+        ),
+        "channels_last": Recipe(
+            "From NCHW to NHWC", lambda k: k.axes[:1] + k.axes[2:] + k.axes[1:2]
+        ),
+        "again": Recipe(
+            "The permutation of an earlier step", lambda k: k.latest_attribute(Role.PERMUTATION)
+        ),
+        "inverse": Recipe(
+            "What undoes an earlier step",
+            lambda k: np.argsort(k.latest_attribute(Role.PERMUTATION)).tolist(),
+        ),
     },
     Role.NEW_SHAPE: {
-        "same": lambda k: k.shape,
-        "flat": lambda k: (math.prod(k.shape),),
-        "reversed": lambda k: k.shape[::-1],
-        "squeezed": lambda k: tuple(size for size in k.shape if size != 1),
-        "leading_1": lambda k: (1, *k.shape),
-        "two_leading_1": lambda k: (1, 1, *k.shape),
-        "trailing_1": lambda k: (*k.shape, 1),
-        "merge_first": lambda k: (math.prod(k.shape[:2]), *k.shape[2:]),
-        "merge_last": lambda k: (*k.shape[:-2], math.prod(k.shape[-2:])),
-        "split_first": _split_first,
-        "restored": lambda k: k.shape_before(k.latest(Role.NEW_SHAPE)),
-        "without_axis": lambda k: np.delete(k.shape, k.latest_attribute(Role.AXIS)).tolist(),
-        **{f"rank_{rank}": partial(_with_rank, rank) for rank in range(1, 7)},
+        "same": Recipe("The input's shape", lambda k: k.shape),
+        "flat": Recipe("One axis", lambda k: (math.prod(k.shape),)),
+        "reversed": Recipe("The sizes in reverse", lambda k: k.shape[::-1]),
+        "squeezed": Recipe(
+            "Without the axes of size 1", lambda k: tuple(size for size in k.shape if size != 1)
+        ),
+        "leading_1": Recipe("A new first axis of size 1", lambda k: (1, *k.shape)),
+        "two_leading_1": Recipe("Two such axes", lambda k: (1, 1, *k.shape)),
+        "trailing_1": Recipe("A new last axis of size 1", lambda k: (*k.shape, 1)),
+        "merge_first": Recipe(
+            "The first two axes as one", lambda k: (math.prod(k.shape[:2]), *k.shape[2:])
+        ),
+        "merge_last": Recipe(
+            "The last two axes as one", lambda k: (*k.shape[:-2], math.prod(k.shape[-2:]))
+        ),
+        "split_first": Recipe("The first axis as two", _split_first),
+        "restored": Recipe(
+            "The shape before an earlier RESHAPE",
+            lambda k: k.shape_before(k.latest(Role.NEW_SHAPE)),
+        ),
+        "without_axis": Recipe(
+            "Without the axis that a step reduced",
+            lambda k: np.delete(k.shape, k.latest_attribute(Role.AXIS)).tolist(),
+        ),
+        **{
+            f"rank_{rank}": Recipe(f"The same elements at rank {rank}", partial(_with_rank, rank))
+            for rank in range(1, 7)
+        },
     },
     Role.START: {
-        "origin": lambda k: [0] * k.rank,
-        "inside": lambda k: [min(1 + axis % 2, size // 2) for axis, size in enumerate(k.shape)],
-        "last": lambda k: [size - 1 for size in k.shape],
-        "halfway": lambda k: [0] * (k.rank - 1) + [k.shape[-1] // 2],
+        "origin": Recipe("0 on every axis", lambda k: [0] * k.rank),
+        "inside": Recipe(
+            "1 or 2 on every axis that has room",
+            lambda k: [min(1 + axis % 2, size // 2) for axis, size in enumerate(k.shape)],
+        ),
+        "last": Recipe("The last element", lambda k: [size - 1 for size in k.shape]),
+        "halfway": Recipe(
+            "The middle of the last axis", lambda k: [0] * (k.rank - 1) + [k.shape[-1] // 2]
+        ),
     },
     Role.EXTENT: {
-        "to_end": _room,
-        "short_of_end": lambda k: [max(1, room - 1) for room in _room(k)],
-        "one": lambda k: [1] * k.rank,
-        "column": lambda k: [*_room(k)[:-1], 1],
-        "row": lambda k: [*_room(k)[:-2], 1, *_room(k)[-1:]][-k.rank :],
-        "half": lambda k: [*_room(k)[:-1], max(1, k.shape[-1] // 2)],
+        "to_end": Recipe("All that follows the start", _room),
+        "short_of_end": Recipe(
+            "One less than that", lambda k: [max(1, room - 1) for room in _room(k)]
+        ),
+        "one": Recipe("One element", lambda k: [1] * k.rank),
+        "column": Recipe("One element of the last axis", lambda k: [*_room(k)[:-1], 1]),
+        "row": Recipe(
+            "One element of the axis before the last",
+            lambda k: [*_room(k)[:-2], 1, *_room(k)[-1:]][-k.rank :],
+        ),
+        "half": Recipe(
+            "Half of the last axis", lambda k: [*_room(k)[:-1], max(1, k.shape[-1] // 2)]
+        ),
     },
     Role.LOWER_LIMIT: {
-        "calibrated": lambda k: clamp_limit(k.source, k.dtype, 0.15),
-        "zero_point": lambda k: k.source.zero_point,
+        "calibrated": Recipe(
+            "Cuts off about 15% of the values", lambda k: clamp_limit(k.source, k.dtype, 0.15)
+        ),
+        "zero_point": Recipe("The input's zero point, as in a ReLU", lambda k: k.source.zero_point),
     },
-    Role.UPPER_LIMIT: {"calibrated": _upper_limit},
-    Role.INTERPOLATION: {"for_type": _interpolation},
-    Role.WIDE_MULTIPLIER: {"for_type": lambda k: k.dtype is not DType.I48},
+    Role.UPPER_LIMIT: {"calibrated": Recipe("Cuts off about 15% of the values", _upper_limit)},
+    Role.INTERPOLATION: {"for_type": Recipe("BILINEAR if the types allow it", _interpolation)},
+    Role.WIDE_MULTIPLIER: {
+        "for_type": Recipe("True, unless the input is int48", lambda k: k.dtype is not DType.I48)
+    },
 }
 # For the one size of an operand that has this role.
 _SIZES_BY_ROLE: dict[Role | None, Recipes] = {
-    Role.MULTIPLIER: {"channels": _scaled_channels},
-    Role.TABLE: {"for_type": lambda k: 256 if k.dtype is DType.I8 else 513},
+    Role.MULTIPLIER: {
+        "channels": Recipe("The number of channels that are scaled", _scaled_channels)
+    },
+    Role.TABLE: {
+        "for_type": Recipe(
+            "The size that the type needs", lambda k: 256 if k.dtype is DType.I8 else 513
+        )
+    },
 }
 
 
@@ -131,7 +181,7 @@ def size_recipes(record: type[Operator], size: str) -> Recipes:
     """A size may also name one that comes before it, as OC may name IC."""
     names = [name for each in record.input_operands for name in each.sizes or ()]
     earlier = [name for name in names[: names.index(size)] if name.isidentifier()]
-    copies = {name.lower(): partial(_size_named, name) for name in earlier}
+    copies = {name.lower(): Recipe(name, partial(_size_named, name)) for name in earlier}
     return {**copies, **_derived_sizes(record, size)}
 
 
@@ -142,7 +192,7 @@ def _size_named(name: str, known: Known) -> int:
 def _derived_sizes(record: type[Operator], size: str) -> Recipes:
     if factors := record.broadcast_sizes.get(size):
         name = "batches" if factors == ("N",) else "channels"
-        return {name: lambda known: math.prod(known.sizes[each] for each in factors)}
+        return {name: Recipe(name, lambda known: math.prod(known.sizes[each] for each in factors))}
     owner = next(each for each in record.input_operands if size in (each.sizes or ()))
     return _SIZES_BY_ROLE.get(owner.role, {})
 
@@ -161,7 +211,7 @@ def resolve(argument: Argument, value: Any, known: Known) -> Any:
     if isinstance(value, str) and value in recipes_for(argument):
         if known.rank < known.record.input_operands[0].min_rank:  # a recipe may read an axis
             raise Invalid({known.record.label("operand_rank"): SIGNATURE_RULES["operand_rank"]})
-        return recipes_for(argument)[value](known)
+        return recipes_for(argument)[value].value(known)
     if isinstance(argument, Operand) and is_formula(value):
         return evaluate(value, known.shape)
     if isinstance(value, dict) and "cycle" in value:

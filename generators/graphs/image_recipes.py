@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.generators.graphs.known import Known, Recipes
+from tosa_conformance.generators.graphs.known import Known, Recipe, Recipes
 from tosa_conformance.ops.base.roles import Role
 
 
@@ -96,22 +96,40 @@ def _scaling_border(known: Known) -> list[int]:
 
 
 IMAGE_RECIPES: dict[Role | None, Recipes] = {
-    Role.KERNEL: {"whole": lambda known: known.shape[1:-1]},
+    Role.KERNEL: {
+        "whole": Recipe("The whole image, as in a global pool", lambda known: known.shape[1:-1])
+    },
     Role.PADDING: {
-        "same": partial(_padding, _same),
-        "centred": partial(_padding, _centred),
-        "half": partial(_padding, partial(_centred, extra=1)),
-        "valid": partial(_padding, lambda window: (0, 0)),
-        "ceil": partial(_padding, lambda window: _fitted(window, 0, 0)),
+        "same": Recipe("TensorFlow's SAME", partial(_padding, _same)),
+        "centred": Recipe("Half a kernel on each side, as in PyTorch", partial(_padding, _centred)),
+        "half": Recipe(
+            "The same, rounded up for an even kernel", partial(_padding, partial(_centred, extra=1))
+        ),
+        "valid": Recipe("No padding", partial(_padding, lambda window: (0, 0))),
+        "ceil": Recipe(
+            "Padding at the end, for a last partial window",
+            partial(_padding, lambda window: _fitted(window, 0, 0)),
+        ),
     },
     Role.OUTPUT_PADDING: {
-        "same": lambda known: list(_cropping(known)),
-        "valid": lambda known: [0, 0, 0, 0],
+        "same": Recipe(
+            "The output is the input times the stride", lambda known: list(_cropping(known))
+        ),
+        "valid": Recipe("No padding", lambda known: [0, 0, 0, 0]),
     },
     Role.OFFSET: {
-        "corner": lambda known: [0, 0],
-        "half_pixel": lambda known: _halved([down - up for up, down in _ratios(known)]),
-        "floor": lambda known: _halved([-up for up, _ in _ratios(known)]),
+        "corner": Recipe("The first sample lies on the first pixel", lambda known: [0, 0]),
+        "half_pixel": Recipe(
+            "Samples lie at the centres of pixels",
+            lambda known: _halved([down - up for up, down in _ratios(known)]),
+        ),
+        "floor": Recipe(
+            "The nearest pixel is found by rounding down",
+            lambda known: _halved([-up for up, _ in _ratios(known)]),
+        ),
     },
-    Role.BORDER: {"fit": _fitting_border, "scaled": _scaling_border},
+    Role.BORDER: {
+        "fit": Recipe("The last sample lies inside the image", _fitting_border),
+        "scaled": Recipe("The output is the input times the scale", _scaling_border),
+    },
 }

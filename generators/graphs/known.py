@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 from tosa_conformance.core.dtypes import DType, Shape
 from tosa_conformance.core.errors import InputError
@@ -52,4 +52,9 @@ class Known:
         return self.builder.values[node.inputs[0]].shape
 
 
-Recipes: TypeAlias = Mapping[str, Callable[[Known], Any]]
+class Recipe(NamedTuple):
+    about: str  # for the manual
+    value: Callable[[Known], Any]
+
+
+Recipes: TypeAlias = Mapping[str, Recipe]

@@ -98,6 +98,7 @@ def program(
 
 @program(has_operands=False)
 def constant(p: Program) -> list[str]:
+    """One CONST, which is the output."""
     return [p.constant()]
 
 
@@ -130,6 +131,7 @@ def constant_shape(p: Program) -> list[str]:
 
 @program()
 def custom(p: Program) -> list[str]:
+    """One CUSTOM operator."""
     source, block = p.tensor(), p.builder.block
     block.tensors["result"] = block.tensors[source]
     names = {"operator_name": "identity", "domain_name": "org.example"}
@@ -273,11 +275,13 @@ class _State:
 
 @program("initialised", has_operands=False)
 def read_variable(p: Program) -> list[str]:
+    """A variable that is only read."""
     return [_State(p, "state").read()]
 
 
 @program("initialised")
 def write_then_read(p: Program) -> list[str]:
+    """The input is written to a variable, and read back."""
     state = _State(p, "state")
     state.write(p.tensor())
     return [state.read()]

@@ -162,7 +162,7 @@ class Step:
         if name not in sizes:
             size = int(name) if name.isdigit() else self.settings.sizes[name]
             if isinstance(size, str):
-                size = int(size_recipes(self.record, name)[size](self.known))
+                size = int(size_recipes(self.record, name)[size].value(self.known))
             sizes[name] = size
         return sizes[name]
 

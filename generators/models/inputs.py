@@ -10,7 +10,7 @@ from typing import NamedTuple
 from tosa_conformance.core.dtypes import STORAGE_TYPES, Array
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.graph import Graph
-from tosa_conformance.formats.tensor_files import encode_tensor, scale_name
+from tosa_conformance.formats.tensor_files import scale_name, tensor_bytes
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.generators.arrays import MAX_FILE_BYTES, as_input
 
@@ -24,8 +24,7 @@ class Given(NamedTuple):
 
     @classmethod
     def of_array(cls, name: str | None, place: str, array: Array) -> "Given":
-        files = encode_tensor(place, array, STORAGE_TYPES.get(array.dtype))
-        return cls(name, place, {at: b"".join(parts) for at, parts in files.items()})
+        return cls(name, place, tensor_bytes(place, array, STORAGE_TYPES.get(array.dtype)))
 
     def contents(self) -> list[bytes]:
         return [self.files[at] for at in (self.place, scale_name(self.place)) if at in self.files]

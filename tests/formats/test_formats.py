@@ -14,12 +14,14 @@ from tosa_conformance.formats import npy
 from tosa_conformance.formats.flatbuffer import schema
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.flatbuffer.writer import write_graph
+from tosa_conformance.formats.tensor_files import tensor_bytes
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
 from tosa_conformance.generators.importer import find_cases
 from tosa_conformance.ops import OPERATORS, REMOVED
 from tosa_conformance.suite import desc
 from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.describe import describe_graph
+from tosa_conformance.testcase.targets.reader import read_target
 from tosa_conformance.verifier.backends.external.process import find_reply
 from tosa_conformance.verifier.gate.expectations import Expectations
 from tosa_conformance.verifier.reports import html, jsonl, junit, markdown, terminal
@@ -208,6 +210,35 @@ def test_damaged_expectations_and_settings(tmp_path):
         with contextlib.suppress(tosa.InputError):
             read_settings(tmp_path)
         list(Expectations.read([tmp_path / "known.toml"]).matching("a/b/c"))
+
+    assert 0 < refusals(attempt) < ROUNDS
+
+
+def test_damaged_targets(tmp_path):
+    def attempt(rng):
+        data = damaged((ROOT / "tests/data/npu-1.toml").read_bytes(), rng)
+        (tmp_path / "npu.toml").write_bytes(data)
+        read_target(tmp_path / "npu.toml")
+
+    assert 0 < refusals(attempt) < ROUNDS
+
+
+@pytest.mark.parametrize("target", ["x.npy", "x_scale.npy", "m.tosa", "both.npz"])
+def test_damaged_block_scaled_models(target, tmp_path):
+    case = one_case("matmul_t/block_batches/dtype=bs32f6*deployed*")
+    ((name, tensor),) = case.model.signature.inputs.items()
+    (given,) = case.invocations[0].inputs
+    files = tensor_bytes("x.npy", given, tensor.dtype) | {"m.tosa": case.model.flatbuffer}
+    values, scales = tosa.split_blocks(given)
+    np.savez(tmp_path / "both.npz", **{name: values, f"{name}_scale": scales})
+    for file, data in files.items():
+        (tmp_path / file).write_bytes(data)
+    whole = (tmp_path / target).read_bytes()
+
+    def attempt(rng):
+        (tmp_path / target).write_bytes(damaged(whole, rng))
+        inputs = [tmp_path / ("both.npz" if target == "both.npz" else "x.npy")]
+        list(tosa.cases(tosa.Selection("model/m/0*"), model=tmp_path / "m.tosa", inputs=inputs))
 
     assert 0 < refusals(attempt) < ROUNDS
 

@@ -34,6 +34,10 @@ def encode_tensor(name: str, array: Array, dtype: DType | None) -> dict[str, tup
     return {name: npy.parts(packed.reshape(_packed_shape(array.shape, dtype.bits)))}
 
 
+def tensor_bytes(name: str, array: Array, dtype: DType | None) -> dict[str, bytes]:
+    return {file: b"".join(parts) for file, parts in encode_tensor(name, array, dtype).items()}
+
+
 def decode_tensor(name: str, read: Callable[[str], bytes], tensor: Tensor) -> Array:
     """Raises ValueError. An array of the wrong type or shape is left to the caller to refuse."""
     dtype = tensor.dtype

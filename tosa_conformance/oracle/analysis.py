@@ -157,6 +157,15 @@ class Analysis:
         return all(op.fits(level) and _operands_fit(op, level) for op in self.uses)
 
 
+def is_valid(graph: Graph) -> bool:
+    """As far as that shows without running it."""
+    try:
+        Analysis(graph).check()
+    except Violation:
+        return False
+    return True
+
+
 def check_signature(op: Operator, *, inputs_only: bool = False) -> None:
     rule = op.broken_input_rule() if inputs_only else op.broken_signature_rule()
     if rule:

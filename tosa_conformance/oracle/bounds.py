@@ -9,8 +9,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import combinations, starmap
-from operator import is_
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -35,6 +34,8 @@ from tosa_conformance.oracle.pieces import MAX_ELEMENTS, joined, pieces_of, size
 from tosa_conformance.oracle.sequences import Unbounded, carried_bands, compacted, interval_of
 
 _DRAFT = VERSIONS[-1]
+# The inputs and the results of fp32 dot products, by the identities of their arguments.
+_Sums: TypeAlias = Mapping[tuple[int, ...], tuple[Sequence[Array], Sequence[Value]]]
 
 
 class Bounded(Value):
@@ -59,8 +60,7 @@ class _Reading:
     precision: str  # the version whose rules it meets
     flushed: Sequence[DType] = ()
     orders_zeros: bool = False
-    # The fp32 dot products of the same reading of version 1.0, with their inputs, by their node.
-    sums: Mapping[int, tuple[Sequence[Array], Sequence[Value]]] = field(default_factory=dict)
+    sums: _Sums = field(default_factory=dict)  # from the same reading of version 1.0
 
 
 def expected_results(
@@ -185,12 +185,12 @@ class _BoundTracker(Interpreter):
 
     def _summed_once(self, op: Operator) -> list[Value]:
         """The draft changes nothing of these results but the width of their bounds."""
-        assert self.place
-        key, given = id(self.place[0]), [value.data for value in op.inputs]
+        given = [value.data for value in op.inputs]
+        key = id(op.attribute_values), *map(id, given)
         if self.precision != _DRAFT:
             self.sums[key] = given, (results := self._on_exact_inputs(op))
             return results
-        if key in self.sums and all(map(is_, given, self.sums[key][0])):
+        if key in self.sums:
             return list(map(_as_in_draft, self.sums[key][1]))
         return self._on_exact_inputs(op)
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
-from tosa_conformance.formats.tensor_files import encode_tensor
+from tosa_conformance.formats.tensor_files import tensor_bytes
 from tosa_conformance.generators.writer import write_suite
 from tosa_conformance.suite import desc
 from tosa_conformance.suite.index import Suite
@@ -38,9 +38,7 @@ def _files(failure: Failure, backend: BackendInfo, rerun: str) -> Iterator[tuple
         for index, array in enumerate(outputs):
             name = desc.file_name("actual", index, number)
             dtype = declared[index].dtype if index < len(declared) else None
-            yield from (
-                (n, b"".join(parts)) for n, parts in encode_tensor(name, array, dtype).items()
-            )
+            yield from tensor_bytes(name, array, dtype).items()
             paragraphs += [f"## What it gave for output {index}", block(describe_array(array))]
     paragraphs += [
         "## To reproduce",

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from tosa_conformance.core.errors import InputError, warn
+from tosa_conformance.core.errors import InputError, unknown, warn
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.generators.specs.planned_case import PlannedCase
@@ -14,6 +14,7 @@ from tosa_conformance.suite.case_files import digest
 from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.case import TARGET, CaseSource
 from tosa_conformance.testcase.selection import Selection, Source
+from tosa_conformance.testcase.tags import KNOWN_TAGS
 from tosa_conformance.verifier.run import Cases
 from tosa_conformance.workflows.models.files import ModelFile
 
@@ -82,6 +83,11 @@ def _inside_target(
 
 def _check_selected(selection: Selection, sources: Sequence[CaseSource]) -> None:
     if not sources:
-        raise InputError("no case matches the selection; `list` shows the ids")
+        typos = "".join(
+            f"; {unknown('tag', tag, KNOWN_TAGS)}"
+            for tag in selection.tags
+            if tag not in KNOWN_TAGS
+        )
+        raise InputError(f"no case matches the selection; `list` shows the ids{typos}")
     if unused := selection.unused_terms([source.info for source in sources]):
         warn(f"no selected case matches {', '.join(unused)}")

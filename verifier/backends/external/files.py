@@ -13,7 +13,7 @@ from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import DYNAMIC, Tensor
 from tosa_conformance.formats import npy
-from tosa_conformance.formats.tensor_files import decode_tensor, encode_tensor
+from tosa_conformance.formats.tensor_files import decode_tensor, tensor_bytes
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.suite import desc
 from tosa_conformance.testcase.model import Model
@@ -54,8 +54,8 @@ class Scratch:
         self.outputs = [self.folder / name for name in fields["ofm_file"]]
         declared = self.model.signature.inputs.values()
         for path, array, tensor in zip(self.inputs, inputs, declared, strict=True):
-            for name, parts in encode_tensor(path.name, array, tensor.dtype).items():
-                self.write(self.folder / name, b"".join(parts))
+            for name, contents in tensor_bytes(path.name, array, tensor.dtype).items():
+                self.write(self.folder / name, contents)
         # A program with no room for its results would be blamed. A tmpfs may have no set size.
         disk = shutil.disk_usage(self.folder)
         if disk.total and disk.free < limits.MIN_SCRATCH_BYTES:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.graph import Graph
-from tosa_conformance.oracle.analysis import Analysis, Violation
+from tosa_conformance.oracle.analysis import Violation, is_valid
 from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import BadOutput, Session, Unavailable, Unsupported
@@ -44,7 +44,7 @@ class MlirFold(OptBackend):
         left = _operators(rewritten)
         if left and left == _operators(model.graph):
             raise Unsupported("nothing was folded or rewritten")
-        if left and not _is_valid(model.graph):
+        if left and not is_valid(model.graph):
             raise Unsupported("what is left of an invalid graph is for a validator to judge")
 
         def session(inputs: Sequence[Array]) -> list[Array]:
@@ -64,11 +64,3 @@ def _operators(graph: Graph) -> Counter[str]:
         for node in graph.main.nodes
         if not node.is_constant
     )
-
-
-def _is_valid(graph: Graph) -> bool:
-    try:
-        Analysis(graph).check()
-    except Violation:
-        return False
-    return True

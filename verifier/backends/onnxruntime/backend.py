@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.installed import package_version
@@ -21,7 +21,7 @@ class OnnxRuntime(Backend):
 
     def __init__(self, optimisation: str = "on") -> None:
         if optimisation.lower() not in _LEVELS:
-            raise InputError(f"optimisation is on or off, not {optimisation!r}")
+            raise InputError(unknown("optimisation", optimisation, _LEVELS))
         try:
             self.runtime = importlib.import_module("onnxruntime")
             importlib.import_module("onnx")
@@ -54,7 +54,10 @@ class OnnxRuntime(Backend):
     @staticmethod
     def files_for_maintainers(model: Model, inputs: Sequence[Array]) -> dict[str, bytes]:
         script = Path(__file__).with_name("reproduce.py")
-        return {"model.onnx": _translate(model, inputs), script.name: script.read_bytes()}
+        try:
+            return {"model.onnx": _translate(model, inputs), script.name: script.read_bytes()}
+        except Unsupported:  # that may be the very failure
+            return {}
 
 
 def _translate(model: Model, inputs: Sequence[Array]) -> bytes:

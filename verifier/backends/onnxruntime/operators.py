@@ -8,7 +8,7 @@ import numpy as np
 from onnx import ModelProto, shape_inference
 
 from tosa_conformance.core.dtypes import DType
-from tosa_conformance.oracle.analysis import Analysis, Violation
+from tosa_conformance.oracle.analysis import is_valid
 from tosa_conformance.verifier.backend import Unsupported
 from tosa_conformance.verifier.backends.onnxruntime import integers, layers
 from tosa_conformance.verifier.backends.onnxruntime.lowering import Lowering, OnnxUse
@@ -20,10 +20,8 @@ def to_onnx(source: Source) -> ModelProto:
     nodes = list(source.operators())
     for node in nodes:
         need(node.op in _OPERATORS, node.op)
-    try:
-        Analysis(source.graph).check()
-    except Violation:
-        raise Unsupported("ONNX has other rules, so invalid graphs are not translated") from None
+    if not is_valid(source.graph):
+        raise Unsupported("ONNX has other rules, so invalid graphs are not translated")
     lowering = Lowering(source)
     for node in nodes:
         use = OnnxUse(lowering, node)
