@@ -1,5 +1,6 @@
 """Large results take shortcuts, each of which must give what the plain way does."""
 
+import math
 import random
 
 import numpy as np
@@ -29,7 +30,7 @@ def assert_same_band(dtype, ours, theirs, share):
     counts = ~np.isnan(first)
     for name in "below", "above", "flags":
         parts = [np.broadcast_to(getattr(b.tolerance, name), shape)[counts] for b in (ours, theirs)]
-        np.testing.assert_allclose(*parts, rtol=share, atol=2.0**-149)
+        np.testing.assert_allclose(*parts, rtol=share)
     assert ours.tolerance.dot_product == theirs.tolerance.dot_product
     assert ours.tolerance.rule == theirs.tolerance.rule
 
@@ -40,7 +41,7 @@ def test_an_operator_in_pieces_gives_what_it_does_whole(op, monkeypatch):
     cut = 0
     for plan in random.Random(0).sample(planned, 25):
         whole = plan.load()
-        size = sum(np.prod(each.shape) for each in whole.model.graph.main.tensors.values())
+        size = sum(math.prod(each.shape) for each in whole.model.graph.main.tensors.values())
         with monkeypatch.context() as patch:
             for module in bounds, pieces:
                 patch.setattr(module, "MAX_ELEMENTS", size // 6)
@@ -76,7 +77,7 @@ def stored(expected):
 
 @pytest.mark.parametrize(
     "glob",
-    ["add/special_pairs", "mul/special_pairs", "exp/*every*", "cast/*every*", "matmul/data_sets"],
+    ["add/special_pairs", "mul/special_pairs", "exp/ranges", "cast/*every*", "matmul/data_sets"],
 )
 def test_stored_bands_are_those_in_memory(glob):
     for case in tosa.cases(tosa.Selection(glob, dtypes=["f16", "f32"])):

@@ -17,10 +17,6 @@ def slabs(*arrays: Any) -> Iterator[list[Array]]:
         yield [array[start : start + SLAB] for array in flat]
 
 
-def holds_throughout(test: Callable[..., Any], *arrays: Any) -> bool:
-    return all(test(*parts).all() for parts in slabs(*arrays))
-
-
 def mapped(function: Callable[..., Any], dtype: Any, *arrays: Any) -> Array:
     """An elementwise function's result, as `dtype`."""
     result = np.empty(np.shape(arrays[0]), dtype)

@@ -6,7 +6,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tosa_conformance.core.accuracy import EXACT, Band, rounded_up
+from tosa_conformance.core.accuracy import EXACT, Band, PerElement, rounded_up
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.ops import Operator
@@ -57,7 +57,7 @@ def joined(tensor: Tensor, pieces: Iterable[tuple[Place, Array, Band]]) -> tuple
         data[place] = part
         if reference is not data:
             reference[place] = band.reference
-        narrow = rounded_up if dtype.is_float else np.asarray
+        narrow = _single_if_alike if dtype.is_float else np.asarray
         below.put(place, narrow(tolerance.below))
         if lead.above is not lead.below:
             above.put(place, narrow(tolerance.above))
@@ -68,6 +68,12 @@ def joined(tensor: Tensor, pieces: Iterable[tuple[Place, Array, Band]]) -> tuple
     return data, Band(
         reference, replace(lead, below=below.value, above=above.value, flags=flags.value)
     )
+
+
+def _single_if_alike(errors: PerElement) -> Array:
+    """In fp32, unless some lie outside its normal range."""
+    single = rounded_up(errors)
+    return single if (single <= np.multiply(errors, 1 + 2.0**-22)).all() else np.asarray(errors)
 
 
 class _Field:
@@ -83,4 +89,6 @@ class _Field:
         elif np.ndim(self.value) or np.ndim(part) or part != self.value:
             if not np.ndim(self.value):
                 self.value = np.full(self.shape, self.value, self.storage)
+            if np.asarray(part).dtype == np.float64:
+                self.value = self.value.astype(np.float64, copy=False)
             self.value[place] = part

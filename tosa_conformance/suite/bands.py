@@ -16,7 +16,7 @@ from tosa_conformance.core.accuracy import (
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.editions import FIRST_EDITION, checked_edition
 from tosa_conformance.core.requirements import VERSIONS, version_named
-from tosa_conformance.core.slabs import holds_throughout, mapped, slabs
+from tosa_conformance.core.slabs import mapped, slabs
 
 _EXPECTED, _RESIDUAL = "expected", "residual"
 _WORTH_SHRINKING = 1024  # elements. A smaller column saves less than a disk block.
@@ -75,10 +75,10 @@ class _Columns:
         if errors.shape != band.reference.shape or band.reference.dtype != np.float64:
             return None
         for count in band.tolerance.compliance.get("ulp_info", {}).values():
-            step = _in_ulp(self.expected.dtype, count)
-            # A large result has its errors in fp32 already.
-            narrow = rounded_up if errors.dtype == np.float32 else np.asarray
-            if holds_throughout(lambda x, y: narrow(step(x)) == y, band.reference, errors):  # noqa: B023
+            in_ulp = _in_ulp(self.expected.dtype, count)
+            if all(
+                (in_ulp(exact) == error).all() for exact, error in slabs(band.reference, errors)
+            ):
                 return float(count)
         return None
 

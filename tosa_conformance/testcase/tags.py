@@ -60,11 +60,11 @@ TAGS = {
         "block-scaled": "A graph with a block-scaled or MX type",
         "negative": "An invalid graph, which the backend must reject",
         "twin": "The valid graph from which negative cases are made",
-        "stricter": "It asks for more than the specification does, so it has no part in conformance",
+        "stricter": "It asks for more than the specification does, and conformance ignores it",
         "unsettled": "It is valid on one reading of the specification only, so it may be rejected",
         "weak": "A backend could pass it without computing anything",
         "custom": "The one graph with a CUSTOM operator. It runs only if you name the tag.",
-        "dynamic-shape": "Sizes that are known only at run time. They run only if you name the tag.",
+        "dynamic-shape": "Sizes known only at run time. Such cases run only if you name the tag.",
     },
     "Where a case comes from, if not from a spec": {
         "target": "A target added it, to test the limits of a device",
