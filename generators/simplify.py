@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_conformance.core import blocks
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Block, Graph, Node, Tensor
 from tosa_conformance.ops import OPERATORS
@@ -50,6 +51,8 @@ class Draft:
 
     def set_root(self, name: str, data: Array) -> None:
         data = np.array(data)
+        if blocks.has_scales(data):  # a cut may have brought the elements of two blocks together
+            data = blocks.join_blocks(*blocks.split_blocks(data))
         self.main.tensors[name] = Tensor(self.main.tensors[name].dtype, data.shape)
         if producer := self.main.producer(name):
             producer.attributes["values"] = data

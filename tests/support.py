@@ -129,3 +129,18 @@ def run_pytest(folder, *words, code):
     done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
     assert done.returncode == code, done.stdout + done.stderr
     return done.stdout + done.stderr
+
+
+def assert_same_band(dtype, ours, theirs, share):
+    """`share` of the bound is how far the two may differ."""
+    shape = ours.reference.shape
+    first, second = (dtype.widen(band.reference).astype(float) for band in (ours, theirs))
+    with np.errstate(invalid="ignore"):
+        is_near = np.abs(first - second) <= share * np.asarray(ours.tolerance.above)
+    assert (is_near | (first == second) | (np.isnan(first) & np.isnan(second))).all()
+    counts = ~np.isnan(first)
+    for name in "below", "above", "flags":
+        parts = [np.broadcast_to(getattr(b.tolerance, name), shape)[counts] for b in (ours, theirs)]
+        np.testing.assert_allclose(*parts, rtol=share)
+    assert ours.tolerance.dot_product == theirs.tolerance.dot_product
+    assert ours.tolerance.rule == theirs.tolerance.rule

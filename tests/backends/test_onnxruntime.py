@@ -91,5 +91,5 @@ def test_a_failure_is_saved_with_a_script_that_needs_only_onnx_runtime(tmp_path)
 
 
 def test_an_unknown_option_value_is_refused():
-    with pytest.raises(tosa.InputError, match="on or off"):
+    with pytest.raises(tosa.InputError, match="unknown optimisation"):
         backend.OnnxRuntime("fast")

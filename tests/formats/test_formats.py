@@ -214,6 +214,20 @@ def test_damaged_expectations_and_settings(tmp_path):
     assert 0 < refusals(attempt) < ROUNDS
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "shown"),
+    [
+        ("a.toml", "x = 1\nname =\xa0'a'", r"name =\xa0"),
+        ("a.json", "{\n\u201cop\u201d: 1}", r"\u201cop"),
+        ("a.json", "\n", "the file is empty"),
+    ],
+)
+def test_a_syntax_error_shows_its_cause(tmp_path, name, text, shown):
+    (tmp_path / name).write_text(text, encoding="utf-8")
+    option = "--target" if name.endswith("toml") else "--specs"
+    assert shown in cli("list", option, tmp_path / name, code=2)
+
+
 def test_damaged_targets(tmp_path):
     def attempt(rng):
         data = damaged((ROOT / "tests/data/npu-1.toml").read_bytes(), rng)

@@ -10,7 +10,7 @@ import time
 
 import numpy as np
 import pytest
-from support import CLI, cli, files_of, one_case, outcomes, start_cli
+from support import CLI, assert_same_band, cli, files_of, one_case, outcomes, start_cli
 
 import tosa_conformance as tosa
 from tosa_conformance.formats import npy
@@ -62,14 +62,8 @@ def test_a_stored_case_is_judged_like_one_in_memory(tmp_path):
             built.invocations[0].expected, stored.invocations[0].expected, strict=True
         ):
             for a, b in zip(ours.bands, theirs.bands, strict=True):
-                np.testing.assert_array_equal(
-                    ours.dtype.widen(a.reference), ours.dtype.widen(b.reference)
-                )
-                for part in "below", "above", "flags":
-                    np.testing.assert_array_equal(
-                        getattr(a.tolerance, part), getattr(b.tolerance, part)
-                    )
-                assert a.tolerance.dot_product == b.tolerance.dot_product
+                # Only a dot product's band is stored in less than its full precision.
+                assert_same_band(ours.dtype, a, b, 2.0**-22 if a.tolerance.dot_product else 0)
 
 
 def test_a_suite_is_replaced_but_nothing_else_is(suite, tmp_path):

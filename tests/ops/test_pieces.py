@@ -5,7 +5,7 @@ import random
 
 import numpy as np
 import pytest
-from support import case_of
+from support import assert_same_band, case_of
 
 import tosa_conformance as tosa
 from tosa_conformance.core import accuracy, slabs
@@ -18,21 +18,6 @@ from tosa_conformance.suite.bands import decode_bands, encode_bands
 WINDOWS = ["conv2d", "conv3d", "depthwise_conv2d", "transpose_conv2d", "avg_pool2d", "max_pool2d"]
 OTHERS = ["avg_pool2d_adaptive", "matmul", "matmul_t", "reduce_sum", "reduce_product", "argmax"]
 ELEMENTWISE = ["add", "mul", "pow", "log", "cast", "rescale", "table", "greater"]
-
-
-def assert_same_band(dtype, ours, theirs, share):
-    """`share` of the bound is how far the two may differ."""
-    shape = ours.reference.shape
-    first, second = (dtype.widen(band.reference).astype(float) for band in (ours, theirs))
-    with np.errstate(invalid="ignore"):
-        is_near = np.abs(first - second) <= share * np.asarray(ours.tolerance.above)
-    assert (is_near | (first == second) | (np.isnan(first) & np.isnan(second))).all()
-    counts = ~np.isnan(first)
-    for name in "below", "above", "flags":
-        parts = [np.broadcast_to(getattr(b.tolerance, name), shape)[counts] for b in (ours, theirs)]
-        np.testing.assert_allclose(*parts, rtol=share)
-    assert ours.tolerance.dot_product == theirs.tolerance.dot_product
-    assert ours.tolerance.rule == theirs.tolerance.rule
 
 
 @pytest.mark.parametrize("op", WINDOWS + OTHERS + ELEMENTWISE)

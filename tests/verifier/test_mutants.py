@@ -22,6 +22,7 @@ from tosa_conformance.verifier.results import Outcome
 from tosa_conformance.workflows.case_sources import select_cases
 
 TAGS = [
+    "block-scaled",
     *("permutation", "identity", "high-rank", "unit-axis", "long-axis", "view", "layout-rewrite"),
     *("padding-rewrite", "operator-rewrite", "fusion", "broadcast", "special-values"),
     *("rounding-tie", "zero-point", "unsigned", "per-channel", "nan-mode", "initial-value"),

@@ -62,9 +62,19 @@ def _parse(contents: bytes, path: Path, parse: Callable[[str], Any]) -> Any:
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
     except ValueError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{path}: {error}{_text_at_fault(contents, str(error))}") from None
     except RecursionError:
         raise InputError(f"{path}: nested too deeply") from None
+
+
+def _text_at_fault(contents: bytes, message: str) -> str:
+    """With escapes, so that a no-break space or a curly quote shows."""
+    if not contents.strip():
+        return "; the file is empty"
+    if not (found := re.search(r"line (\d+),? column (\d+)", message)):
+        return ""
+    line = contents.decode("utf-8-sig").split("\n")[int(found[1]) - 1]
+    return f", near {line[max(0, int(found[2]) - 30) : int(found[2]) + 30]!a}"
 
 
 def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

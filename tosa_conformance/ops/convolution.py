@@ -36,6 +36,7 @@ from tosa_conformance.ops.base.window import Windowed, within
 
 _CHUNK = 1 << 16  # elements gathered at a time: few enough to stay in the processor's cache
 _FEW_CHANNELS = 8
+_MAX_TAP_TABLE = 1 << 20  # positions times taps, on one axis
 _VARIABLES = "in_t weight_t out_t acc_t"
 
 
@@ -159,11 +160,22 @@ class Forward(Windowed, Convolution):
             return self._by_window(_spanned(values, spans), weights)
         return self._by_tap(values, weights)
 
+    def dot_of_constant(self, value: float, weights: Array) -> Array:
+        """Only the padding sets positions apart, and it does so one axis at a time."""
+        largest_table = max(map(mul, self.output.shape[1:-1], self.kernel))
+        if not np.isfinite(value) or largest_table > _MAX_TAP_TABLE:
+            return super().dot_of_constant(value, weights)
+        sums = self.by_tap(weights).reshape(*self.kernel, -1, self.channels).sum(axis=-2) * value
+        for axis, (index, size) in enumerate(zip(self.taps(), self.input.shape[1:-1], strict=True)):
+            inside = ((index >= 0) & (index < size)).astype(np.float64)
+            sums = np.moveaxis(np.tensordot(inside, sums, (1, axis)), 0, axis)
+        return np.array(np.broadcast_to(sums, self.output.shape), order="C")
+
     def _by_window(self, padded: Array, weights: Array) -> Array:
         batch, *steps, channel = padded.strides
         windows = as_strided(
             padded,
-            (*self.output.shape[:-1], *self.kernel, padded.shape[-1]),
+            (len(padded), *self.output.shape[1:-1], *self.kernel, padded.shape[-1]),
             (batch, *map(mul, steps, self.stride), *map(mul, steps, self.dilation), channel),
         )
         step = max(1, max(_CHUNK, weights.size) * windows.shape[1] // windows.size)

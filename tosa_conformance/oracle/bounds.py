@@ -164,7 +164,7 @@ class _BoundTracker(Interpreter):
         if self.met_looser_rule and self.precision != _DRAFT:
             yield _Reading(_DRAFT, self.flushed, sums=self.sums)
         if self.met_both_zeros:
-            yield _Reading(_DRAFT, self.flushed, orders_zeros=True)
+            yield _Reading(_DRAFT, self.flushed, orders_zeros=True, sums=self.sums)
 
     def guard(self, op: Operator) -> None:
         # Where flushing takes a float operator out of its domain, its bound becomes infinite.

@@ -36,6 +36,10 @@ class DotProduct(Operator):
         """The sums of products of two floating-point arrays."""
         raise NotImplementedError
 
+    def dot_of_constant(self, value: float, weights: Array) -> Array:
+        """The same for a first operand that has one value throughout."""
+        return self.dot(np.broadcast_to(value, self.inputs[0].shape), weights)
+
     def with_extra_multiplies(self, bound: Array) -> Array:
         """The bound if padding is multiplied too, which matters if a weight is not finite."""
         return bound
@@ -100,11 +104,11 @@ class DotProduct(Operator):
         first, second = self.inputs[:2]
         # Version 1.0 raises every operand to the first one's smallest normal value.
         weight_t, bias_t = (second.dtype, self.output.dtype) if self.is_draft else [first.dtype] * 2
+        weights = accuracy.magnitude(weight_t, second.values)
         if self.local_bound:
-            sizes = accuracy.magnitude(first.dtype, first.values)
+            bound = self.dot(accuracy.magnitude(first.dtype, first.values), weights)
         else:
-            sizes = np.broadcast_to(self.whole.largest_input, first.shape)
-        bound = self.dot(sizes, accuracy.magnitude(weight_t, second.values))
+            bound = self.dot_of_constant(self.whole.largest_input, weights)
         if not np.isfinite(second.values).all():
             bound = self.with_extra_multiplies(bound)
         bound += accuracy.magnitude(bias_t, self.addend())

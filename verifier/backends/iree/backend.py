@@ -8,6 +8,7 @@ from pathlib import Path
 
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.requirements import EXTENSIONS, MX_EXTENSIONS, PROFILES, Claim
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import (
     Backend,
@@ -33,6 +34,7 @@ _OUTSIDE_TARGET = re.compile(r"not enabled in target|requires .*(extension|versi
 
 class Iree(Backend):
     name = "iree"
+    claim = Claim(PROFILES, EXTENSIONS.keys() - MX_EXTENSIONS)  # it lowers no MX type
     partial = True
     batch_size = 16  # larger modules compile no faster for each function
 

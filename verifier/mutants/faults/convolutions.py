@@ -105,13 +105,10 @@ def conv_dilates_padding(op: Forward) -> Any:
 @fault("padding adds nothing", "padding")
 def conv_repeats_edge(op: Forward) -> Any:
     """Coordinates are clamped to the input."""
-    return redo(
-        op,
-        taps=lambda: [
-            np.clip(index, 0, size - 1)
-            for index, size in zip(op.taps(), op.input.shape[1:-1], strict=True)
-        ],
-    )
+    amounts = [(0, 0), *np.reshape(op.pad, (-1, 2)), (0, 0)]
+    if np.prod(np.add(op.input.shape, np.sum(amounts, axis=1))) > 1 << 24:
+        return None  # the padding of a case at the level's limits would fill the memory
+    return redo(op, input=np.pad(op.input.data, amounts, "edge"), pad=(0,) * len(op.pad))
 
 
 @fault("the weight's index")
