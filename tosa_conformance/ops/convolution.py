@@ -5,10 +5,10 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import product
 from operator import mul
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
-from numpy.lib.stride_tricks import as_strided
+from numpy.lib.stride_tricks import sliding_window_view
 
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.requirements import Level
@@ -172,12 +172,11 @@ class Forward(Windowed, Convolution):
         return np.array(np.broadcast_to(sums, self.output.shape), order="C")
 
     def _by_window(self, padded: Array, weights: Array) -> Array:
-        batch, *steps, channel = padded.strides
-        windows = as_strided(
-            padded,
-            (len(padded), *self.output.shape[1:-1], *self.kernel, padded.shape[-1]),
-            (batch, *map(mul, steps, self.stride), *map(mul, steps, self.dilation), channel),
-        )
+        axes = range(1, padded.ndim - 1)
+        reach = [len(self.reads(axis - 1, 0, 1)) for axis in axes]
+        every = cast(Any, sliding_window_view)(padded, reach, axes)
+        steps = (slice(None, None, step) for step in (1, *self.stride, 1, *self.dilation))
+        windows = np.moveaxis(every[tuple(steps)], padded.ndim - 1, -1)
         step = max(1, max(_CHUNK, weights.size) * windows.shape[1] // windows.size)
         sums = np.empty(self.output.shape, padded.dtype)
         for row in range(0, sums.shape[1], step):

@@ -22,6 +22,7 @@ _EXPECTED, _RESIDUAL = "expected", "residual"
 _WORTH_SHRINKING = 1024  # elements. A smaller column saves less than a disk block.
 
 
+@np.errstate(all="ignore")
 def encode_bands(expected: Expected) -> tuple[list[dict[str, Any]], Mapping[str, Array]]:
     columns = _Columns(expected)
     bands = filter(None, (*expected.bands, expected.budget))
