@@ -9,6 +9,9 @@ status=0
 
 # The layers and graphs of edition 2. With --shard, a sample of them that is the same every time.
 networks=(--tag={fast-path,lanes,long-axis,network-layer,idiom,near-miss,pair,random-graph})
+# It has every pair of operators, and none of the exhaustive tier's large tensors.
+networks+=(--tier exhaustive --exclude='*/'{index_lanes,huge_axis,full_size_layer})
+networks+=(--exclude='*/past_1_mb/*tensor='{byte,word})
 
 install() {  # arguments for pip
   [[ -x $env/bin/tosa-conformance ]] || { python3 -m venv "$env" && "$env/bin/pip" install "$@"; }

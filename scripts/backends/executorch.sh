@@ -22,7 +22,7 @@ arm=(
   'avg_pool2d/extremes/dtype=f32,*kernel=3_2,pad=1_1_1_1'
   {concat,pad,reshape,reverse,slice,tile,transpose}/basic/dtype={i32,f32},rank=3
   'tile/repeat/dtype=[if]32,*' 'tile/repeat_basic' 'tile/repeat_channels_last/dtype=i32,*'
-  {add,mul,maximum,greater,select}'/special_pairs/dtype=[if]32,*'
+  {add,mul,maximum,select}'/special_pairs/dtype=[if]32,*'
   {intdiv,bitwise_xor,arithmetic_right_shift}'/special_pairs/dtype=i32,*'
   {abs,negate,exp,sigmoid,clamp,matmul}'/basic/dtype=f32*'
   reduce_{sum,max}'/basic/dtype=[if]32,*' 'reduce_product/basic/dtype=f32,*' reduce_any/basic
