@@ -5,7 +5,7 @@ from itertools import groupby
 
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand, RuleKind, TypeRow
-from tosa_conformance.ops.base.operator import SIGNATURE_RULES
+from tosa_conformance.ops.base.signature import SIGNATURE_RULES
 
 _INTRODUCTION = """\
 # Operators

@@ -16,8 +16,9 @@ from tosa_conformance.generators.graphs.known import Known, Recipe, Recipes
 from tosa_conformance.generators.graphs.shapes import repeating
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Attribute, Kind, Operand
-from tosa_conformance.ops.base.operator import SIGNATURE_RULES, Argument
+from tosa_conformance.ops.base.operator import Argument
 from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.ops.base.signature import SIGNATURE_RULES
 from tosa_conformance.oracle.analysis import Invalid
 
 

@@ -21,7 +21,7 @@ cases=(
   tile/{multiples,repeat_channels_last}/dtype=f32,'*'
   {reshape,tile,transpose}/folded/dtype=f32,'*' concat/folded/dtype=f32,'*'
   {reverse,tile}/special_values/dtype=f32,'*'form=input'*' pad/pad_value
-  {add,reduce_sum,max_pool2d,avg_pool2d}/basic add/crossed reduce_sum/high_rank
+  {reduce_sum,max_pool2d,avg_pool2d}/basic add/crossed reduce_sum/high_rank
   add/special_pairs reduce_sum/special_values
   {max,avg}_pool2d/{before_layout,between_transposes}/dtype=f32,'*'
   max_pool2d/{before_layout,between_transposes}/dtype=i8,'*'

@@ -21,7 +21,7 @@ from tosa_conformance.core.requirements import (
 )
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Kind, NotKnownYet, Rule, RuleKind, Value
-from tosa_conformance.ops.base.operator import SIGNATURE_RULES
+from tosa_conformance.ops.base.signature import SIGNATURE_RULES
 
 
 class Violation(Exception):

@@ -1,4 +1,4 @@
-"""The set of results that the specification accepts for a whole graph.
+"""Runs a graph, and follows how far each result may lie from its reference.
 
 An operator on exact inputs gets its own accuracy rule. Moving or clamping a result keeps that
 rule, with all that it says of zeros and special values. `sequences` bounds every other operator
@@ -6,9 +6,7 @@ that reads an inexact result.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import combinations, starmap
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -19,7 +17,6 @@ from tosa_conformance.core.accuracy import (
     SEQUENCE,
     Band,
     DotProductLimits,
-    Expected,
     Tolerance,
 )
 from tosa_conformance.core.dtypes import Array, DType, scales_of
@@ -28,10 +25,10 @@ from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.core.slabs import slabs
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Value
-from tosa_conformance.oracle.analysis import Violation, check_errors
+from tosa_conformance.oracle.analysis import check_errors
 from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.oracle.pieces import MAX_ELEMENTS, joined, pieces_of, size_of
-from tosa_conformance.oracle.sequences import Unbounded, carried_bands, compacted, interval_of
+from tosa_conformance.oracle.sequences import Unbounded, carried_bands, interval_of
 
 _DRAFT = VERSIONS[-1]
 # The inputs and the results of fp32 dot products, by the identities of their arguments.
@@ -54,7 +51,7 @@ class Bounded(Value):
 
 
 @dataclass(frozen=True)
-class _Reading:
+class Reading:
     """One set of the choices that the specification leaves to a backend."""
 
     precision: str  # the version whose rules it meets
@@ -63,93 +60,21 @@ class _Reading:
     sums: _Sums = field(default_factory=dict)  # from the same reading of version 1.0
 
 
-def expected_results(
-    graph: Graph, invocations: Sequence[Sequence[Array]], data_set: int | None = None
-) -> list[list[Expected]]:
-    """What each output of each invocation may be. The graph has passed `Analysis.check`."""
-
-    def follow(reading: _Reading) -> _BoundTracker:
-        tracker = _BoundTracker(graph, reading, data_set)
-        tracker.results = [tracker.invoke(inputs) for inputs in invocations]
-        return tracker
-
-    usual = [follow(_Reading(graph.version))]
-    # A backend flushes the subnormal values of each type entirely or not at all.
-    types = sorted(usual[0].subnormal_types, key=str)
-    for count in range(len(types)):
-        usual += [follow(_Reading(graph.version, each)) for each in combinations(types, count + 1)]
-    later = []
-    for reading in (each for tracker in usual for each in tracker.draft_readings()):
-        # Ordered zeros can steer a graph out of its domain. They then add no alternative.
-        with suppress(Violation, Unbounded):
-            later.append(follow(reading))
-
-    def expected(invocation: int, output: int) -> Expected:
-        values = [tracker.results[invocation][output] for tracker in usual]
-        bands: list[Band] = []
-        for band in map(_final_band, values):
-            if not any(_repeats(band, other) for other in bands):
-                bands.append(band)
-        for tracker in later:
-            bands += _draft_band(_final_band(tracker.results[invocation][output]), bands, graph)
-        return Expected(values[0].dtype, values[0].data, tuple(bands))
-
-    outputs = range(len(graph.main.outputs))
-    return [[expected(number, output) for output in outputs] for number in range(len(invocations))]
-
-
 def bounding_interpreter(graph: Graph) -> Interpreter:
     """One whose results have a `band_of` them, for a backend that keeps subnormal values."""
-    return _BoundTracker(graph, _Reading(graph.version), None)
-
-
-def _draft_band(band: Band, earlier: Sequence[Band], graph: Graph) -> list[Band]:
-    """The band as the second edition adds it, unless an earlier one permits as much."""
-    alike = [other for other in earlier if _same(band.reference, other.reference)]
-    if not all(_is_wider(band.tolerance, other.tolerance) for other in alike):
-        return []
-    # A graph that is stamped with the draft gets its freedoms whatever the backend claims.
-    version = VERSIONS[0] if graph.version == _DRAFT else _DRAFT
-    reference = alike[0].reference if alike else band.reference  # a suite stores it once
-    return [Band(reference, band.tolerance, version, edition=2)]
-
-
-def _repeats(band: Band, other: Band) -> bool:
-    """Flushing can move the bounds of a sequence, and leave its rounded result as it was."""
-    has_moved = band.tolerance.rule == SEQUENCE.rule and _is_wider(band.tolerance, other.tolerance)
-    return _same(band.reference, other.reference) and not has_moved
-
-
-def _is_wider(tolerance: Tolerance, other: Tolerance) -> bool:
-    return bool(np.any(tolerance.below > other.below) or np.any(tolerance.above > other.above))
-
-
-def _same(a: Array, b: Array) -> bool:
-    """Equal bit for bit, but for NaNs, whose sign depends on the processor."""
-    if a is b or (a.dtype == b.dtype and all(x.tobytes() == y.tobytes() for x, y in slabs(a, b))):
-        return True
-    return all(starmap(_same_numbers, slabs(a, b)))
-
-
-def _same_numbers(a: Array, b: Array) -> bool:
-    a_nan, b_nan = np.isnan(a), np.isnan(b)
-    return np.array_equal(a_nan, b_nan) and a[~a_nan].tobytes() == b[~b_nan].tobytes()
+    return BoundTracker(graph, Reading(graph.version), None)
 
 
 def band_of(value: Value) -> Band:
     return value.band if isinstance(value, Bounded) else Band(value.data, EXACT)
 
 
-def _final_band(value: Value) -> Band:
-    return compacted(value, band_of(value))
-
-
 def _is_inexact(value: Value) -> bool:
     return isinstance(value, Bounded) and not value.band.tolerance.is_exact
 
 
-class _BoundTracker(Interpreter):
-    def __init__(self, graph: Graph, reading: _Reading, data_set: int | None) -> None:
+class BoundTracker(Interpreter):
+    def __init__(self, graph: Graph, reading: Reading, data_set: int | None) -> None:
         super().__init__(graph)
         self.flushed, self.data_set = reading.flushed, data_set
         self.precision, self.orders_zeros = reading.precision, reading.orders_zeros
@@ -159,12 +84,12 @@ class _BoundTracker(Interpreter):
         self.subnormal_types: set[DType] = set()
         self.met_looser_rule = self.met_both_zeros = False
 
-    def draft_readings(self) -> Iterator[_Reading]:
+    def draft_readings(self) -> Iterator[Reading]:
         """This reading with the draft's freedoms, where they could change a result."""
         if self.met_looser_rule and self.precision != _DRAFT:
-            yield _Reading(_DRAFT, self.flushed, sums=self.sums)
+            yield Reading(_DRAFT, self.flushed, sums=self.sums)
         if self.met_both_zeros:
-            yield _Reading(_DRAFT, self.flushed, orders_zeros=True, sums=self.sums)
+            yield Reading(_DRAFT, self.flushed, orders_zeros=True, sums=self.sums)
 
     def guard(self, op: Operator) -> None:
         # Where flushing takes a float operator out of its domain, its bound becomes infinite.

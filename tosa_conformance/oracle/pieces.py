@@ -64,6 +64,8 @@ def joined(tensor: Tensor, pieces: Iterable[tuple[Place, Array, Band]]) -> tuple
         flags.put(place, tolerance.flags)
         done.append(place)
     data.flags.writeable = False
+    if lead is EXACT:
+        return data, Band(data, EXACT)
     above = below if lead.above is lead.below else above
     return data, Band(
         reference, replace(lead, below=below.value, above=above.value, flags=flags.value)

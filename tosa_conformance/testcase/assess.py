@@ -8,8 +8,8 @@ import numpy as np
 from tosa_conformance.core.accuracy import Band, Expected
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.ops import OPERATORS
+from tosa_conformance.oracle.alternatives import expected_results
 from tosa_conformance.oracle.analysis import Analysis, Invalid, Violation
-from tosa_conformance.oracle.bounds import expected_results
 from tosa_conformance.oracle.budget import budgeted_results
 from tosa_conformance.oracle.sequences import Unbounded
 from tosa_conformance.testcase.case import Case, CaseInfo, Invocation, Verdict

@@ -22,19 +22,11 @@ from tosa_conformance.ops.base.arguments import (
     Value,
 )
 from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.ops.base.signature import SIGNATURE_RULES, count_fits, rank_fits, shapes_agree
 
 Argument: TypeAlias = Operand | Attribute
 
 OPERATORS: dict[str, type["Operator"]] = {}
-
-# The checks that tosa_execute_graph() makes against the Arguments and types tables.
-SIGNATURE_RULES = {
-    "operand_count": "The number of inputs or outputs is not the operator's.",
-    "types": "The data types are in no row of the operator's Supported Data Types.",
-    "operand_rank": "An operand has a rank that the operator does not take.",
-    "operand_shape": "Sizes that the operator's arguments tie together differ.",
-    "attribute": "An attribute has the wrong length, or a value outside its enumeration.",
-}
 
 _CHOICES = (Kind.BOOL, Kind.ENUM, Kind.DTYPE)  # the attributes that can bear on the type row
 _MATCHING_ROWS: dict[tuple[Any, ...], list[TypeRow]] = {}
@@ -328,8 +320,8 @@ class Operator:
     def broken_signature_rule(self) -> str | None:
         """The first of SIGNATURE_RULES that this use breaks."""
         if not (
-            _count_fits(self.input_operands, self.inputs)
-            and _count_fits(self.output_operands, self.outputs)
+            count_fits(self.input_operands, self.inputs)
+            and count_fits(self.output_operands, self.outputs)
         ):
             return "operand_count"
         if not self.matching_rows:
@@ -343,9 +335,9 @@ class Operator:
         return self._broken_shape_rule([pair for pair in self.operands() if not pair[0].is_output])
 
     def _broken_shape_rule(self, operands: Sequence[tuple[Operand, Value]]) -> str | None:
-        if not all(_rank_fits(operand, value) for operand, value in operands):
+        if not all(rank_fits(operand, value) for operand, value in operands):
             return "operand_rank"
-        if not _shapes_agree(operands):
+        if not shapes_agree(operands):
             return "operand_shape"
         if not all(map(self._is_legal, self.attributes)):
             return "attribute"
@@ -383,25 +375,3 @@ class Operator:
         }
         signature = {name: text for name, text in SIGNATURE_RULES.items() if applies[name]}
         return signature | {r.name: r.text for r in cls.rules if r.kind is RuleKind.ERROR_IF}
-
-
-def _count_fits(operands: Sequence[Operand], values: Sequence[Value]) -> bool:
-    if operands and operands[-1].is_list:
-        return len(values) >= len(operands) - 1
-    return len(values) == len(operands)
-
-
-def _rank_fits(operand: Operand, value: Value) -> bool:
-    return value.rank == len(operand.sizes) if operand.sizes else value.rank >= operand.min_rank
-
-
-def _shapes_agree(operands: Sequence[tuple[Operand, Value]]) -> bool:
-    named: dict[str, int | Shape] = {}
-    for operand, value in operands:
-        if operand.sizes:
-            for name, size in zip(operand.sizes, value.shape, strict=True):
-                if size != (int(name) if name.isdigit() else named.setdefault(name, size)):
-                    return False
-        elif operand.shape and named.setdefault(operand.shape, value.shape) != value.shape:
-            return False
-    return True
