@@ -60,7 +60,7 @@ class _Columns:
         if name == "reference":
             if (residual := self._residual(band)) is not None:
                 name, array = _RESIDUAL, residual
-        elif np.isfinite(first) and first == array.flat[-1] and (array == first).all():
+        elif np.isfinite(first) and all((part == first).all() for (part,) in slabs(array)):
             return first.item()
         elif self._shrinks and name in ("below", "above"):
             if (count := self._ulps(band, array)) is not None:
