@@ -26,6 +26,7 @@ from tosa_conformance.suite.index import (
     Suite,
     folder_for,
     index_hash,
+    index_line,
     load_suite,
     suite_identity,
 )
@@ -156,7 +157,7 @@ def _in_parallel(
 
 def _index(cases: Sequence[StoredCase], identity: str, whole: bool, edition: int) -> Contents:
     """One case on each line."""
-    lines = [json.dumps(case.to_json(), sort_keys=True).encode() for case in cases]
+    lines = [index_line(case.to_json()) for case in cases]
     head = {
         "format_version": FORMAT_VERSION,
         "generator": f"tosa-conformance {VERSION}",

@@ -44,8 +44,8 @@ def read_bytes(path: str | Path, limit: int) -> bytes:
         raise InputError(f"{str(path)!r}: {error}") from None
 
 
-def read_json(path: Path, limit: int = limits.MAX_TEXT_BYTES) -> Any:
-    return parse_json(read_bytes(path, limit), path)
+def read_json(path: Path) -> Any:
+    return parse_json(read_bytes(path, limits.MAX_TEXT_BYTES), path)
 
 
 def parse_json(contents: bytes, path: Path) -> Any:

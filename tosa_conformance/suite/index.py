@@ -82,12 +82,7 @@ class StoredCase:
             raise ValueError(f"{name!r} is not a file inside the folder")
         path = f"{self.root}/{self.folder}/{name}"
         try:
-            if self.members is None:
-                data = read_bytes(path, limits.MAX_CASE_FILE_BYTES)
-            else:
-                data = _unzipped(
-                    self.root, self.members.get(name), path, limits.MAX_CASE_FILE_BYTES
-                )
+            data = _contents(self.root, self.members, name, path, limits.MAX_CASE_FILE_BYTES)
         except InputError as error:
             raise InputError(f"the suite is damaged: {error}") from None
         if digest(data) != sha256:
@@ -123,8 +118,13 @@ def suite_identity(cases: Iterable[StoredCase]) -> str:
     return digest("".join(f"{case.info.id} {case.identity}\n" for case in cases).encode())
 
 
+def index_line(entry: Any) -> bytes:
+    """A case's entry as it is written and hashed: JSON with sorted keys."""
+    return _SORTED.encode(entry).encode()
+
+
 def index_hash(entries: Iterable[bytes], *, whole: bool, edition: int | None) -> str:
-    """Covers what decides which cases run. Each entry is JSON with sorted keys."""
+    """Covers what decides which cases run. Each entry is an `index_line`."""
     # An index of format 1 has no edition.
     return digest(json.dumps(whole if edition is None else [whole, edition]).encode(), *entries)
 
@@ -139,10 +139,7 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
             f"{root}: no {INDEX}, so this is not a whole suite. "
             "Make one with `generate`, or with `import` from Arm's tests."
         )
-    if members is None:
-        contents = read_bytes(index, limits.MAX_INDEX_BYTES)
-    else:
-        contents = _unzipped(str(root), members[INDEX], index, limits.MAX_INDEX_BYTES)
+    contents = _contents(str(root), members, INDEX, str(index), limits.MAX_INDEX_BYTES)
     data = parse_json(contents, index)
     check_version(data, FORMAT_VERSION, index)
     try:
@@ -154,7 +151,7 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
         if suite_identity(cases) != data["identity"]:
             raise ValueError("the list of cases does not match its identity hash")
         edition = checked_edition(data["edition"]) if "edition" in data else None
-        entries = (text.encode() for text in map(_SORTED.encode, data["cases"]))
+        entries = map(index_line, data["cases"])
         if index_hash(entries, whole=data["whole"], edition=edition) != data["sha256"]:
             raise ValueError("it does not match its hash")
     except (*_MALFORMED, InputError) as error:
@@ -179,11 +176,16 @@ def _by_folder(members: Mapping[str, Member]) -> dict[str, dict[str, Member]]:
     return folders
 
 
-def _unzipped(archive: str, member: Member | None, path: object, limit: int) -> bytes:
-    if member is None:
+def _contents(
+    root: str, members: Mapping[str, Member] | None, name: str, path: str, limit: int
+) -> bytes:
+    """Of the file at `path`. If `root` is a zip file, that is `name` among its `members`."""
+    if members is None:
+        return read_bytes(path, limit)
+    if name not in members:
         raise InputError(f"{path}: No such file or directory")
     try:
-        return read_member(archive, member, limit)
+        return read_member(root, members[name], limit)
     except ValueError as error:
         raise InputError(f"{path}: {error}") from None
 
