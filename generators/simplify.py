@@ -206,9 +206,10 @@ def plainer_values(draft: Draft) -> Iterator[Draft]:
     for name, data in draft.tensors().items():
         dtype, count = draft.main.tensors[name].dtype, data.size
         ramp = np.arange(count) % min(64, int(dtype.maximum)) + 1
+        wide = dtype.widen(data)
         for length in dict.fromkeys(max(1, count >> halvings) for halvings in range(5)):
             for start in range(0, count, length):
-                values = dtype.widen(data).flatten()
+                values = wide.flatten()
                 values[start : start + length] = ramp[start : start + length]
                 plainer = draft.copy()
                 plainer.set_root(name, dtype.narrow(values.reshape(data.shape)))

@@ -35,6 +35,12 @@ def _by_block(request: Request, values: Array) -> Array:
     return for_each_element(np.resize(values, scale_shape(request.shape)), request.shape)
 
 
+def _one_in_each_block(request: Request) -> Array:
+    """A mask of one element of each block, at a random place."""
+    places = _by_block(request, request.random.integers(0, BLOCK_SIZE - 1, _block_count(request)))
+    return np.asarray(np.arange(request.size).reshape(request.shape) % BLOCK_SIZE == places)
+
+
 def _spiky(request: Request) -> Array:
     """In each block a few large values of one sign, at places that all operands share.
 
@@ -74,8 +80,7 @@ def odd_blocks(request: Request) -> Any:
         patterns += [(1, infinity), (1, -infinity), (1, dtype.maximum), (1, dtype.minimum)]
         patterns += [(dtype.normal_min, 0), (0, dtype.subnormal_min), (dtype.maximum / 8, 0)]
     factors, odd_ones = (_by_block(request, each) for each in np.array(patterns).T)
-    places = _by_block(request, request.random.integers(0, BLOCK_SIZE - 1, _block_count(request)))
-    is_odd = np.arange(request.size).reshape(request.shape) % BLOCK_SIZE == places
+    is_odd = _one_in_each_block(request)
     return np.where(is_odd, odd_ones, np.reshape(random(request), request.shape) * factors)
 
 
@@ -85,7 +90,7 @@ def block_edges(request: Request) -> Any:
 
     The other values are ties of the result's type.
     """
-    source, value_t, count = request.dtype, request.op.outputs[0].dtype.value_t, request.size
+    source, value_t = request.dtype, request.op.outputs[0].dtype.value_t
     binade = 2.0 ** math.floor(math.log2(value_t.maximum))
     edges = np.array([value_t.overflow_threshold, value_t.maximum, binade]) / binade
     edges = source.widen(source.narrow(edges))
@@ -96,8 +101,7 @@ def block_edges(request: Request) -> Any:
     near = np.asarray(any_size(replace(request, dtype=value_t)))
     ties = (near + np.copysign(value_t.spacing(near) / 2, near)) / binade
     ties = np.where(np.abs(ties) < 1, ties, ties / 4).reshape(request.shape)
-    places = _by_block(request, request.random.integers(0, BLOCK_SIZE - 1, _block_count(request)))
-    is_largest = np.arange(count).reshape(request.shape) % BLOCK_SIZE == places
+    is_largest = _one_in_each_block(request)
     factors = _by_block(request, 2.0 ** request.random.integers(-2, 6, _block_count(request)))
     return np.where(is_largest, largest, ties) * factors
 

@@ -45,7 +45,8 @@ def split_argument(text: str) -> tuple[str | None, Path]:
 def given_arrays(arguments: Sequence[str]) -> Iterator[Given]:
     for name, path in map(split_argument, arguments):
         if path.suffix.lower() != ".npz":
-            paths = [path, *filter(Path.is_file, [Path(scale_name(str(path)))])]
+            scales = Path(scale_name(str(path)))
+            paths = [path, scales] if scales.is_file() else [path]
             yield Given(name, str(path), {str(at): read_bytes(at, MAX_FILE_BYTES) for at in paths})
             continue
         members = list(_members(path))
@@ -76,9 +77,10 @@ def matched_inputs(graph: Graph, given: Sequence[Given]) -> dict[str, Array]:
     """Arrays without a name fill the inputs that no name takes, in order."""
     names, found = graph.main.inputs, {}
     scales = {scale_name(name) for name in names if graph.main.tensors[name].dtype.is_block_scaled}
+    scales -= set(names)
     for array in sorted(given, key=lambda each: each.name is None):
         name, source = array.name, array.place
-        if name in scales - set(names):
+        if name in scales:
             continue  # it is read with its values
         free = [each for each in names if each not in found]
         if name is None and not free:

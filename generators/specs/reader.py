@@ -24,11 +24,8 @@ FORMAT_VERSION = 2
 BUILT_IN = Path(str(files("tosa_conformance.test_specs")))
 SCHEMA_FILE = BUILT_IN / "spec.schema.json"
 _SET_SUFFIX = ".groups.json"
-_SEVERAL = (
-    "layers",
-    "graphs",
-    "block_scaled",
-)  # folders of built-in specs whose groups name their operators
+# The folders of built-in specs whose groups name their operators.
+_SEVERAL = ("layers", "graphs", "block_scaled")
 LINKS = "links"  # as a group's `op`: each operator that the file has a link for
 
 

@@ -87,10 +87,13 @@ def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
 def _nearest_fault(
     dtype: DType, bands: Sequence[Band], test: Array, relax: Collection[str] = ()
 ) -> Fault | None:
-    check = _check_floats if dtype.is_float else _check_integers
+    if dtype.is_block_scaled:
+        check = _check_blocks
+    else:
+        check = _check_floats if dtype.is_float else _check_integers
     faults = []
     for band in bands:
-        fault = (_check_blocks if dtype.is_block_scaled else check)(dtype, band, test, relax)
+        fault = check(dtype, band, test, relax)
         if fault is None:
             return None
         faults.append(fault)
@@ -187,20 +190,20 @@ def _check_floats(dtype: DType, band: Band, test: Array, relax: Collection[str])
     return None
 
 
-def _check_blocks(dtype: DType, band: Band, actual: Array, relax: Collection[str]) -> Fault | None:
-    if (strays := blocks.has_stray_scale(actual)).any():
+def _check_blocks(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:
+    if (strays := blocks.has_stray_scale(test)).any():
         return Fault("value", band, strays, "the elements of one block have different scales")
     if band.tolerance.scale is not None:
-        wrong, lost = check_scale(dtype, band, actual)
+        wrong, lost = check_scale(dtype, band, test)
         if wrong.any():
             return Fault("value", band, wrong)
         return (
             Fault("block-scale", band, lost) if lost.any() and "block-scale" not in relax else None
         )
     is_moved = band.tolerance.is_exact and blocks.has_scales(band.reference)
-    if is_moved and (changed := changed_fields(dtype, band.reference, actual)).any():
+    if is_moved and (changed := changed_fields(dtype, band.reference, test)).any():
         return Fault("value", band, changed)
-    return _check_floats(dtype, band, dtype.widen(actual), relax)
+    return _check_floats(dtype, band, dtype.widen(test), relax)
 
 
 def _check_statistics(band: Band, test: Array) -> Fault | None:

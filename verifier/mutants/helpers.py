@@ -212,6 +212,11 @@ def coarse(values: Any, bits: int) -> Any:
     return np.ldexp(np.rint(fraction * 2**bits), exponent - bits)
 
 
+def right_scale(dtype: DType, values: Array) -> Array:
+    """For each block, as the reference has it."""
+    return dtype.block_scale(blocks.max_abs(values))
+
+
 def ocp_scale(dtype: DType, values: Array) -> Array:
     """For each block, as the OCP's Microscaling formats have it: from the exponents alone."""
     largest = blocks.max_abs(values)

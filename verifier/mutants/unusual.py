@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from tosa_conformance.core.blocks import for_each_element, max_abs
+from tosa_conformance.core.blocks import for_each_element
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.activation import Clamp
@@ -29,6 +29,7 @@ from tosa_conformance.verifier.mutants.helpers import (
     quantised,
     reads,
     reads_blocks,
+    right_scale,
     single,
     splat_value,
     spread,
@@ -171,14 +172,14 @@ def ocp_block_scale(op: Cast) -> Any:
 @unusual("tosa_reference_check_scale", writes_blocks)
 def twice_the_block_scale(op: Cast) -> Any:
     """A block's scale is one step above the reference's."""
-    return quantised(op.output.dtype, op.x, 2 * op.output.dtype.block_scale(max_abs(op.x)))
+    return quantised(op.output.dtype, op.x, 2 * right_scale(op.output.dtype, op.x))
 
 
 @unusual("tosa_reference_check_scale", writes_blocks)
 def block_values_truncated(op: Cast) -> Any:
     """The values of a block are rounded toward zero."""
     dtype = op.output.dtype
-    scales = dtype.block_scale(max_abs(op.x))
+    scales = right_scale(dtype, op.x)
     each = for_each_element(scales, op.x.shape)
     return quantised(dtype, toward_zero(dtype.value_t, op.x / each) * each, scales)
 

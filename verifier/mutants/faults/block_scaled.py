@@ -20,6 +20,7 @@ from tosa_conformance.verifier.mutants.helpers import (
     ocp_scale,
     quantised,
     reads_blocks,
+    right_scale,
     rounded,
     with_data,
     writes_blocks,
@@ -46,10 +47,6 @@ def _swap_nibbles(data: Array) -> Array:
     values = swapped["value"] if blocks.has_scales(data) else swapped
     values[...] = values.reshape(-1, 2)[:, ::-1].reshape(values.shape)
     return swapped
-
-
-def _right_scale(op: Cast) -> Array:
-    return op.output.dtype.block_scale(blocks.max_abs(op.x))
 
 
 @fault(_READ, _TAG, reads_blocks, each=True)
@@ -152,13 +149,13 @@ def stored_scale_off_by_one(op: Cast) -> Any:
 @fault(_SCALE, _TAG, writes_blocks)
 def scale_four_times(op: Cast) -> Any:
     """The scale is two steps too large, which wastes the top of the values' range."""
-    return quantised(op.output.dtype, op.x, 4 * _right_scale(op))
+    return quantised(op.output.dtype, op.x, 4 * right_scale(op.output.dtype, op.x))
 
 
 @fault(_SCALE, _TAG, writes_blocks)
 def scale_too_low(op: Cast) -> Any:
     """The scale is two steps too small, and the largest values saturate."""
-    return quantised(op.output.dtype, op.x, _right_scale(op) / 4)
+    return quantised(op.output.dtype, op.x, right_scale(op.output.dtype, op.x) / 4)
 
 
 @fault(_SCALE, _TAG, writes_blocks)
@@ -178,7 +175,9 @@ def scale_ignores_negatives(op: Cast) -> Any:
 @fault(_SCALE, _TAG, writes_blocks)
 def zero_block_has_scale_one(op: Cast) -> Any:
     """A block of zeros gets the scale 1, in place of the least."""
-    return quantised(op.output.dtype, op.x, np.where(blocks.max_abs(op.x), _right_scale(op), 1))
+    return quantised(
+        op.output.dtype, op.x, np.where(blocks.max_abs(op.x), right_scale(op.output.dtype, op.x), 1)
+    )
 
 
 @fault(_SCALE, _TAG, writes_blocks, lambda op: op.output.dtype.value_t.has_nan)
