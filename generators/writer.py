@@ -4,8 +4,9 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from pathlib import Path
 from typing import Protocol, TypeAlias
 
@@ -14,16 +15,19 @@ from threadpoolctl import threadpool_limits
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.limits import MAX_CASE_FILE_BYTES
 from tosa_conformance.core.parallel import process_pool
 from tosa_conformance.core.version import VERSION
-from tosa_conformance.suite.archive import is_archive_name, new_archive
+from tosa_conformance.formats.saving import locked, staged_file
+from tosa_conformance.suite.archive import is_archive_name, new_archive, read_member
 from tosa_conformance.suite.case_files import MANIFEST, Contents, digest, encode_case
-from tosa_conformance.suite.destination import staged
+from tosa_conformance.suite.destination import check_extensible, has_suite, staged
 from tosa_conformance.suite.index import (
     FORMAT_VERSION,
     INDEX,
     StoredCase,
     Suite,
+    archived_files,
     folder_for,
     index_hash,
     index_line,
@@ -56,7 +60,7 @@ def write_suite(
     whole: bool = False,
     edition: int = LATEST_EDITION,
     extra_files: ExtraFiles | None = None,
-    on_progress: Callable[[int], object] = lambda count: None,
+    on_progress: Callable[[int], object] = lambda done: None,
     complete: Completion | None = None,
 ) -> Suite:
     """Replace `destination`, which must be missing, empty, or a suite with nothing added."""
@@ -65,7 +69,7 @@ def write_suite(
     is_archive, destination = is_archive_name(destination), destination.resolve()
     try:
         with staged(destination) as staging, ExitStack() as stack:
-            add = stack.enter_context(new_archive(staging)) if is_archive else _new_folder(staging)
+            add = stack.enter_context(new_archive(staging)) if is_archive else _adding_to(staging)
             build = partial(
                 _build, str(destination), None if is_archive else str(staging), extra_files
             )
@@ -92,8 +96,61 @@ def write_suite(
     )
 
 
-def _new_folder(root: Path) -> Callable[[str, Contents], None]:
-    root.mkdir()
+def extend_suite(
+    cases: Sequence[Case], destination: Path, extra_files: ExtraFiles
+) -> list[StoredCase]:
+    """Add cases to a suite, or start one, and return their entries. All that it holds stays.
+
+    A case that is there already is left as it is. Another one with its id gets a number.
+    """
+    is_archive, root = is_archive_name(destination), destination.resolve()
+    try:
+        with locked(root if is_archive else root / INDEX):
+            check_extensible(destination)
+            known = {c.info.id: c for c in load_suite(root).cases} if has_suite(root) else {}
+            entries, new = [], list[_Built]()
+            for case in cases:
+                for entry, files in _under_each_id(str(root), case, extra_files):
+                    if entry.info.id not in known and not entry.path.exists():
+                        known[entry.info.id] = entry
+                        new.append((entry, files))
+                    if entry.info.id in known and known[entry.info.id].sha256 == entry.sha256:
+                        entries.append(entry)
+                        break
+            every = list(known.values())
+            index = _index(every, suite_identity(every), whole=False, edition=LATEST_EDITION)
+            (_extend_archive if is_archive else _extend_folder)(root, new, index)
+    except (OSError, ValueError) as error:
+        raise InputError(f"cannot write the suite to {destination}: {error}") from None
+    return entries
+
+
+def _under_each_id(root: str, case: Case, extra_files: ExtraFiles) -> Iterator[_Built]:
+    for case_id in chain([case.id], (f"{case.id},finding={number}" for number in count(2))):
+        renamed = replace(case, info=replace(case.info, id=case_id))
+        yield _encoded(root, renamed, extra_files(case))
+
+
+def _extend_folder(root: Path, new: Sequence[_Built], index: Contents) -> None:
+    for each in new:
+        _written(str(root), *each)
+    with staged_file(root / INDEX) as draft:
+        _write_file(str(draft), index)
+
+
+def _extend_archive(root: Path, new: Sequence[_Built], index: Contents) -> None:
+    members = archived_files(root) if has_suite(root) else {}
+    with staged_file(root) as draft, new_archive(draft) as add:
+        for name, member in members.items():
+            if name != INDEX:
+                add(name, [read_member(str(root), member, MAX_CASE_FILE_BYTES)])
+        for case, files in new:
+            for name, contents in files.items():
+                add(f"{case.folder}/{name}", contents)
+        add(INDEX, index)
+
+
+def _adding_to(root: Path) -> Callable[[str, Contents], None]:
     return lambda name, contents: _write_file(f"{root}/{name}", contents)
 
 

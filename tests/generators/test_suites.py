@@ -85,16 +85,16 @@ def test_a_suite_is_replaced_but_nothing_else_is(suite, tmp_path):
 def test_an_interrupted_run_leaves_the_old_suite(suite, stop):
     before = files_of(suite)
     run = start_cli("generate", "--op", "transpose,cast", "-j2", "-o", suite)
-    while not list(suite.parent.glob(".*partial*/new/*/*")):
+    while not list(suite.glob(".*partial*/new/*/*")):
         assert run.poll() is None
         time.sleep(0.01)
     run.send_signal(stop)
     assert run.wait() in (2, -signal.SIGKILL)
-    assert files_of(suite) == before
-    assert not list(suite.parent.glob(".*partial*/new/suite.json"))
+    assert {name: data for name, data in files_of(suite).items() if name[0] != "."} == before
+    assert not list(suite.glob(".*partial*/new/suite.json"))
     time.sleep(0.5)  # for the workers to notice
     cli("generate", "abs/basic", "-o", suite)
-    assert list(suite.parent.iterdir()) == [suite]
+    assert sorted(path.name for path in suite.iterdir()) == ["abs", "suite.json"]
 
 
 def test_a_write_that_fails_loses_nothing(suite):

@@ -28,12 +28,12 @@ def _save(
     from tosa_conformance.workflows import bug_report
 
     rerun = options.on_suite(folder).rerun_command()
-    suite = bug_report.save(smaller, pool.backend, folder, rerun)
-    for failure, stored in zip(smaller, suite.cases, strict=True):
+    saved = bug_report.save(smaller, pool.backend, folder, rerun)
+    for failure, stored in zip(smaller, saved, strict=True):
         signature = failure.case.model.signature
         inputs = ", ".join(map(str, signature.inputs.values()))
         outputs = ", ".join(map(str, signature.outputs.values()))
-        shared.echo(f"{failure.case.id}: ({inputs}) -> {outputs}")
+        shared.echo(f"{stored.info.id}: ({inputs}) -> {outputs}")
         shared.echo(indent(f"{failure.result.outcome}: {failure.result.message}", "  | "))
         if failure.ran_out:
             shared.echo(f"  Shrinking ran out of time after {seconds:g} s; see --shrink-seconds.")
@@ -62,13 +62,13 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
 
     The exit code is 0 if a case was saved, and 2 if none fails.
     """
-    from tosa_conformance.suite.destination import check_destination
+    from tosa_conformance.suite.destination import check_extensible
     from tosa_conformance.testcase.case import WHOLE_MODEL
     from tosa_conformance.workflows.models.examiner import smallest_part
     from tosa_conformance.workflows.run_setup import cases_from, pool_from
     from tosa_conformance.workflows.shrink import first_failure, shrunk
 
-    check_destination(output)
+    check_extensible(output)
     with pool_from(options) as pool:
         failure = first_failure(cases_from(options).sources, pool)
         if failure is None:
@@ -89,12 +89,12 @@ def fuzz(
     options: Options, count: int | None, seconds: float | None, shrink_seconds: float, output: Path
 ) -> None:
     """Run random valid cases and short chains, and save one shrunk case for each likely cause."""
-    from tosa_conformance.suite.destination import check_destination
+    from tosa_conformance.suite.destination import check_extensible
     from tosa_conformance.verifier.reports import summary
     from tosa_conformance.workflows.fuzz import Findings, fuzz_backend, shrunk_examples
     from tosa_conformance.workflows.run_setup import pool_from
 
-    check_destination(output)
+    check_extensible(output)
     limit = count or (_FUZZED_CASES if seconds is None else sys.maxsize)
     with pool_from(options) as pool:
         with shared.progress("Fuzzing") as advance:

@@ -23,7 +23,7 @@ def report(
     With --expect or a baseline, those files replace the ones that the run was given.
     The exit code is the gate's. With --diff, it is 1 if any case regressed.
     """
-    from tosa_conformance.formats.text import write_text
+    from tosa_conformance.formats.saving import write_text
     from tosa_conformance.verifier.reports import diff, jsonl
     from tosa_conformance.workflows.baselines import files_to_apply, gated_again
     from tosa_conformance.workflows.case_sources import existing_cases

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from tosa_conformance.suite.index import Suite
     from tosa_conformance.testcase.case import Case
 
-_MLIR_FILE = "test.mlir"
-
 _output_option = click.option(
     "-o",
     "--output",
@@ -37,8 +35,10 @@ _mlir_option = click.option(
 
 
 def _mlir_file(llvm: int, case: "Case") -> dict[str, bytes]:
+    from tosa_conformance.suite.case_files import MLIR_FILE
+
     try:
-        return {_MLIR_FILE: case.model.mlir(llvm).encode()}
+        return {MLIR_FILE: case.model.mlir(llvm).encode()}
     except ValueError:
         return {}  # `_write` says how many cases have no such file
 
@@ -51,6 +51,7 @@ def _write(
     **settings: Any,
 ) -> "Suite":
     from tosa_conformance.generators.writer import write_suite
+    from tosa_conformance.suite.case_files import MLIR_FILE
     from tosa_conformance.verifier.reports.summary import cases
     from tosa_conformance.workflows.run_setup import jobs_from
 
@@ -65,9 +66,9 @@ def _write(
         )
     click.echo(f"Wrote {cases(len(suite.cases))} to {output} (suite {suite.identity[:12]}).")
     if mlir:
-        left_out = sum(_MLIR_FILE not in case.manifest()["files"] for case in suite.cases)
+        left_out = sum(MLIR_FILE not in case.manifest()["files"] for case in suite.cases)
         if left_out:
-            click.echo(f"No {_MLIR_FILE} for {cases(left_out)} that MLIR cannot express.")
+            click.echo(f"No {MLIR_FILE} for {cases(left_out)} that MLIR cannot express.")
     return suite
 
 
@@ -130,16 +131,18 @@ def import_tests(
         shared.echo(f"{cases(count)} with the verdict {note}")
 
 
-def _byte_count(context: click.Context, parameter: click.Parameter, text: str) -> int:
+def _byte_count(context: click.Context, parameter: click.Parameter, text: str | None) -> int | None:
+    if text is None:
+        return None
     found = re.fullmatch(r"(\d{1,10}) ?([km]?)(i?b)?", text.strip().lower())
     if not found:
         raise click.BadParameter(f"{text!r} is no size such as 65536, 512K or 2M")
     return int(found[1]) << {"": 0, "k": 10, "m": 20}[found[2]]
 
 
-def _budget_option(memory: str, default: str, about: str) -> shared.Decorator:
-    how: dict[str, Any] = {"default": default, "show_default": True, "metavar": "BYTES"}
-    return click.option(f"--{memory}", callback=_byte_count, help=about, **how)
+def _budget_option(memory: str, usual: str, about: str) -> shared.Decorator:
+    about += f" Default: {usual}, or as much as a case inside the --target needs."
+    return click.option(f"--{memory}", callback=_byte_count, help=about, metavar="BYTES")
 
 
 @click.command()
@@ -150,22 +153,31 @@ def _budget_option(memory: str, default: str, about: str) -> shared.Decorator:
 @_budget_option("flash", "1M", "The room for one chunk's constant data and the runner.")
 @_budget_option("ram", "256K", "The room for the results of one case.")
 @click.option("-o", "--output", type=shared.PATH, default="output/c", show_default=True)
-def export(options: Options, flash: int, ram: int, output: Path) -> None:
+def export(options: Options, flash: int | None, ram: int | None, output: Path) -> None:
     """Write the selected cases as C data, with a runner for a board without an operating system."""
     from tosa_conformance.suite.board.export import INDEX, Budget, export_c
     from tosa_conformance.verifier.reports.summary import cases
     from tosa_conformance.workflows.run_setup import cases_from
 
     sources = cases_from(options).sources
+    # A device must take every case inside its target, so our own guess may leave none out.
+    budget = Budget(
+        1 << 20 if flash is None else flash,
+        256 << 10 if ram is None else ram,
+        flash_stretches=flash is None and options.target is not None,
+        ram_stretches=ram is None and options.target is not None,
+    )
     with shared.progress("Exporting") as advance:
         loaded = (source.load() for source in sources)
-        done = export_c(loaded, output, Budget(flash, ram), lambda: advance(1, len(sources)))
+        done = export_c(loaded, output, budget, lambda: advance(1, len(sources)))
     chunks = "1 chunk" if len(done.chunks) == 1 else f"{len(done.chunks):,} chunks"
     shared.echo(f"Wrote {cases(done.exported)} to {output}, in {chunks}.")
+    most_flash, most_ram = max(c.flash for c in done.chunks), max(c.ram for c in done.chunks)
+    shared.echo(f"A chunk needs up to {most_flash:,} bytes of flash, and {most_ram:,} of RAM.")
     if done.unfit:
         shared.echo(
-            f"No chunk has room for {cases(len(done.unfit))}, which the runner reports as "
-            f"unsupported. {output / INDEX} lists them. Give more room, or select fewer."
+            f"No chunk has room for {cases(len(done.unfit))}, so `verify` will have no "
+            f"answer to them. {output / INDEX} lists them. Give more room, or select fewer."
         )
 
 

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 from contextlib import contextmanager
-from multiprocessing import parent_process
+from multiprocessing import get_context, parent_process
 
 from threadpoolctl import threadpool_limits
 
@@ -17,7 +17,8 @@ from tosa_conformance.core.errors import InputError
 @contextmanager
 def process_pool(jobs: int) -> Iterator[ProcessPoolExecutor]:
     """Its processes use one thread each, leave Ctrl-C to their parent, and end with it."""
-    pool = ProcessPoolExecutor(jobs, initializer=_prepare_worker)
+    # Any other way to start a process would run the caller's script again.
+    pool = ProcessPoolExecutor(jobs, get_context("fork"), initializer=_prepare_worker)
     try:
         yield pool
     except BrokenProcessPool:

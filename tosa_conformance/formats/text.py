@@ -5,7 +5,6 @@ import json
 import os
 import re
 import stat
-import tempfile
 import tomllib
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, reduce
@@ -121,7 +120,17 @@ def check_schema(data: Any, schema: Mapping[str, Any], source: object) -> None:
         message = unknown("key", next(key for key in error.instance if key not in known), known)
     elif error.validator == "enum" and isinstance(error.instance, str):
         message = unknown("value", error.instance, map(str, error.validator_value))
+    if isinstance(error.instance, str) and _fits_without_quotes(error, validator):
+        message = f'"{error.instance}" is text; write {error.instance.lower()} without the quotes'
     raise InputError(f"{source}: at {place(error.absolute_path)}: {message}")
+
+
+def _fits_without_quotes(error: Any, validator: Any) -> bool:
+    try:
+        value = json.loads(error.instance.lower())
+    except (ValueError, RecursionError):
+        return False
+    return isinstance(value, int | float) and validator.evolve(schema=error.schema).is_valid(value)
 
 
 @cache
@@ -151,44 +160,3 @@ def place(path: Iterable[str | int]) -> str:
     """Spell a path into a document, as in groups[2].dtype."""
     steps = "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in path)
     return steps.removeprefix(".") or "the top level"
-
-
-def check_writable(path: Path) -> None:
-    """Raise now what `write_text` would raise later. It changes nothing."""
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
-    try:
-        if path.exists() and not path.is_file():
-            if not os.access(path, os.W_OK):
-                raise InputError(f"cannot write {path}: permission denied")
-            return
-        folder = next(parent for parent in path.resolve().parents if parent.exists())
-        tempfile.TemporaryFile(dir=folder).close()
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-
-
-def write_text(path: Path, text: str) -> None:
-    """Replace a file in one step, so that a full disk or a kill leaves the old one whole."""
-    try:
-        if path.exists() and not path.is_file():  # such as /dev/stdout
-            path.write_text(text, encoding="utf-8")
-            return
-        target = path.resolve()
-        target.parent.mkdir(parents=True, exist_ok=True)
-        draft = target.with_name(f".{target.name[:100]}.{os.getpid()}")
-        try:
-            draft.write_text(text, encoding="utf-8", errors="backslashreplace")
-            draft.replace(target)
-        finally:
-            draft.unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
-
-
-def append_text(path: Path, text: str) -> None:
-    try:
-        with path.open("a", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None

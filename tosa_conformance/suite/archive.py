@@ -32,11 +32,12 @@ def list_members(path: Path) -> dict[str, Member]:
     try:
         with zipfile.ZipFile(path) as archive:
             return {
-                each.filename: Member(
+                # Windows PowerShell 5 separates folders by backslashes.
+                name: Member(
                     each.header_offset, each.compress_size, each.file_size, each.compress_type
                 )
                 for each in archive.infolist()
-                if not each.is_dir()
+                if not (name := each.filename.replace("\\", "/")).endswith("/")
             }
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

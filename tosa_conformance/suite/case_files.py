@@ -15,6 +15,8 @@ from tosa_conformance.testcase.model import Model, Signature
 from tosa_conformance.testcase.traits import traits_of
 
 MANIFEST = "case.json"
+MLIR_FILE = "test.mlir"
+NOTES = "README.md"  # of a finding, which the user may add to
 FORMAT_VERSION = 2
 
 

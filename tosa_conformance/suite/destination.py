@@ -1,60 +1,54 @@
 """Where a suite is written: all or nothing, and never over a file that is not a suite's."""
 
 import os
-import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.formats.text import check_writable
+from tosa_conformance.formats.saving import (
+    SCRATCH_PREFIX,
+    check_writable,
+    staged_file,
+    staged_files,
+)
 from tosa_conformance.suite.archive import is_archive_name
 from tosa_conformance.suite.case_files import MANIFEST
 from tosa_conformance.suite.index import INDEX, archived_files, load_suite
 
 
-def check_destination(destination: Path) -> None:
-    """Raise now what would keep a suite from being written."""
-    _check_replaceable(destination)
-    check_writable(destination.resolve().with_name(f".{destination.name}.probe"))
+def check_extensible(destination: Path) -> None:
+    """Raise now what would keep cases from being added to a suite, or from starting one."""
+    if has_suite(destination):
+        load_suite(destination)
+    else:
+        _replaceable(destination)
+    check_writable(destination if is_archive_name(destination) else destination / INDEX)
+
+
+def has_suite(path: Path) -> bool:
+    return (path / INDEX).exists() or (path.is_file() and path.stat().st_size > 0)
 
 
 @contextmanager
 def staged(destination: Path) -> Iterator[Path]:
-    """A new path beside the destination, which takes its place only once it is complete."""
-    _check_replaceable(destination)
-    destination.parent.mkdir(parents=True, exist_ok=True)
-    prefix = f".{destination.name}.partial-"
-    _remove_abandoned(destination.parent, prefix)
-    work = Path(tempfile.mkdtemp(prefix=prefix, dir=destination.parent))
-    try:
-        with FileLock(work / "lock"):
-            yield work / "new"
-            _check_replaceable(destination)
-            if destination.is_dir():
-                destination.rename(work / "old")
-            (work / "new").replace(destination)
-    finally:
-        shutil.rmtree(work, ignore_errors=True)
+    """Where to build a suite, which takes the place of an earlier one only once it is complete."""
+    if is_archive_name(destination):
+        _replaceable(destination)
+        with staged_file(destination) as draft:
+            yield draft
+            _replaceable(destination)
+    else:
+        if destination.is_file():
+            raise InputError(f"{destination}: not a folder, and not named *.zip")
+        with staged_files(destination / INDEX, lambda: _replaceable(destination)) as folder:
+            yield folder
 
 
-def _remove_abandoned(parent: Path, prefix: str) -> None:
-    """Clear up after a run that was killed. One that is still going holds its lock."""
-    for folder in parent.iterdir():
-        if folder.name.startswith(prefix) and (folder / "new").exists():
-            try:
-                with FileLock(folder / "lock", blocking=False):
-                    shutil.rmtree(folder, ignore_errors=True)
-            except Timeout:
-                continue
-
-
-def _check_replaceable(destination: Path) -> None:
+def _replaceable(destination: Path) -> list[str]:
+    """The names at the top of an earlier suite, the index first."""
     if not destination.exists():
-        return
+        return []
     if destination.is_dir():
         found = set(_files_in(destination))
     elif is_archive_name(destination) and destination.is_file():
@@ -63,20 +57,19 @@ def _check_replaceable(destination: Path) -> None:
         raise InputError(f"{destination}: not a folder, and not named *.zip")
     ours = {INDEX}
     for case in load_suite(destination).cases if INDEX in found else ():
-        try:
-            names = case.manifest()["files"]
-        except InputError:
-            names = {}
-        ours.update(f"{case.folder}/{name}" for name in (MANIFEST, *names))
+        ours.update(f"{case.folder}/{name}" for name in (MANIFEST, *case.generated_files()))
     if strangers := found - ours:
         raise InputError(
-            f"{destination} holds {min(strangers)}, which is not part of a suite. "
-            "Choose an empty or new folder, or a new zip file."
+            f"{destination} holds {min(strangers)}, which is not part of a suite, or may have "
+            "your own notes. Choose an empty or new folder, or a new zip file."
         )
+    return sorted({name.partition("/")[0] for name in found}, key=INDEX.__ne__)
 
 
 def _files_in(root: Path) -> Iterator[str]:
     for folder, subfolders, names in os.walk(root):
+        subfolders[:] = [name for name in subfolders if not name.startswith(SCRATCH_PREFIX)]
+        names = [name for name in names if not name.startswith(SCRATCH_PREFIX)]
         links = [name for name in subfolders if Path(folder, name).is_symlink()]
         relative = Path(folder).relative_to(root).as_posix()
         yield from (f"{relative}/{name}".removeprefix("./") for name in names + links)

@@ -21,7 +21,7 @@ from tosa_conformance.core.requirements import Requirements
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.text import check_version, parse_json, read_bytes
 from tosa_conformance.suite.archive import Member, list_members, read_member
-from tosa_conformance.suite.case_files import MANIFEST, decode_case, digest
+from tosa_conformance.suite.case_files import MANIFEST, MLIR_FILE, NOTES, decode_case, digest
 from tosa_conformance.suite.desc import GRAPH_FILE
 from tosa_conformance.testcase.case import TIERS, Case, CaseInfo, Verdict
 
@@ -55,10 +55,23 @@ class StoredCase:
     def manifest(self) -> Any:
         return json.loads(self._read(MANIFEST, self.sha256))
 
+    def generated_files(self) -> list[str]:
+        """Those that could be made again. A finding's notes could not, nor could edited text."""
+        try:
+            files = dict(self.manifest()["files"])
+        except InputError:
+            return []
+        if MLIR_FILE in files:
+            try:
+                self._read(MLIR_FILE, files[MLIR_FILE])
+            except InputError:
+                del files[MLIR_FILE]
+        return [name for name in files if name != NOTES]
+
     def load(self) -> Case:
         with self._opened() as (manifest, read):
             # Every file is checked, also those that only other tools read.
-            files = {name: read(name) for name in manifest["files"]}
+            files = {name: read(name) for name in manifest["files"] if name != NOTES}
             case = decode_case(self.info, manifest, files.__getitem__)
         # An imported negative case also needs what its twin does, which only the index says.
         return replace(case, requirements=self.requirements)

@@ -6,27 +6,29 @@ from dataclasses import replace
 from pathlib import Path
 
 from tosa_conformance.formats.tensor_files import tensor_bytes
-from tosa_conformance.generators.writer import write_suite
+from tosa_conformance.generators.writer import extend_suite
 from tosa_conformance.suite import desc
-from tosa_conformance.suite.index import Suite
-from tosa_conformance.testcase.case import Loaded
+from tosa_conformance.suite.case_files import MLIR_FILE, NOTES
+from tosa_conformance.suite.index import StoredCase
 from tosa_conformance.testcase.describe import describe_array, describe_case
 from tosa_conformance.verifier.backends.registry import BackendInfo, files_for_maintainers
 from tosa_conformance.verifier.reports.markdown import block, code
 from tosa_conformance.workflows.shrink import Failure
 
 
-def save(failures: Sequence[Failure], backend: BackendInfo, folder: Path, rerun: str) -> Suite:
+def save(
+    failures: Sequence[Failure], backend: BackendInfo, folder: Path, rerun: str
+) -> list[StoredCase]:
     files = {failure.case.id: dict(_files(failure, backend, rerun)) for failure in failures}
     # A twin would only be needed to credit a rejection, and these cases got none.
     cases = [replace(f.case, info=replace(f.case.info, twin=None)) for f in failures]
-    return write_suite(list(map(Loaded, cases)), folder, extra_files=lambda case: files[case.id])
+    return extend_suite(cases, folder, lambda case: files[case.id])
 
 
 def _files(failure: Failure, backend: BackendInfo, rerun: str) -> Iterator[tuple[str, bytes]]:
     case, result = failure.case, failure.result
     with suppress(ValueError):  # MLIR cannot express every invalid graph
-        yield "test.mlir", case.model.mlir().encode()
+        yield MLIR_FILE, case.model.mlir().encode()
     paragraphs = [
         f"# {case.info.op}: {result.outcome} on {code(f'{backend.name} {backend.version}')}",
         block(result.message or result.outcome),
@@ -49,4 +51,4 @@ def _files(failure: Failure, backend: BackendInfo, rerun: str) -> Iterator[tuple
     if own := files_for_maintainers(backend.name, case.model, case.invocations[0].inputs):
         yield from own.items()
         paragraphs.append(f"{' and '.join(map(code, own))} need only {backend.name}'s own tools.")
-    yield "README.md", ("\n\n".join(paragraphs) + "\n").encode()
+    yield NOTES, ("\n\n".join(paragraphs) + "\n").encode()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.formats.text import append_text, check_writable, write_text
+from tosa_conformance.formats.saving import append_text, check_writable, write_text
 from tosa_conformance.suite.case_files import MANIFEST
 from tosa_conformance.suite.index import INDEX
 from tosa_conformance.verifier.reports import html, junit, markdown

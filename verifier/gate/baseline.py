@@ -10,7 +10,8 @@ import tomlkit
 
 from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.requirements import Claim
-from tosa_conformance.formats.text import printable, write_text
+from tosa_conformance.formats.saving import write_text
+from tosa_conformance.formats.text import printable
 from tosa_conformance.testcase.case import CaseSource
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.gate.expectations import (

@@ -13,7 +13,8 @@ from typing import IO, Any, Self
 from tosa_conformance.core import limits
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.requirements import VERSIONS, Claim, Requirements
-from tosa_conformance.formats.text import check_schema, check_version, read_json, write_text
+from tosa_conformance.formats.saving import write_text
+from tosa_conformance.formats.text import check_schema, check_version, read_json
 from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.results import LEAST_REQUIREMENTS, Outcome, Result, Status
 

@@ -28,6 +28,7 @@ _SIZES = {
     "tosa_operator": 40,
     "tosa_graph": 56,
 }
+_ELEMENT_TYPES = {"uint8_t": 1, "uint16_t": 2, "uint32_t": 4, "uint64_t": 8, "float": 4}
 CASE_BYTES = 40
 _ALIGNMENT = 8
 _NUMBERS_IN_A_LINE = 24
@@ -41,6 +42,14 @@ class Definition:
 
 def aligned(size: int) -> int:
     return -(-size // _ALIGNMENT) * _ALIGNMENT
+
+
+def arena(size: int) -> str:
+    """C99 lets an object be used only as the types that it is declared with, so it has them all."""
+    members = " ".join(
+        f"{kind} as_{kind}[{size // width}];" for kind, width in _ELEMENT_TYPES.items()
+    )
+    return f"union {{ {members} }} {ARENA};"
 
 
 def case_entry(case: Case, invocations: str | None) -> str:
@@ -85,6 +94,10 @@ class CaseData:
         if not data.size:
             return "NULL"
         bits = bit_patterns(data)
+        if data.dtype == np.float32:  # a kernel reads these as floats, which C99 must be told
+            members = f"uint32_t bits[{bits.size}]; float values[{bits.size}];"
+            template = f"static const union {{ {members} }} $ = {{{{{_numbers(bits)}}}}};"
+            return f"{self._define(template, bits.nbytes)}.values"
         return self._define(
             f"static const uint{8 * bits.itemsize}_t $[] = {{{_numbers(bits)}}};", bits.nbytes
         )
@@ -107,7 +120,7 @@ class CaseData:
         for name, tensor in main.tensors.items():
             result = "NULL"
             if name not in given or name in main.outputs:
-                result = f"(uint8_t *){ARENA} + {used}"
+                result = f"(uint8_t *)&{ARENA} + {used}"
                 used += aligned(byte_size(tensor))
             data = self._array(given[name]) if name in given else result
             described.append(self._tensor(tensor, data, result, is_constant=name in constants))

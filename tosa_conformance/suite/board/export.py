@@ -1,20 +1,24 @@
 """Writes cases as chunks of C, each of which fits a board's flash and RAM."""
 
 import json
+import os
 import re
 import shutil
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
+from tosa_conformance.core import limits
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.formats.saving import staged_files
+from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.suite.board.c_data import (
-    ARENA,
     CASE_BYTES,
     CaseData,
     Definition,
     aligned,
+    arena,
     case_entry,
 )
 from tosa_conformance.suite.board.names import ops_header
@@ -25,13 +29,24 @@ FORMAT_VERSION = 1
 INDEX = "chunks.json"
 RUNNER_BYTES = 2048  # of code, with room to spare for other compilers and no optimisation
 _RUNNER = ("tosa_runner.h", "tosa_runner.c")
-_OURS = re.compile(r"chunk_\d+\.c|tosa_runner\.[ch]|tosa_ops\.h|chunks\.json")
+_NAMES = "tosa_ops.h"
+_ALWAYS_WRITTEN = (INDEX, *_RUNNER, _NAMES)
+_CHUNK = re.compile(r"chunk_\d+\.c")
 
 
 @dataclass(frozen=True)
 class Budget:
     flash: int
     ram: int
+    # Whether a case that needs more gets it, in a chunk of its own, or is left out.
+    flash_stretches: bool = False
+    ram_stretches: bool = False
+
+    def has_flash(self, size: int) -> bool:
+        return self.flash_stretches or size <= self.flash
+
+    def has_ram(self, size: int) -> bool:
+        return self.ram_stretches or size <= self.ram
 
 
 @dataclass
@@ -60,7 +75,7 @@ class Chunk:
         parts = (
             "/* Test cases for tosa_runner.c. `export` writes this file. */",
             '#include "tosa_runner.h"',
-            f"uint64_t {ARENA}[{self.ram // 8}];",
+            arena(self.ram),
             *(definition.text for definition in self.definitions.values()),
             f"static const tosa_case cases[] = {{\n{cases}}};",
             f"const tosa_chunk tosa_this_chunk = {{{identity}, {len(self.entries)}, cases}};",
@@ -68,9 +83,18 @@ class Chunk:
         return "\n\n".join(parts) + "\n"
 
 
+class Written(NamedTuple):
+    """A chunk, as the index lists it."""
+
+    file: str
+    flash: int
+    ram: int
+    cases: list[str]
+
+
 @dataclass
 class Export:
-    chunks: list[dict[str, object]] = field(default_factory=list)
+    chunks: list[Written] = field(default_factory=list)
     exported: int = 0
     unfit: list[str] = field(default_factory=list)  # ids of cases that no chunk has room for
 
@@ -83,32 +107,36 @@ def export_c(
         raise InputError(f"a chunk needs at least {2 * RUNNER_BYTES} bytes of flash and 8 of RAM")
     export = Export()
     try:
-        old = _earlier_export(folder)
-        folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".partial-", dir=folder) as name:
-            staging = Path(name)
+        with staged_files(folder / INDEX, lambda: _earlier_export(folder, export)) as staging:
             for chunk in _chunks(cases, budget, export, on_progress):
                 file = f"chunk_{len(export.chunks):04}.c"
                 (staging / file).write_text(chunk.source(), "ascii")
-                sizes = {"flash": chunk.flash, "ram": chunk.ram}
-                export.chunks.append({"file": file, **sizes, "cases": chunk.ids})
+                export.chunks.append(Written(file, chunk.flash, chunk.ram, chunk.ids))
             if not export.exported:
                 raise InputError("no selected case fits into that much flash and RAM")
             _write_the_rest(staging, export)
-            for path in old:
-                path.unlink()
-            for path in staging.iterdir():
-                path.rename(folder / path.name)
     except OSError as error:
         raise InputError(f"cannot export to {folder}: {error}") from None
     return export
 
 
-def _earlier_export(folder: Path) -> list[Path]:
-    found = [path for path in folder.glob("*") if _OURS.fullmatch(path.name)]
-    if found and not (folder / INDEX).is_file():
-        raise InputError(f"{found[0]} is not part of an export, and would be replaced")
-    return found
+def _earlier_export(folder: Path, new: Export) -> list[str]:
+    """The names of its files. Raises if the new export would replace any other."""
+    ours = [name for name in _listed_in(folder / INDEX) if os.path.lexists(folder / name)]
+    for name in *_ALWAYS_WRITTEN, *(chunk.file for chunk in new.chunks):
+        if name not in ours and os.path.lexists(folder / name):
+            raise InputError(f"{folder / name} is not part of an export, and would be replaced")
+    return ours
+
+
+def _listed_in(index: Path) -> list[str]:
+    try:
+        data = json.loads(read_bytes(index, limits.MAX_INDEX_BYTES))
+        chunks = [chunk["file"] for chunk in data["chunks"]]
+        is_ours = data.keys() >= {"format_version", "unfit"} and all(map(_CHUNK.fullmatch, chunks))
+    except (InputError, ValueError, LookupError, TypeError):
+        return []
+    return [*_ALWAYS_WRITTEN, *chunks] if is_ours else []
 
 
 def _chunks(
@@ -124,7 +152,8 @@ def _chunks(
             export.exported += 1
         else:
             export.unfit.append(case.id)
-        if chunk.flash_with(data) > budget.flash:
+        is_oversized = max(chunk.ram, data.ram if data else 0) > budget.ram
+        if chunk.ids and (is_oversized or chunk.flash_with(data) > budget.flash):
             yield chunk
             chunk = Chunk()
         chunk.add(case, data)
@@ -133,15 +162,16 @@ def _chunks(
 
 
 def _fitting(case: Case, budget: Budget) -> CaseData | None:
-    if len(case.model.flatbuffer) > budget.flash:
+    if not budget.has_flash(len(case.model.flatbuffer)):
         return None  # before its numbers are spelled out
     data = CaseData(case)
-    return data if data.ram <= budget.ram and Chunk().flash_with(data) <= budget.flash else None
+    return data if budget.has_ram(data.ram) and budget.has_flash(Chunk().flash_with(data)) else None
 
 
 def _write_the_rest(staging: Path, export: Export) -> None:
     for name in _RUNNER:
         shutil.copyfile(Path(__file__).with_name(name), staging / name)
-    (staging / "tosa_ops.h").write_text(ops_header(), "ascii")
-    index = {"format_version": FORMAT_VERSION, "chunks": export.chunks, "unfit": export.unfit}
+    (staging / _NAMES).write_text(ops_header(), "ascii")
+    chunks = [chunk._asdict() for chunk in export.chunks]
+    index = {"format_version": FORMAT_VERSION, "chunks": chunks, "unfit": export.unfit}
     (staging / INDEX).write_text(json.dumps(index, indent=1) + "\n", "ascii")
