@@ -4,6 +4,7 @@ cd "$(dirname "$0")/../.."
 backends=$(realpath -m "${TOSA_BACKENDS:-.venv-backends}")
 env=$backends/$name
 known=verifier/backends/${name//-/_}/known
+pins=scripts/backends/pins.txt
 arguments=("$@")
 status=0
 
@@ -14,7 +15,7 @@ networks+=(--tier exhaustive --exclude='*/'{index_lanes,huge_axis,full_size_laye
 networks+=(--exclude='*/past_1_mb/*tensor='{byte,word})
 
 install() {  # arguments for pip
-  [[ -x $env/bin/tosa-conformance ]] || { python3 -m venv "$env" && "$env/bin/pip" install "$@"; }
+  [[ -x $env/bin/tosa-conformance ]] || { python3 -m venv "$env" && "$env/bin/pip" install -c "$pins" "$@"; }
 }
 
 install_mlir_21() {

@@ -2,6 +2,7 @@
 # Installs ExecuTorch and runs both routes in both layouts. Arguments go on to `verify`.
 name=executorch
 source "$(dirname "$0")/common.bash"
+pins=scripts/backends/pins-executorch.txt
 install -e '.[executorch]'
 
 # Every case is exported and compiled by itself, so each run takes a selection.

@@ -6,9 +6,11 @@ from contextlib import suppress
 from functools import partial
 from pathlib import Path
 
+from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.errors import InputError, unknown
-from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.graph import Block, Graph, Node, Tensor
 from tosa_conformance.core.requirements import EXTENSIONS, MX_EXTENSIONS, PROFILES, Claim
+from tosa_conformance.formats.mlir import LLVM_VERSIONS
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import (
     Backend,
@@ -22,9 +24,9 @@ from tosa_conformance.verifier.backends.installed import find_program, package_v
 from tosa_conformance.verifier.backends.limits import StatedLimits
 from tosa_conformance.verifier.backends.mlir.opt import crash, run_tool
 from tosa_conformance.verifier.backends.mlir.text import errors_by_text, mlir_text
+from tosa_conformance.verifier.backends.programs import run_program
 
 _HOW_TO_GET = "Install the `iree` extra."
-_LLVM = 24
 _LIMITS = {"llvm-cpu": ["target.toml"], "vmvx": ["target.toml", "target-vmvx.toml"]}
 # The errors of the TOSA dialect's own checks. Any other comes from a later stage.
 _INVALID = re.compile(r"'tosa\.(\w+)' op |invalid properties")
@@ -62,13 +64,27 @@ class Iree(Backend):
         self.version = package_version("iree-base-compiler")
         self.settings = {"target": target, "flags": self.flags}
         self._compiled: dict[Model, tuple[bytes, str]] = {}  # a module, and the function in it
+        self.llvm = self._spelling()
+
+    def _spelling(self) -> int:
+        """The text of TOSA's attributes changed within LLVM 22, so older compilers are asked."""
+        found = re.search(r"LLVM version (\d+)", run_program([self.compiler, "--version"]).output)
+        if found and int(found[1]) >= LLVM_VERSIONS[-1]:
+            return LLVM_VERSIONS[-1]
+        tensors = dict.fromkeys("abc", Tensor(DType.F32, (4,)))
+        node = Node("MAXIMUM", ["a", "b"], ["c"], {"nan_mode": "PROPAGATE"})
+        probe = Model(Graph({"main": Block(["a", "b"], ["c"], tensors, [node])}))
+        for llvm in reversed(LLVM_VERSIONS):
+            if self._compile(mlir_text(probe, llvm))[0] == 0:
+                return llvm
+        raise Unavailable(f"IREE {self.version} does not read TOSA 1.0 in a spelling that we write")
 
     def prepare(self, models: Sequence[Model]) -> None:
         self._compiled.clear()
         texts = {}
         for index, model in enumerate(models):
             with suppress(Unsupported):
-                texts[model, f"case{index}"] = mlir_text(model, _LLVM, f"case{index}")
+                texts[model, f"case{index}"] = mlir_text(model, self.llvm, f"case{index}")
         self._compile_together(texts)
 
     def _compile_together(self, texts: dict[tuple[Model, str], str]) -> None:
@@ -92,7 +108,7 @@ class Iree(Backend):
         return run_tool([self.compiler, *self.flags, "-"], text)
 
     def _compile_alone(self, model: Model) -> tuple[bytes, str]:
-        code, module, diagnostics = self._compile(mlir_text(model, _LLVM))
+        code, module, diagnostics = self._compile(mlir_text(model, self.llvm))
         if code == 0:
             return module, "main"
         found = re.search(r"\berror: (.*)", diagnostics)
