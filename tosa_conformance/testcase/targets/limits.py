@@ -79,6 +79,14 @@ def _batches(use: Use) -> list[int]:
     return [value.shape[0] for value in use.activations if has_batch or value.rank >= 4]
 
 
+def _channels(use: Use) -> list[int]:
+    """A result that has lost its input's last axis has none."""
+    values, axis = use.activations, use.op.argument(Role.AXIS)
+    if isinstance(axis, int) and values[-1].rank == axis == values[0].rank - 1:
+        values = values[:-1]
+    return [each.shape[-1] for each in values if each.shape]
+
+
 def _kernel(use: Use) -> Sequence[int]:
     return getattr(use.op, "kernel", ())
 
@@ -186,10 +194,7 @@ LIMITS = {
     ),
     "max_sizes": Limit(lambda record: bool(size_names(record)), _named_sizes),
     "max_batch": _most("the batch is {}", _batches),
-    "max_channels": _most(
-        "a tensor has {} channels",
-        lambda use: [each.shape[-1] for each in use.activations if each.shape],
-    ),
+    "max_channels": _most("a tensor has {} channels", _channels),
     "max_tensor_bytes": _most(
         "a tensor has {:,} bytes", lambda use: list(map(byte_count, use.tensors))
     ),
