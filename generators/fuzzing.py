@@ -26,7 +26,7 @@ from tosa_conformance.ops.base.operator import Argument
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.fft import Transform
 from tosa_conformance.oracle.analysis import Violation
-from tosa_conformance.testcase.case import Case, CaseInfo
+from tosa_conformance.testcase.case import FUZZED, Case, CaseInfo
 from tosa_conformance.testcase.targets.target import Target
 
 _ATTEMPTS = 40
@@ -62,7 +62,7 @@ class FuzzedCase:
     def info(self) -> CaseInfo:
         row, old = self.template.plan.row, self.template.info
         name = f"{old.op.lower()}/fuzz/dtype={row.name},seed={self.seed},n={self.number}"
-        return CaseInfo(name, old.op, old.dtypes, old.rank, ("fuzz",))
+        return CaseInfo(name, old.op, old.dtypes, old.rank, (FUZZED,))
 
     @property
     def requirements(self) -> Requirements:
@@ -93,7 +93,7 @@ class FuzzedCase:
         if isinstance(plan := self.template.plan, RandomGraph):
             links = _claimed(plan.links, self.claim, self.target)
             plan = replace(plan, links=links, shapes=_real_shapes(random), target=self.target)
-            info = replace(self.info, tags=("fuzz", *self.template.info.tags))
+            info = replace(self.info, tags=(FUZZED, *self.template.info.tags))
             return replace(self.template, info=info, plan=plan, seed=random.integer(0, 1 << 31))
         chain = self.template.chain
         steps = [_varied_step(step, random, is_first=n == 0) for n, step in enumerate(chain.steps)]
@@ -103,7 +103,7 @@ class FuzzedCase:
                 feeds = {record.input_operands[0].name: [PREVIOUS]}
                 follower = replace(built_in_defaults(record.name), feeds=feeds)
                 steps.append(_varied_step(follower, random, is_first=False))
-        tags = ["fuzz", *steps[0].form.tags]
+        tags = [FUZZED, *steps[0].form.tags]
         if len(steps) > 1:
             tags.append("chain")
         rank = self.template.info.rank if isinstance(steps[0].shape, str) else len(steps[0].shape)

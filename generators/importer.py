@@ -17,7 +17,15 @@ from tosa_conformance.generators.arrays import MAX_FILE_BYTES, as_input
 from tosa_conformance.generators.specs.status import is_unsettled
 from tosa_conformance.suite import desc
 from tosa_conformance.testcase.assess import assess
-from tosa_conformance.testcase.case import BLOCK_SCALED, UNSETTLED, Case, CaseInfo, Verdict
+from tosa_conformance.testcase.case import (
+    BLOCK_SCALED,
+    IMPORTED,
+    NEGATIVE,
+    UNSETTLED,
+    Case,
+    CaseInfo,
+    Verdict,
+)
 from tosa_conformance.testcase.model import Model
 
 _SUPPORTING = ("CONST", "CONST_SHAPE")
@@ -45,7 +53,7 @@ class ForeignCase:
             case = assess(self._info(graph), model, [inputs], _data_set(fields))
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
-        tags = ["imported", "negative"] if case.verdict is Verdict.ERROR else ["imported"]
+        tags = [IMPORTED, NEGATIVE] if case.verdict is Verdict.ERROR else [IMPORTED]
         if case.verdict in (Verdict.UNBOUNDED, Verdict.UNPREDICTABLE):
             tags.append("unjudged")
         if fields.get("expected_failure", False) != (case.verdict is Verdict.ERROR):

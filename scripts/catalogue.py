@@ -47,7 +47,7 @@ def shrunk_case(fault: dict) -> Path:
 
 
 def expectation_file(name: str, faults: list[dict]) -> str:
-    # Only arm-ref applies its file to every run, whatever the edition.
+    # Only the file of arm-ref is kept up to date for every case.
     edition = '"latest"' if name.startswith("arm_ref") else 2
     lines = [
         "# Made from faults/ by scripts/catalogue.py. It lists the cases that the scoreboard runs.",

@@ -10,7 +10,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-_MODULES = ("cli", "workflows.run_setup", "workflows.baselines", "workflows.models.examiner")
+_MODULES = ("cli", "workflows.run_setup", "workflows.verify")
 _CONTEXT = multiprocessing.get_context("forkserver")
 _CONTEXT.set_forkserver_preload([*(f"tosa_conformance.{name}" for name in _MODULES), "jsonschema"])
 

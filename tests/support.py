@@ -19,6 +19,7 @@ from forked_cli import run_forked
 
 import tosa_conformance as tosa
 from tosa_conformance.core.dtypes import dtype_named
+from tosa_conformance.core.graph import Block
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.testcase.assess import assess
@@ -111,6 +112,55 @@ def result_of(op, types, *operands, **attributes):
     assert case.verdict == "valid", case.reason
     expected = case.invocations[0].expected[0]
     return expected.dtype.widen(expected.value)
+
+
+class Net:
+    """Builds a graph an operator at a time. A result is like its operands unless told otherwise."""
+
+    def __init__(self):
+        self.block, self.inputs = Block(), []
+
+    def _declared(self, dtype, shape):
+        name = f"t{len(self.block.tensors)}"
+        self.block.tensors[name] = tosa.Tensor(dtype, tuple(shape))
+        return name
+
+    def input(self, dtype, values):
+        self.inputs.append(data := dtype_named(dtype).narrow(np.asarray(values)))
+        self.block.inputs.append(self._declared(dtype_named(dtype), data.shape))
+        return self.block.inputs[-1]
+
+    def const(self, dtype, values):
+        data = dtype_named(dtype).narrow(np.asarray(values))
+        op = "CONST_SHAPE" if dtype == "shape" else "CONST"
+        return self.op(op, dtype=dtype, shape=data.shape, values=data)
+
+    def op(self, op, *operands, dtype=None, shape=None, **attributes):
+        tensors = [self.block.tensors[name] for name in operands]
+        dtype = dtype_named(dtype) if dtype else tensors[op == "SELECT"].dtype
+        if shape is None:
+            shape = np.broadcast_shapes(*(tensor.shape for tensor in tensors))
+        operands = [*operands, self.const("i8", [0])] if op == "MUL" else list(operands)
+        operands += [self.const(dtype.label, [0]) for _ in range(2 * (op == "MATMUL"))]
+        name = self._declared(dtype, shape)
+        self.block.nodes.append(tosa.Node(op, operands, [name], attributes))
+        return name
+
+    def model(self, *outputs):
+        self.block.outputs = list(outputs)
+        return tosa.Model(tosa.Graph({"main": self.block.copy()}))
+
+    def case(self, *outputs):
+        info = CaseInfo("net/test/case", "MODEL", (), None)
+        return assess(info, self.model(*outputs), [self.inputs])
+
+    def saved(self, folder, *outputs):
+        (folder / "net.tosa").write_bytes(self.model(*outputs).flatbuffer)
+        return folder / "net.tosa"
+
+    def whole(self, folder, *outputs):
+        selection, path = tosa.Selection("model/*/whole"), self.saved(folder, *outputs)
+        return next(tosa.cases(selection, model=path, inputs=self.inputs))
 
 
 def is_gone(pid):

@@ -4,6 +4,7 @@ import shutil
 import site
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -41,6 +42,15 @@ def test_imports_keep_to_the_layers(tmp_path):
 )
 def test_an_import_against_the_layers_is_found(tmp_path, file, line):
     assert "is not allowed to import" in lint_imports(tmp_path, file, line).stdout
+
+
+def test_no_extra_asks_for_a_version_of_a_runtime():
+    extras = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"][
+        "optional-dependencies"
+    ]
+    pins = "".join(path.read_text() for path in ROOT.glob("scripts/backends/pins*.txt"))
+    for name in (each for key in extras.keys() - {"dev", "pytest"} for each in extras[key]):
+        assert f"\n{name}==" in pins or name.startswith("tosa-conformance[")
 
 
 def test_help_imports_no_numpy():

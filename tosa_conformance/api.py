@@ -12,34 +12,32 @@ import numpy as np
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.core.graph import Node
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.generators.models.inputs import Given, given_arrays
 from tosa_conformance.generators.writer import write_suite
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.oracle.analysis import Analysis, Invalid, Unpredictable
-from tosa_conformance.testcase.case import Case
+from tosa_conformance.testcase.case import Case, Loaded
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.backend import Backend, Rejected
 from tosa_conformance.verifier.backends.builtin import Builtin
-from tosa_conformance.verifier.backends.registry import BackendSpec, FunctionBackend
+from tosa_conformance.verifier.backends.registry import BackendSpec, as_backend
 from tosa_conformance.verifier.judge.answer import Answer, take_outputs
-from tosa_conformance.verifier.judge.outcome import ask_here, judge_answer
+from tosa_conformance.verifier.judge.outcome import judge_answer
 from tosa_conformance.verifier.judge.tolerance import Rules, relaxations
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Result
-from tosa_conformance.verifier.run import RunOptions, run_cases
-from tosa_conformance.verifier.workers.pool import Pool
-from tosa_conformance.workflows.blame import blame_graphs
-from tosa_conformance.workflows.case_sources import select_cases
+from tosa_conformance.verifier.workers.runner import InProcess
+from tosa_conformance.workflows.baselines import GateFiles
+from tosa_conformance.workflows.case_sources import Origin
 from tosa_conformance.workflows.generate import generate_suite
-from tosa_conformance.workflows.models.examiner import Examiner
 from tosa_conformance.workflows.models.files import ModelFile
-from tosa_conformance.workflows.options import Options
 from tosa_conformance.workflows.outputs import check_outputs
-from tosa_conformance.workflows.run_setup import files_read, timeout_from
+from tosa_conformance.workflows.plan import RunPlan
+from tosa_conformance.workflows.verify import verify as verify_plan
 
 PathLike: TypeAlias = str | os.PathLike[str]
 Inputs: TypeAlias = Sequence[Array | PathLike] | Mapping[str, Array | PathLike]
@@ -60,7 +58,7 @@ def generate(
     """Write a suite, and return its identity hash."""
     write = partial(write_suite, destination=Path(folder), jobs=jobs)
     if file := _model(model, inputs, seed, anonymous):
-        found = select_cases(selection or Selection(), None, _paths(specs), seed, file)
+        found = Origin(None, _paths(specs), seed, file).select(selection or Selection())
         return write(found.sources).identity
     return generate_suite(selection or Selection(), _paths(specs), seed, write).identity
 
@@ -77,7 +75,7 @@ def cases(
 ) -> Iterator[Case]:
     """Load cases from a suite, or build them from specs or a model, one at a time."""
     file = _model(model, inputs, seed, anonymous)
-    found = select_cases(selection or Selection(), _path(suite), _paths(specs), seed, file)
+    found = Origin(_path(suite), _paths(specs), seed, file).select(selection or Selection())
     return (source.load() for source in found.sources)
 
 
@@ -140,20 +138,10 @@ def run(
     """Run one case in this process. A rejection is `inconclusive` without the valid twin."""
     if twin and twin.id != case.info.twin:
         raise InputError(f"{twin.id} is not the twin of {case.id}")
-    result = attempt(case, backend, relax)
-    result.apply_twin_rule(attempt(twin, backend, relax).outcome if twin else None)
+    runner = InProcess(as_backend(backend), relax=relax)
+    (result,) = runner.run([Loaded(case)])
+    result.apply_twin_rule(runner.attempt(twin).outcome if twin else None)
     return result
-
-
-def attempt(
-    case: Case, backend: Backend | RunFunction, relax: Sequence[str], claim: Claim | None = None
-) -> Result:
-    """`run` before the twin rule. Not public."""
-    backend = backend if isinstance(backend, Backend) else FunctionBackend(backend, {})
-    rules = Rules(relaxations(relax), backend.claim.narrowed_to(claim or Claim()).precision)
-    validates_only = backend.validates_only  # before the backend can change its mind
-    answer = ask_here(partial(backend.load, case.model.copy()), case)
-    return judge_answer(case, answer, rules, validates_only=validates_only)
 
 
 def verify(
@@ -175,56 +163,36 @@ def verify(
     reproducers: PathLike | None = None,
 ) -> Report:
     """Run a backend in worker processes, as the `verify` command does."""
-    spec = BackendSpec(
-        backend if isinstance(backend, str) else _import_path(backend), options or {}
-    )
-    selection, paths = selection or Selection(), _paths(specs)
-    file = _model(model, inputs, seed, anonymous)
-    alike = Options(
-        backend=spec.name,
-        backend_option=[f"{key}={value}" for key, value in spec.options.items()],
+    name = backend if isinstance(backend, str) else _import_path(backend)
+    plan = RunPlan(
+        BackendSpec(name, options or {}),
+        selection or Selection(),
+        Origin(_path(suite), _paths(specs), seed, _model(model, inputs, seed, anonymous)),
+        files=GateFiles(_paths(expect)),
+        relax=relax,
         timeout=timeout,
-        relax=relaxations(relax),
-        tosa_version=selection.claim.version if selection.claim.states_version else None,
-        target=_path(selection.target),
-        suite=_path(suite),
-        specs=paths,
-        seed=seed,
-        expect=_paths(expect),
-        model=_path(model),
-        input=[
-            _argument(name, each if _is_file(each) else f"SAVE_ARRAY_{number}_AS.npy")
-            for number, (name, each) in enumerate(_named(inputs))
-        ],
-        anonymous=anonymous,
+        jobs=jobs,
+        report=_path(report),
         reproducers=_path(reproducers),
     )
-    check_outputs({"report": _path(report)}, files_read(alike))
-    claim, target = selection.stated_claim, selection.device
-    with Pool(spec, timeout=timeout_from(alike), relax=relax, claim=claim, target=target) as pool:
-        pool.start()
-        found = select_cases(selection, _path(suite), paths, seed, file)
-        run_options = RunOptions(
-            jobs,
-            alike.expect,
-            _path(report),
-            rerun_command=alike.rerun_command(),
-            examine=Examiner(pool, found.sources, alike),
-            blame=blame_graphs if report else None,  # only a report shows the causes
-        )
-        return run_cases(found, pool, run_options)
+    check_outputs({"report": plan.report}, plan.files_read())
+    found = verify_plan(plan, finds_parts=report is not None)  # only a report shows the causes
+    for line in found.header.untested:
+        warn(line)
+    return found
 
 
 def _model(path: PathLike | None, inputs: Inputs, seed: int, anonymous: bool) -> ModelFile | None:
-    given: list[Given] = []
+    given, arguments = list[Given](), []
     for number, (name, each) in enumerate(_named(inputs)):
+        arguments.append(_argument(name, each if _is_file(each) else f"SAVE_ARRAY_{number}_AS.npy"))
         if _is_file(each):
-            given += given_arrays([_argument(name, each)])
+            given += given_arrays(arguments[-1:])
         else:
             given.append(Given.of_array(name, f"input {name or number}", np.asarray(each)))
     if path is None and (given or anonymous):
         raise InputError("`inputs` and `anonymous` need a model")
-    return None if path is None else ModelFile(Path(path), given, seed, anonymous)
+    return None if path is None else ModelFile(Path(path), given, seed, anonymous, arguments)
 
 
 def _named(inputs: Inputs) -> list[tuple[str | None, Any]]:

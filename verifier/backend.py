@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial as with_arguments
-from pathlib import Path
 from typing import Any, TypeAlias
 
 from tosa_conformance.core.dtypes import Array
@@ -35,6 +34,14 @@ class BadOutput(Exception):
     """The implementation reported success, but left no readable result."""
 
 
+class Unanswered(Exception):
+    """The answer was recorded elsewhere, and is missing or damaged. That blames no backend."""
+
+
+class NoRoom(Unsupported):
+    """The case was left out of what the board ran."""
+
+
 class ScratchError(InputError):
     """Our own scratch files could not be written, which is no fault of the backend."""
 
@@ -63,7 +70,6 @@ class Backend:
     validates_only: bool = False  # it accepts or rejects, and returns no outputs
     batch_size: int = 1  # how many models `prepare` would like at a time
     max_jobs: int | None = None
-    expectations: Path | None = None  # known failures that always apply
 
     def run(self, model: Model, inputs: Sequence[Array]) -> Any:
         """Return the graph's outputs, in order."""

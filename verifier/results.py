@@ -1,6 +1,6 @@
 """What happened to one case: a line of a report."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
 
@@ -8,6 +8,7 @@ from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.requirements import ANY_PROFILE, LEVELS, VERSIONS, Requirements
 from tosa_conformance.testcase.case import TIERS, CaseInfo
 from tosa_conformance.testcase.traits import Traits
+from tosa_conformance.verifier.extent import Extent
 
 # Kinds of failure that the specification's prose demands but its check function lets through.
 FINE_POINTS = ("special-value", "partial-flush", "zero-sign", "block-scale")
@@ -15,6 +16,8 @@ OVER_BUDGET = "budget"  # of a whole model, and no demand of the specification
 RELAXABLE = (OVER_BUDGET, *FINE_POINTS)
 BY_VALUE = ("value", "statistics", *RELAXABLE)
 KINDS = ("output", "dtype", "shape", *BY_VALUE)  # of wrong result, the worst first
+
+NO_ROOM = "no-room"  # the kind of an `unsupported` case that `export` had to leave out
 
 MESSAGE_LIMIT = 4000
 LEAST_REQUIREMENTS = Requirements(VERSIONS[0], LEVELS[0], ANY_PROFILE)
@@ -37,6 +40,11 @@ class Outcome(StrEnum):
     INCONCLUSIVE = "inconclusive"
     ACCEPTED = "accepted"
     UNJUDGED = "unjudged"
+    UNANSWERED = "unanswered"
+
+
+SUCCESSES = (Outcome.PASS, Outcome.ACCEPTED)  # all that a backend can do with a case
+NO_FAULT = (*SUCCESSES, Outcome.UNJUDGED)
 
 
 class Status(StrEnum):
@@ -47,13 +55,15 @@ class Status(StrEnum):
     KNOWN = "known"  # a failure that an expectation lists
     NEW = "new"
     CHANGED = "changed"  # listed, but with another outcome
+    WORSE = "worse"  # listed, but less wrong than it is now
     UNEXPECTED_PASS = "unexpected-pass"
     LOST = "lost"  # it would be tolerated, but it passed when the baseline was written
     NEWER = "newer"  # it would fail, but it belongs to a later edition than the gate
+    OPEN = "open"  # the backend's answer never reached us, so the run has no verdict
 
     @property
     def fails(self) -> bool:
-        return self in (Status.NEW, Status.CHANGED, Status.UNEXPECTED_PASS, Status.LOST)
+        return self in _FAILING
 
     @property
     def is_news(self) -> bool:
@@ -61,7 +71,27 @@ class Status(StrEnum):
         return self.fails or self is Status.NEWER
 
 
-_TWIN_ACCEPTED = (Outcome.PASS, Outcome.WRONG, Outcome.ACCEPTED, Outcome.UNJUDGED)
+_FAILING = (Status.NEW, Status.CHANGED, Status.WORSE, Status.UNEXPECTED_PASS, Status.LOST)
+_TWIN_ACCEPTED = (*NO_FAULT, Outcome.WRONG)
+
+
+class Repeat(StrEnum):
+    """What a failure did when it ran again, alone and in a fresh process."""
+
+    STEADY = "steady"
+    VARYING = "varying"  # it was wrong again, by another amount
+    FLAKY = "flaky"
+    AFTER_OTHERS = "after-others"  # it fails only when earlier cases have run in its process
+
+
+@dataclass(frozen=True, slots=True)
+class Uncorrected:
+    """What an answer came to before an edition corrected the rules that judge it."""
+
+    edition: int
+    outcome: Outcome
+    kind: str
+    extent: Extent | None
 
 
 @dataclass(slots=True)
@@ -81,7 +111,11 @@ class Result:
     reason: str = ""  # from the expectation that lists the case, even if it passed
     outputs: Any = field(default=None, repr=False, compare=False)  # if the pool keeps them
     version: str = VERSIONS[0]  # of TOSA that the case needs
-    edition: int = FIRST_EDITION  # that added the case, or the correction that decided its outcome
+    edition: int = FIRST_EDITION  # that added the case, or replaced it
+    uncorrected: tuple[Uncorrected, ...] = field(default=(), repr=False)  # the earliest first
+    extent: Extent | None = field(default=None, repr=False)  # of a wrong result
+    repeat: Repeat | None = None  # None if it did not run again
+    after: str = ""  # the earlier case that it needs to fail, if one is enough
     # Of a whole model: the error of each layer, and the tensor of the first one that is wrong.
     layers: list[dict[str, Any]] | None = field(default=None, repr=False)
     tensor: str = ""
@@ -105,6 +139,35 @@ class Result:
         about = self.op, self.dtypes, self.rank, self.tags, self.tier, self.twin, self.opt_in
         return CaseInfo(self.id, *about, self.edition)
 
+    @property
+    def newest_edition(self) -> int:
+        """Whose case or correction has a part in the outcome."""
+        return max([self.edition, *(each.edition for each in self.uncorrected)])
+
+    @property
+    def can_be_confirmed(self) -> bool:
+        """Whether running its case alone would show the same fault, if that is steady."""
+        is_own = self.outcome not in (*NO_FAULT, Outcome.INCONCLUSIVE, Outcome.UNANSWERED)
+        return is_own and not self.tensor  # a model's layers have been run already
+
+    @property
+    def is_unsteady(self) -> bool:
+        return self.repeat in (Repeat.FLAKY, Repeat.AFTER_OTHERS)
+
+    @property
+    def limit(self) -> Extent | None:
+        """How wrong the case may be in a later run, if that is to be no worse than this one."""
+        if self.extent is None:
+            return None
+        return self.extent.loosened() if self.repeat is Repeat.VARYING else self.extent.as_limit()
+
+    def as_in(self, edition: int) -> "Result":
+        """By the rules of an earlier edition."""
+        for each in self.uncorrected:
+            if each.edition > edition:
+                return replace(self, outcome=each.outcome, kind=each.kind, extent=each.extent)
+        return self
+
     def needing(self, requirements: Requirements) -> "Result":
         self.requirements, self.version = requirements, requirements.version
         return self
@@ -119,4 +182,6 @@ class Result:
         """A part is found after its case's line is written, and is left to the closing line."""
         values = {name: getattr(self, name) for name in self.__slots__}
         values |= {"outputs": None, "part": None, "requirements": self.requirements.to_json()}
+        values["extent"] = self.extent and asdict(self.extent)
+        values["uncorrected"] = list(map(asdict, self.uncorrected))
         return {name: value for name, value in values.items() if value or value == 0}

@@ -13,7 +13,7 @@ from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import Requirements
 from tosa_conformance.generators.models import seeded
-from tosa_conformance.generators.models.layers import CutModel, Layer, structure
+from tosa_conformance.generators.models.layers import CutModel, Layer
 from tosa_conformance.ops.data_nodes import Custom
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.assess import assess, assess_with_budget
@@ -62,16 +62,11 @@ class FedModel:
         ]
 
     def _planned(self) -> Iterator[ModelCase]:
-        """A layer that repeats the structure of an earlier one is in the exhaustive tier."""
-        graph, prefix, seen = self.cut.graph, f"{MODEL}/{plain(self.name)}", set()
+        graph, prefix = self.cut.graph, f"{MODEL}/{plain(self.name)}"
         yield ModelCase(info_of(f"{prefix}/whole", "MODEL", graph, WHOLE_MODEL), graph)
         for layer in self.cut.layers:
             part = self.cut.part(layer.positions)
-            info = info_of(layer_id(prefix, layer), layer.op, part)
-            yield ModelCase(
-                replace(info, tier="exhaustive") if structure(part) in seen else info, part
-            )
-            seen.add(structure(part))
+            yield ModelCase(info_of(layer_id(prefix, layer), layer.op, part), part)
 
 
 def plain(name: str) -> str:

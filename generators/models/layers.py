@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Block, Graph, Node
@@ -142,15 +141,3 @@ class CutModel:
             results = interpreter.run(inputs)
         main = interpreter.graph.main
         return dict(zip(main.inputs + main.outputs, [*inputs, *results], strict=True))
-
-
-def structure(part: Graph) -> str:
-    """The same for layers that differ only in their names and in the values of their tensors."""
-    main = part.main
-    numbers = {name: number for number, name in enumerate(main.tensors)}
-
-    def described(node: Node) -> Any:
-        attributes = {} if node.op == "CONST" else node.attributes
-        return node.op, [numbers[name] for name in node.inputs], attributes
-
-    return repr([*map(str, main.tensors.values()), *map(described, main.nodes)])

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tosa_conformance.core.dtypes import dtype_named
+from tosa_conformance.core.editions import Correction
 from tosa_conformance.core.graph import Block, Graph, Node
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.generators.graphs.assembly import SOURCE
@@ -30,7 +31,7 @@ def with_status(info: CaseInfo, steps: Sequence[StepSettings]) -> CaseInfo:
         info = replace(info, tags=tuple(dict.fromkeys([*info.tags, BLOCK_SCALED])))
     editions = [row.corrected for row in rows if row.corrected]
     if any(map(_sets_draft_flag, steps)):
-        editions.append(2)  # the first edition's files lacked the compatibility table
+        editions.append(Correction.COMPATIBILITY_TABLE.edition)
     return replace(info, corrected=max(editions)) if editions else info
 
 

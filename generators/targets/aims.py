@@ -3,6 +3,7 @@
 An aim fixes only what matters to it. `fitting.py` chooses the rest, so that the case lies inside.
 """
 
+import json
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from typing import Any
 
 from tosa_conformance.core.dtypes import DType, Shape
 from tosa_conformance.core.requirements import LEVEL_8K
+from tosa_conformance.generators.graphs.links import rank_of
 from tosa_conformance.generators.graphs.operand_forms import Arrival, Form
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Operand
@@ -37,6 +39,8 @@ class Aim:
     is_outside: bool = False  # it breaks that key, and no other
     is_smoke: bool = False
     draw: int = 0  # tells apart aims that are otherwise alike
+    # The line of the target file whose edge it tests. It has no part in the seed.
+    edge: str = field(default="", repr=False)
 
 
 def spatial_axes(record: type[Operator]) -> int:
@@ -114,9 +118,16 @@ def _stated(target: Target, record: type[Operator]) -> list[tuple[str, Any]]:
     return [pair for table in target.tables_for(record) for pair in table.items()]
 
 
+def _line(key: str, stated: Any) -> str:
+    return f"{key} = {json.dumps(stated)}"
+
+
 def at_limits(target: Target, record: type[Operator]) -> Iterator[Aim]:
     for key, stated in _stated(target, record):
-        yield from (replace(aim, is_smoke=True) for aim in _around(key, stated, record, 0))
+        for aim in _around(key, stated, record, 0):
+            edge = _line(key, aim.sizes if key == "max_sizes" else stated)
+            has_fixed_rank = key == "max_rank" and rank_of(record.input_operands[0]) is not None
+            yield replace(aim, is_smoke=True, edge="" if has_fixed_rank else edge)
         yield from _around(key, stated, record, -1)
         if key == "allowed":
             for name, values in stated.items():
@@ -129,7 +140,8 @@ def at_limits(target: Target, record: type[Operator]) -> Iterator[Aim]:
             for axis in range(len(kernel))
         ]
         for padding in _paddings(record):
-            yield Aim("max_kernel", kernel=kernel, arguments=padding, is_smoke=True)
+            edge = f"a kernel of {kernel}"
+            yield Aim("max_kernel", kernel=kernel, arguments=padding, is_smoke=True, edge=edge)
             for near in (*_each_moved(kernel, -1, 1), *lines):
                 yield Aim("max_kernel", kernel=near, arguments=padding)
             yield from _corners(target, record, Aim("max_kernel", kernel=kernel, arguments=padding))
@@ -174,8 +186,9 @@ def around_lanes(target: Target, record: type[Operator]) -> Iterator[Aim]:
     for lanes, vectors, step in product(target.lanes, _VECTORS, (-1, 0, 1)):
         if count := lanes * vectors + step:
             is_smoke = vectors == 1 and step >= 0
+            edge = _line("lanes", lanes) if step >= 0 else ""
             both = {name: count} if name else {}
-            yield Aim("lanes", axes={-1: count}, sizes=both, is_smoke=is_smoke)
+            yield Aim("lanes", axes={-1: count}, sizes=both, is_smoke=is_smoke, edge=edge)
             if name:
                 yield Aim("lanes", axes={-1: count})
                 yield Aim("lanes", sizes={name: count})
@@ -202,7 +215,9 @@ def around_tiles(target: Target, record: type[Operator], dtype: DType) -> Iterat
             (2, rows // 2 + 1, width, channels),
         ]
         for number, image in enumerate(split):
-            aim = Aim("tile_bytes", image, is_smoke=number == 1)
+            aim = Aim(
+                "tile_bytes", image, is_smoke=number == 1, edge=_line("tile_bytes", tile_bytes)
+            )
             yield from _with_halos(target, record, aim, 4 if number < 3 else 1)
         yield from (Aim("tile_bytes", (1, 1, 1, elements + step), rank=1) for step in (0, 1))
         yield from (Aim("tile_bytes", largest=(tile_bytes, step)) for step in (0, 1))

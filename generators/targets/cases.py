@@ -1,5 +1,6 @@
 """Plans the cases that a target adds. They follow from the target alone, whatever is selected."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -29,21 +30,39 @@ _THINNING = 5  # the rows that networks use least take one aim in so many
 
 
 @standard_arithmetic()
-def added_cases(selection: Selection, target: Target, seed: int) -> list[PlannedCase]:
+def added_cases(
+    selection: Selection, target: Target, seed: int
+) -> tuple[list[PlannedCase], list[str]]:
+    """The cases, and a line for each edge of the target at which some operator gets none."""
     cases: dict[str, PlannedCase] = {}
+    is_reached: dict[str, dict[str, bool]] = defaultdict(dict)  # by the edge and the operator
+    for record, group, row, aim in _selected_aims(selection, target):
+        draft = Fitter(target, record, row, _random(record, row, aim)).fit(aim)
+        if aim.edge:
+            is_reached[aim.edge][record.name] = bool(draft or is_reached[aim.edge].get(record.name))
+        if draft:
+            info = _info(f"{record.name.lower()}/{group}", aim, draft)
+            if aim.is_smoke or info.id not in cases:
+                place = Place(Path(selection.target or ""), aim.key)
+                cases[info.id] = PlannedCase(info, place, draft.chain, seed)
+    untested = [
+        f"{target.name}: no case of {', '.join(missed)} is at the edge of {edge}, as it would be "
+        "too large or break another limit"
+        for edge, ops in is_reached.items()
+        if (missed := [op for op in ops if not ops[op]])
+    ]
+    return selection.apply(list(cases.values()), stored=False), untested
+
+
+def _selected_aims(
+    selection: Selection, target: Target
+) -> Iterator[tuple[type[Operator], str, TypeRow, Aim]]:
     for record in filter(can_be_fitted, OPERATORS.values()):
-        op = record.name.lower()
         for group in _GROUPS if selection.may_include(record.name) else ():
-            if selection.may_include_group(op, group, _EDITION, _POSSIBLE_TAGS):
+            if selection.may_include_group(record.name.lower(), group, _EDITION, _POSSIBLE_TAGS):
                 for row, aim in _aims(target, record, group):
-                    if selection.tier == "smoke" and not aim.is_smoke:
-                        continue
-                    if draft := Fitter(target, record, row, _random(record, row, aim)).fit(aim):
-                        info = _info(f"{op}/{group}", aim, draft)
-                        if aim.is_smoke or info.id not in cases:
-                            place = Place(Path(selection.target or ""), aim.key)
-                            cases[info.id] = PlannedCase(info, place, draft.chain, seed)
-    return selection.apply(list(cases.values()), stored=False)
+                    if aim.is_smoke or selection.tier != "smoke":
+                        yield record, group, row, aim
 
 
 def _random(record: type[Operator], row: TypeRow, aim: Aim) -> Random:

@@ -20,12 +20,14 @@ pytestmark = needs_arm
 @pytest.mark.long
 def test_the_model_passes_the_smoke_tier_and_the_negative_cases():
     for selection in tosa.Selection(tier="smoke"), tosa.Selection(tags="negative"):
-        report = tosa.verify("arm-ref", selection, jobs=2)
+        report = tosa.verify("arm-ref", selection, jobs=2, expect="arm-ref")
         assert report.passed, report.failures[:3]
 
 
 def test_a_departure_shows_in_the_summary_with_its_clause():
-    output = cli("verify", "negate/input_zero_point_fraction", "--backend", "arm-ref")
+    words = "verify", "negate/input_zero_point_fraction", "--backend", "arm-ref"
+    cli(*words, code=1)  # no file applies unasked
+    output = cli(*words, "--expect", "arm-ref")
     assert "NEGATE has a zero point for int8 only" in output
     assert "conforms" not in output
 
@@ -61,7 +63,8 @@ def test_a_sample_of_arms_suite_imports_and_agrees(tmp_path):
         [*generator, *sample, *folders], env=WITH_SCRIPTS, check=True, capture_output=True
     )
     cli("import", tmp_path / "arm", "-o", tmp_path / "suite")
-    cli("verify", "--suite", tmp_path / "suite", "--backend", "arm-ref", "--report", tmp_path / "r")
+    backend = "--backend", "arm-ref", "--expect", "arm-ref"
+    cli("verify", "--suite", tmp_path / "suite", *backend, "--report", tmp_path / "r")
     found = outcomes(tmp_path / "r")
     assert len(found) > 250
     assert set(found.values()) == {"pass"}

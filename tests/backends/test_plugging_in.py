@@ -76,7 +76,7 @@ def test_a_command_leaves_no_process_behind(tmp_path, ending):
         tmp_path, "reverse/bad_axis", "--timeout", "2", "--command", f"sh -c '{script}'", code=1
     )
     pids = list(map(int, (tmp_path / "pids").read_text().split()))
-    assert len(pids) == 4
+    assert len(pids) == 8  # each of the two failures is confirmed
     assert all(map(is_gone, pids))
 
 
@@ -150,10 +150,10 @@ def test_a_case_that_spoils_a_batch_is_isolated(tmp_path):
     ]
 
 
-def test_a_validator_passes_only_negative_cases(tmp_path):
+def test_a_validator_accepts_valid_graphs_and_passes_the_gate_with_them(tmp_path):
     backend = ["--backend", f"{FAULTY}:Validator"]
     assert verify(tmp_path, "reverse/bad_axis", *backend, code=0) == ["accepted", "pass"]
-    assert set(verify(tmp_path, *ABS, *backend, code=1)) == {"accepted"}
+    assert set(verify(tmp_path, *ABS, *backend, code=0)) == {"accepted"}
 
 
 def test_the_claim_deselects_and_variables_must_persist(tmp_path):
@@ -231,7 +231,7 @@ def test_recorded_results(tmp_path):
     assert set(verify(tmp_path, *words, code=0)) == {"pass"}
     next(tmp_path.glob("lab/*/*/rejected.txt")).unlink()
     next(tmp_path.glob("lab/*/*/result_0.2.npy")).unlink()
-    assert sorted(set(verify(tmp_path, *words, code=1))) == ["crash", "pass", "wrong"]
+    assert sorted(set(verify(tmp_path, *words, code=1))) == ["pass", "unanswered", "wrong"]
 
 
 def test_the_adapter_check_tells_adapter_from_backend(tmp_path):

@@ -24,7 +24,7 @@ from tosa_conformance.testcase.describe import describe_graph
 from tosa_conformance.testcase.targets.reader import read_target
 from tosa_conformance.verifier.backends.external.process import find_reply
 from tosa_conformance.verifier.gate.expectations import Expectations
-from tosa_conformance.verifier.reports import html, jsonl, junit, markdown, terminal
+from tosa_conformance.verifier.reports import html, junit, markdown, merging, terminal
 from tosa_conformance.workflows.settings import read_settings
 
 V1 = ROOT / "tests/data/format-1"
@@ -193,7 +193,7 @@ def test_damaged_reports(tmp_path):
         (tmp_path / "r").write_text(
             "".join(json.dumps(line) + "\n" for line in mutated(lines, rng))
         )
-        reports = jsonl.merge([tmp_path / "r"])
+        reports = merging.merge([tmp_path / "r"])
         terminal.render(reports[0])
         for view in html, junit, markdown:
             view.render(reports)

@@ -3,11 +3,13 @@
 import numpy as np
 import pytest
 from pin_edition import every_case, pins
-from support import ROOT, cli, one_case, write
+from support import ROOT, Net, case_of, cli, one_case, write
 
 import tosa_conformance as tosa
-from tosa_conformance.core.editions import LATEST_EDITION
+from tosa_conformance.core.editions import LATEST_EDITION, Correction
 from tosa_conformance.suite.index import load_suite
+from tosa_conformance.verifier.gate.expectations import Expectations
+from tosa_conformance.verifier.gate.status import Gate, Policy
 
 DATA = ROOT / "tests/data"
 ZEROS = ("--backend", f"{ROOT}/tests/faulty.py:zeros")
@@ -22,13 +24,14 @@ def test_the_ids_of_each_edition_are_pinned():
         assert list(pins(edition, cases)) == pinned
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_stored_files_of_each_format_open(version, tmp_path):
     folder = DATA / f"format-{version}"
     suite = ("--suite", folder / "suite")
     assert tosa.generate(tmp_path, specs=[folder / "spec.json"]) == load_suite(suite[1]).identity
     assert tosa.verify(suite=suite[1]).passed
     assert "1 wrong" in cli("report", folder / "report.jsonl", code=1)
+    cli("report", folder / "report.jsonl", "--expect", folder / "known.toml", code=1)
     output = cli("verify", *suite, *ZEROS, "--expect", folder / "known.toml", code=1)
     assert "Gate failed on 1 case." in output
     assert "It returns zeros." in output
@@ -51,6 +54,20 @@ def test_an_outcome_that_a_correction_changes_does_not_fail_an_older_gate(tmp_pa
     cli(*words, code=1, cwd=tmp_path)
     for older in ["--expect", "old.toml"], ["--edition", "1"]:
         assert "New since edition 1: 1 case, 1 failing" in cli(*words, *older, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("edition", range(1, LATEST_EDITION + 1))
+def test_a_correction_counts_from_its_own_edition_however_many_follow(edition):
+    def saturating(model, inputs):
+        return [np.float16([65504])]
+
+    cast = tosa.run(case_of("CAST", "f32 f16", [65536]), saturating)
+    net = Net()
+    floor = net.case(net.op("FLOOR", net.op("EXP", net.input("f32", [0]))))
+    between = tosa.judge(floor, [np.float32([0.5])])
+    for result, correction in (cast, Correction.CAST_OVERFLOW), (between, Correction.DECISIONS):
+        status = Gate(Expectations(), Policy(edition=edition)).admit(result).status
+        assert status == ("new" if edition >= correction.edition else "newer")
 
 
 def test_only_a_stated_claim_of_the_draft_gets_its_bounds():

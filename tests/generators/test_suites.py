@@ -137,7 +137,7 @@ def test_a_changed_index_is_refused(suite):
         ({"cases": [each | {"tags": []} for each in index["cases"]]}, "match its hash"),
         ({"whole": True}, "match its hash"),
         ({"edition": 1}, "match its hash"),
-        ({"format_version": 3}, "upgrade"),
+        ({"format_version": 99}, "upgrade"),
     ]:
         (suite / "suite.json").write_text(json.dumps(index | change))
         with pytest.raises(tosa.InputError, match=message):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from support import Net
 
 import tosa_conformance as tosa
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
@@ -88,3 +89,69 @@ def test_relaxing_does_not_excuse_a_fusion_that_breaks_the_specification(models)
         "mutant:conv-with-sum-and-relu-is-misplaced", model=models / "f32.tosa", relax=["budget"]
     )
     assert [(each.id, each.kind) for each in report.failures] == [("model/f32/whole", "value")]
+
+
+def deep(net, dtype="f16"):
+    """So many dense layers that the specification's bounds are not followed."""
+    random = np.random.default_rng(0)
+    x = net.input(dtype, random.normal(size=(1, 32, 8)))
+    for _ in range(18):
+        x = net.op(
+            "MATMUL",
+            x,
+            net.const(dtype, [np.linalg.qr(random.normal(size=(8, 8)))[0]]),
+            shape=(1, 32, 8),
+        )
+    return x
+
+
+def side_by_side(net, x):
+    boxes = net.op("MUL", net.op("SIGMOID", x), net.const("f16", [[[640]]]))
+    return net.op("CONCAT", boxes, net.op("SIGMOID", x), shape=(1, 32, 16), axis=2)
+
+
+def scaled_by_channel(net, x):
+    twice = net.op("CONCAT", x, x, shape=(1, 32, 16), axis=2)
+    return net.op("MUL", twice, net.const("f16", [[[640] * 8 + [1] * 8]]))
+
+
+def from_one_layer(net, x):
+    weights = np.random.default_rng(1).normal(size=(1, 8, 16)) * ([640] * 8 + [1] * 8)
+    return net.op("MATMUL", x, net.const("f16", weights), shape=(1, 32, 16))
+
+
+@pytest.mark.parametrize("head", [side_by_side, scaled_by_channel, from_one_layer])
+def test_large_elements_do_not_widen_the_budget_of_small_ones(head, tmp_path):
+    case = (net := Net()).whole(tmp_path, head(net, deep(net)))
+    assert false_alarms(case) == []
+    right = case.invocations[0].expected[0].value
+    for wrong in 0, 1 - right[..., 8:], right[..., 8:] * np.float16(1.5):
+        result = right.copy()
+        result[..., 8:] = wrong
+        assert tosa.judge(case, [result]).kind == "budget"
+
+
+def test_a_deep_models_decision_has_only_its_outcomes(tmp_path):
+    net = Net()
+    x = deep(net)
+    twice = net.op("CONCAT", x, net.op("ABS", x), x, shape=(1, 32, 24), axis=2)
+    case = net.whole(
+        tmp_path, net.op("ARGMAX", twice, dtype="i32", shape=(1, 32), axis=2, nan_mode="IGNORE")
+    )
+    assert false_alarms(case) == []
+    right = case.invocations[0].expected[0].value
+    assert tosa.judge(case, [np.where(right < 8, right + 8, right)]).outcome == "pass"
+    assert tosa.judge(case, [np.where(right < 8, right + 4, right)]).kind == "budget"
+
+
+@pytest.mark.parametrize(("further", "verdict"), [(0, "pass"), (2, "budget"), (20, "budget")])
+def test_an_overflow_that_the_specification_permits_is_no_wrong_value(further, verdict, tmp_path):
+    net = Net()
+    x = net.op("REDUCE_SUM", net.input("f16", [[3000, -3000] * 32]), shape=(1, 1), axis=1)
+    for _ in range(further):
+        x = net.op("ABS", x)
+    case, overflowed = net.whole(tmp_path, x), [np.float16([[np.nan]])]
+    result = tosa.judge(case, overflowed)
+    assert (result.kind or result.outcome) == verdict
+    assert tosa.judge(case, overflowed, relax=["budget"]).outcome == "pass"
+    assert tosa.judge(case, [np.float16([[999]])]).kind == "budget"

@@ -72,12 +72,9 @@ def test_the_layers_in_turn_compute_the_model(models):
     np.testing.assert_array_equal(value, first.invocations[0].expected[0].value)
 
 
-def test_a_repeated_layer_is_left_to_the_exhaustive_tier(models):
-    usual, every = (
-        set(cli("list", "--model", models / "f32.tosa", *tier).split())
-        for tier in ([], ["--tier", "exhaustive"])
-    )
-    assert every - usual == {"model/f32/005-conv2d-t25", "model/f32/006-conv2d-t30"}
+def test_a_layer_that_is_shaped_like_an_earlier_one_is_a_case_too(models):
+    ids = cli("list", "--model", models / "f32.tosa").split()
+    assert {"model/f32/005-conv2d-t25", "model/f32/006-conv2d-t30"} < set(ids)
 
 
 def test_inputs_go_by_name_or_by_position(difference, tmp_path):
@@ -215,3 +212,26 @@ def test_an_imported_model_is_an_ordinary_suite(models, tmp_path):
     assert tosa.judge(stored, [right * np.float32(1.001)]).kind == "budget"
     words = "verify", "--suite", "one", "--backend", "mutant:conv-flips-kernel"
     assert "CONV2D+CLAMP, which writes t6 (layer 1 of 18)" in cli(*words, cwd=tmp_path, code=1)
+
+
+@needs_arm
+@pytest.mark.parametrize("suffix", [".mlir", ".mlirbc"])
+@pytest.mark.parametrize("outer", ["f64", "f32"])
+def test_a_graph_with_f64_anywhere_is_refused(tmp_path, suffix, outer):
+    def model(inner):
+        (tmp_path / "net.mlir").write_text(
+            f"""// tensor<4xf64> in a comment is none
+            func.func @main(%x: tensor<4x{outer}>) -> tensor<4x{outer}> {{
+              %a = tosa.cast %x : (tensor<4x{outer}>) -> tensor<4x{inner}>
+              %y = tosa.cast %a : (tensor<4x{inner}>) -> tensor<4x{outer}>
+              return %y : tensor<4x{outer}>
+            }}"""
+        )
+        words = [ARM_BIN / "tosa-opt", "net.mlir", "--emit-bytecode", "-o", "net.mlirbc"]
+        subprocess.run(words, cwd=tmp_path, check=True)
+        return tmp_path / f"net{suffix}"
+
+    with pytest.raises(tosa.InputError, match="TOSA has no type f64"):
+        whole(model("f64" if outer == "f32" else "f16"))
+    if outer == "f32":
+        assert whole(model("f16")).verdict == "valid"

@@ -178,5 +178,5 @@ def test_arms_model_and_validator_take_our_files(tmp_path):
     selection = ["--tag", "block-scaled", "--tier", "smoke", "--report", tmp_path / "r"]
     cli("verify", "--backend", "arm-ref", *selection)
     assert set(outcomes(tmp_path / "r").values()) == {"pass"}
-    cli("verify", "--backend", "mlir-validate", *selection, code=1)  # nothing can pass
+    cli("verify", "--backend", "mlir-validate", *selection)
     assert set(outcomes(tmp_path / "r").values()) == {"accepted"}

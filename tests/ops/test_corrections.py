@@ -11,7 +11,7 @@ from tosa_conformance import DType
 from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.assess import assess
-from tosa_conformance.verifier.judge.tolerance import Rules, find_fault, was_corrected
+from tosa_conformance.verifier.judge.tolerance import Rules, correcting_editions, find_fault
 
 NAN, INF = math.nan, math.inf
 DRAFT = Rules(version="1.1")
@@ -79,7 +79,7 @@ def test_one_level_less_is_valid_and_ends(op, key):
 )
 def test_a_cast_overflows_only_past_the_largest_value(target, x, right, wrong, sign):
     case = case_of("CAST", f"f32 {target}", [sign * x])
-    assert was_corrected(output(case))
+    assert set(correcting_editions(output(case))) == {2}
     for value in right:
         assert passes(case, [sign * value])
     for value in wrong:
@@ -93,7 +93,7 @@ def test_just_past_the_largest_value_the_rounding_mode_decides(x):
     assert passes(case, [65504])
     assert passes(case, [INF])
     assert not passes(case, [65472])
-    assert not was_corrected(output(case))
+    assert not set(correcting_editions(output(case)))
 
 
 def test_the_bounds_of_the_draft_are_for_those_who_claim_it():

@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from support import ROOT, cli, files_of, outcomes, write
+from support import CLI, ROOT, cli, files_of, outcomes, write
 
 import tosa_conformance as tosa
 from tosa_conformance.suite.index import load_suite
@@ -46,6 +46,11 @@ def judged(work, log):
 
 def failed(report):
     return {result.id: result.outcome for result in report.failures}
+
+
+def unanswered(report):
+    assert (report.failures, report.exit_code) == ([], 2 if report.open else 0)
+    return {result.id for result in report.open}
 
 
 def test_the_example_passes_on_the_host(work, log):
@@ -111,19 +116,46 @@ def test_damage_costs_exactly_the_cases_that_it_touches(work, log, seed):
         other = b"1" if line[cut : cut + 1] == b"0" else b"0"
         damaged = b"", line[:cut], line[:cut] + other + line[cut + 1 :], line + b"\n" + line
         lines[at] = draw.choice(damaged)
-    assert failed(judged(work, b"\n".join(lines))) == dict.fromkeys(touched, "crash")
+    assert unanswered(judged(work, b"\n".join(lines))) == touched
+
+
+@pytest.mark.parametrize("width", [20, 80, 132])
+def test_a_wrapped_log_is_read(work, log, width):
+    rows = (line[at : at + width] for line in log.splitlines() for at in range(0, len(line), width))
+    assert judged(work, b"\r\n".join(rows)).passed
+
+
+@pytest.mark.parametrize("after", [b" begin ", b" data ", b" ok ", b"@\n"])
+def test_a_log_that_is_cut_short_gives_no_verdict_and_no_baseline(work, log, after, tmp_path):
+    cut = log.index(after, len(log) // 2) + len(after)
+    assert unanswered(judged(work, log[:cut]))
+    assert unanswered(judged(work, log[: log.index(b"\n", cut) + 1]))
+    words = "verify", "--suite", work / "suite", "--results", work / "judged.log"
+    assert "no answer" in cli(*words, "--write-baseline", tmp_path / "known.toml", code=2)
+    assert not (tmp_path / "known.toml").exists()
+
+
+def test_a_reset_in_the_last_case_of_the_last_chunk_is_a_crash(work, log):
+    *lines, done = log.splitlines(keepends=True)
+    last = max(at for at, line in enumerate(lines) if b" begin " in line)
+    assert list(failed(judged(work, b"".join([*lines[: last + 1], done]))).values()) == ["crash"]
+
+
+def test_a_log_without_the_closing_lines_of_its_chunks_is_judged(work, log):
+    lines = (line for line in log.splitlines() if b" done " not in line)
+    assert judged(work, b"\n".join(lines)).passed
 
 
 def test_a_second_run_does_not_repair_a_case_that_was_cut_off_or_wrong(work, log):
     cut_off = log[: log.index(b" ok ")]
-    assert list(failed(judged(work, cut_off + log)).values()) == ["crash"]
+    assert len(unanswered(judged(work, cut_off + log))) == 1
     assert not judged(work, log_of(work, "host", "VECTOR") + log).passed
 
 
 def test_a_log_of_other_data_or_in_utf16_is_named_as_that(work, log):
     (work / "old.log").write_bytes(log)
     words = "verify", *SMOKE, "--op", "clamp", "--results", work / "old.log"
-    assert "export the cases again" in cli(*words, "--seed", 1, code=1)
+    assert "export the cases again" in cli(*words, "--seed", 1, code=2)
     assert "would replace" in cli(*words, "--report", work / "old.log", code=2)
     (work / "old.log").write_text(log.decode(), "utf-16")
     assert "UTF-16" in cli(*words, code=2)
@@ -151,7 +183,8 @@ def test_every_type_crosses_unchanged_and_a_case_that_does_not_fit_never_passes(
       return memcmp(graph->flatbuffer + 4, "TOSA", 4) ? TOSA_ERROR : TOSA_OK;
     }"""
     report = tmp_path / "report.jsonl"
-    cli("verify", *selection, "--results", run_on_host(tmp_path, copy), "--report", report, code=1)
+    cli("verify", *selection, "--results", run_on_host(tmp_path, copy), "--report", report, code=2)
+    cli("verify", *selection, "--results", tmp_path / "run.log", "--partial")
     unfit = json.loads((tmp_path / "chunks.json").read_text())["unfit"]
     found = outcomes(report)
     assert found == dict.fromkeys(found, "pass") | dict.fromkeys(unfit, "unsupported")
@@ -193,6 +226,51 @@ def test_an_export_replaces_only_an_export(tmp_path):
     assert "not part of an export" in cli("export", "abs/basic", "-o", tmp_path, code=2)
 
 
+def test_a_file_that_only_has_the_name_of_one_of_ours_stays(tmp_path):
+    write(tmp_path / "chunks.json", '{"chunks": [{"file": "chunk_1.c"}]}')
+    write(tmp_path / "chunk_1.c", "mine")
+    before = files_of(tmp_path)
+    cli("export", "abs/basic", "-o", tmp_path, code=2)
+    assert files_of(tmp_path) == before
+    (tmp_path / "chunks.json").unlink()
+    for _ in range(2):
+        cli("export", "abs/basic", "-o", tmp_path)
+    assert (tmp_path / "chunk_1.c").read_text() == "mine"
+
+
+def test_an_export_clears_up_after_one_that_was_killed(tmp_path):
+    run = subprocess.Popen([*CLI, "export", "--op=abs", "--flash=20K", "-o", tmp_path])
+    while not list(tmp_path.glob(".*/new/chunk_*")):
+        assert run.poll() is None
+    run.kill()
+    run.wait()
+    cli("export", "abs/basic", "-o", tmp_path)
+    assert not list(tmp_path.glob(".*"))
+
+
+def test_the_default_room_leaves_out_no_case_of_a_target(tmp_path):
+    text = 'format_version = 1\nname = "t"\ndtypes = ["i8"]\ntile_bytes = [131072]'
+    target = "--target", write(tmp_path / "t.toml", text), "bitwise_not/target_*", "--tier=smoke"
+    assert "No chunk has room" not in cli("export", *target, "-o", tmp_path / "c")
+    chunks = json.loads((tmp_path / "c/chunks.json").read_text())["chunks"]
+    assert [len(chunk["cases"]) for chunk in chunks if chunk["ram"] > 256 << 10] == [1]
+    assert "No chunk has room" in cli("export", *target, "--ram=256K", "-o", tmp_path / "c")
+
+
+def test_floats_are_declared_as_floats(tmp_path):
+    """Or a compiler could take it that a kernel, which reads floats, never reads them."""
+    cli("export", "abs/basic/dtype=f32*", "-o", tmp_path)
+    execute = """(const tosa_graph *graph) {
+      const float *x = graph->inputs[0]->data;
+      float *y = graph->outputs[0]->result;
+      for (uint32_t i = 0; i < graph->inputs[0]->bytes / 4; i++) y[i] = __builtin_fabsf(x[i]);
+      return TOSA_OK;
+    }"""
+    cli("verify", "abs/basic/dtype=f32*", "--results", run_on_host(tmp_path, execute))
+    source = (tmp_path / "chunk_0000.c").read_text()
+    assert "float values[105]" in source and "float as_float[" in source
+
+
 def test_raw_dumps_are_judged_as_npy_files_are(tmp_path):
     cli(
         "generate",
@@ -212,3 +290,11 @@ def test_raw_dumps_are_judged_as_npy_files_are(tmp_path):
     cli(*words)
     dump.write_bytes(dump.read_bytes()[:-1])
     assert "bytes, and a " in cli(*words, code=1)
+
+
+def test_a_log_of_the_released_format_is_judged():
+    folder = ROOT / "tests/data"
+    report = tosa.verify(
+        "results", suite=folder / "format-2/suite", options={"folder": folder / "board-1.log"}
+    )
+    assert report.counts == {"pass": 2, "wrong": 1}

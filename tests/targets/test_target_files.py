@@ -4,7 +4,7 @@ import random
 
 import numpy as np
 import pytest
-from support import ROOT, case_of, cli, write
+from support import ROOT, Net, case_of, cli, write
 
 import tosa_conformance as tosa
 from tosa_conformance.core.requirements import PROFILES
@@ -167,3 +167,58 @@ def test_a_tensor_that_no_operator_reads_has_limits_too(tmp_path):
     target = target_of(tmp_path, 'dtypes = ["i8"]')
     cases = tosa.cases(tosa.Selection("identity/only_input_returned", target=target))
     assert [case.info.dtypes for case in cases] == [("i8",)]
+
+
+def admitted(folder, text, net, *outputs):
+    return not list(read_target(target_of(folder, text)).breaches(net.model(*outputs).graph))
+
+
+def test_followed_by_permits_no_further_reader(tmp_path):
+    net, text = Net(), '[ops.ABS]\nfollowed_by = ["CEIL"]'
+    first = net.op("CEIL", shared := net.op("ABS", net.input("f32", [1])))
+    assert admitted(tmp_path, text, net, first)
+    assert not admitted(tmp_path, text, net, first, shared)
+    assert not admitted(tmp_path, text, net, first, net.op("FLOOR", shared))
+
+
+@pytest.mark.parametrize(
+    ("kernel", "fits"), [((9, 2, 3), True), ((2, 3, 1), False), ((1, 1, 4), False)]
+)
+def test_two_numbers_bound_the_height_and_width_of_a_kernel_in_three_axes(tmp_path, kernel, fits):
+    net = Net()
+    operands = [net.input("f32", np.ones((1, *kernel, 1))) for _ in range(2)]
+    operands += [net.const("f32", [0]) for _ in range(3)]
+    window = {"pad": (0,) * 6, "stride": (1,) * 3, "dilation": (1,) * 3, "local_bound": False}
+    result = net.op("CONV3D", *operands, shape=(1,) * 5, acc_type=tosa.DType.F32, **window)
+    assert admitted(tmp_path, "max_kernel = [2, 3]", net, result) == fits
+
+
+@pytest.mark.parametrize(
+    ("shape", "fits"),
+    [((1, 128, 128, 21), True), ((1, 4, 4, 128), False), ((1, 300, 300, 2), False)],
+)
+def test_the_ethos_u55_bounds_the_classes_and_the_area_of_an_argmax(shape, fits):
+    x = (net := Net()).input("i8", np.zeros(shape))
+    result = net.op("ARGMAX", x, dtype="i32", shape=shape[:3], axis=3, nan_mode="PROPAGATE")
+    assert (not list(read_target("ethos-u55").breaches(net.model(result).graph))) == fits
+
+
+@pytest.mark.parametrize(
+    ("text", "edge"),
+    [
+        ("tile_bytes = [33554432]", "tile_bytes = 33554432"),
+        ("max_channels = 33554432", "max_channels = 33554432"),
+        ("max_size = 8\nlanes = [16]", "lanes = 16"),
+        ("max_channels = 64\nlanes = [16]\ntile_bytes = [4096]", None),
+    ],
+)
+def test_an_edge_that_gets_no_case_is_named(tmp_path, text, edge):
+    target = target_of(tmp_path, f'operators = ["CLAMP"]\ndtypes = ["i8"]\n{text}')
+    words = "--target", target, "clamp/target_*", "--tier=smoke"
+    for command in ["verify"], ["generate", "-o", tmp_path / "s"], ["export", "-o", tmp_path / "c"]:
+        output = cli(*command, *words)
+        assert (
+            f"no case of CLAMP is at the edge of {edge}" in output
+            if edge
+            else "at the edge" not in output
+        )

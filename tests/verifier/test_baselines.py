@@ -1,14 +1,19 @@
 """A baseline notices lost ground, and keeps its verdict when an upgrade adds cases."""
 
 import json
+import subprocess
+import time
 import tomllib
 from itertools import product
 from random import Random
+from subprocess import PIPE
 
 import pytest
-from support import ROOT, cli, outcomes, run_pytest, write
+from support import CLI, ROOT, cli, one_case, outcomes, run_pytest, write
 
 import tosa_conformance as tosa
+from tosa_conformance.core.editions import LATEST_EDITION
+from tosa_conformance.formats.saving import locked
 from tosa_conformance.testcase.selection import id_matcher
 from tosa_conformance.verifier.gate.patterns import Patterns
 
@@ -138,7 +143,9 @@ def two_editions(tmp_path):
         ("format_version = 2\nedition = 2", 1),
         ('format_version = 2\nedition = "Latest"', 1),
         ("format_version = 2", 2),
-        ("format_version = 2\nedition = 3", 2),
+        ("format_version = 2\nedition = 99", 2),
+        ("# known failures: none yet", 1),
+        ("edition = 1", 0),
     ],
 )
 def test_cases_newer_than_the_file_are_reported_and_do_not_gate(two_editions, known, head, code):
@@ -148,7 +155,8 @@ def test_cases_newer_than_the_file_are_reported_and_do_not_gate(two_editions, kn
 
 
 def test_an_old_glob_does_not_demand_that_new_cases_fail(two_editions, known):
-    write(known, '[[expect]]\ncases = "abs/*/dtype=f*"\noutcome = "wrong"\nreason = "Bug 3"')
+    entry = '[[expect]]\ncases = "abs/*/dtype=f*"\noutcome = "wrong"\nreason = "Bug 3"'
+    write(known, f"format_version = 1\n{entry}")
     verify(*two_editions, *EXPECT, wrong="float16")
     verify(*two_editions, *EXPECT, wrong="float16 int32", code=1)
 
@@ -158,7 +166,7 @@ def test_rewriting_the_file_brings_the_new_cases_into_the_gate(two_editions, kno
     assert "2 cases: 2 pass" in verify(*two_editions, "--edition", "1", *WRITE, wrong="float32")
     verify(*two_editions, *EXPECT, wrong="float32 bfloat16")
     verify(*two_editions, *WRITE, wrong="float32")
-    assert "edition = 2" in known.read_text().splitlines()[:3]
+    assert f"edition = {LATEST_EDITION}" in known.read_text().splitlines()[:3]
     verify(*two_editions, *EXPECT, wrong="float32")
     verify(*two_editions, *EXPECT, wrong="float32 bfloat16", code=1)
 
@@ -192,7 +200,7 @@ def test_a_pattern_says_nothing_of_cases_that_were_not_tested(known):
 
 @pytest.mark.parametrize(
     ("command", "is_typed"),
-    [("--write-baseline", False), ("--prune-baseline", False), ("--prune-baseline", True)],
+    list(product(["--write-baseline", "--prune-baseline"], [False, True])),
 )
 def test_a_narrower_run_changes_only_its_own_cases(known, command, is_typed):
     if is_typed:
@@ -277,3 +285,57 @@ def test_patterns_match_exactly_the_ids_that_they_are_made_for(seed):
     globs = Patterns(owners).covering([i for i in ids if owners[i]], lambda owner: True)
     for word in set(words) & set(owners.values()):
         assert list(filter(id_matcher(globs[word]), ids)) == [i for i in ids if owners[i] == word]
+
+
+@pytest.mark.parametrize("origin", ["suite", "specs", "model", "target"])
+def test_a_baseline_of_other_cases_says_nothing_of_the_built_in_ones(tmp_path, origin):
+    spec = {"format_version": 2, "op": "ABS", "groups": [{"name": "own", "dtype": ["f16", "i32"]}]}
+    target = 'format_version = 1\nname = "t"\ndtypes = ["f16", "i32"]'
+    cli("generate", "abs/basic", "--dtype=f16,i32", "-o", "suite")
+    write(tmp_path / "specs", json.dumps(spec))
+    write(tmp_path / "target", target)
+    (tmp_path / "model.tosa").write_bytes(one_case("abs/basic/dtype=i32*").model.flatbuffer)
+    words = [f"--{origin}", "model.tosa" if origin == "model" else origin]
+    words += ["abs/basic"] * (origin == "target")
+    verify(*words, *WRITE, wrong="float16")
+    verify(*words, *EXPECT, wrong="float16")
+    others = "abs/basic", "--dtype=f32,bf16", *EXPECT
+    verify(*others, lacks="float32")
+    verify(*others, wrong="float32", code=1)
+
+
+def test_nor_does_a_baseline_of_the_built_in_ones_speak_of_a_users_specs(tmp_path):
+    spec = {"format_version": 2, "op": "ABS", "groups": [{"name": "own", "dtype": ["f16", "i32"]}]}
+    own = "--specs", write(tmp_path / "own.json", json.dumps(spec)), *EXPECT
+    verify("--op=abs", "--dtype=f16", "--tier=smoke", *WRITE, wrong="float16", code=1)
+    verify("--op=abs", "--dtype=i32", "--exclude-tag=chain", *WRITE)
+    verify(*own, lacks="int32")
+    verify(*own, wrong="float16", code=1)
+
+
+def test_the_cases_that_a_target_adds_gate_under_an_old_file(tmp_path, known):
+    write(known, "format_version = 1")
+    target = write(tmp_path / "t.toml", 'format_version = 1\nname = "t"\noperators = ["ABS"]')
+    verify("--target", target, "--tag=target", *EXPECT, wrong="int32", code=1)
+
+
+def test_a_backends_own_file_does_not_apply(tmp_path):
+    write(tmp_path / "all.toml", EVERYTHING)
+    write(tmp_path / "mine.py", BACKEND.replace("partial = True", 'expectations = "all.toml"'))
+    verify("abs/basic", wrong="int32", code=1)
+
+
+def test_runs_that_update_one_baseline_at_once_lose_nothing(tmp_path):
+    ops = "abs", "ceil", "floor", "negate"
+    wrong = "--backend=mine:Device", "--backend-option=wrong=float16"
+    for op in ops:
+        cli("verify", f"{op}/basic", "-j1", *wrong, "--report", op, code=1)
+    with locked(tmp_path / "known.toml"):
+        runs = [subprocess.Popen([*CLI, "report", op, *WRITE], stdout=PIPE) for op in ops]
+        for run in runs:  # each has printed its report, and is about to write
+            run.stdout.readline()
+        time.sleep(0.3)
+        assert not (tmp_path / "known.toml").exists()
+    assert [run.communicate() and run.returncode for run in runs] == [0] * len(ops)
+    verify(*(f"{op}/basic" for op in ops), *EXPECT, wrong="float16")
+    assert not list(tmp_path.glob(".*"))

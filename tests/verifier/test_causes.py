@@ -15,6 +15,9 @@ from tosa_conformance.verifier.reports.jsonl import read_report
 from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
 from tosa_conformance.verifier.triage.causes import likely_causes
+from tosa_conformance.verifier.triage.evidence import Evidence
+from tosa_conformance.verifier.triage.graphs import blamed_by_inference
+from tosa_conformance.verifier.triage.sightings import Sighting
 
 
 def titles(report):
@@ -169,3 +172,34 @@ def test_a_mutant_of_a_rule_does_not_combine():
     assert "cannot be combined" in cli(
         "verify", "abs/basic", "--backend", "mutant:floor-truncates+" + next(iter(SKIPPERS)), code=2
     )
+
+
+def group_of(op, traits, signs=()):
+    results = [made_up(op, n, Outcome.WRONG, traits, signs) for n in range(30)]
+    results += [made_up(op, n, Outcome.PASS, ["at rank 4"]) for n in range(30, 90)]
+    return likely_causes(results[:30], results)[0].group, results
+
+
+def test_a_cause_explains_only_a_failure_with_its_traits_and_its_sign():
+    group, _ = group_of("CONV2D", ["with padding"], ["at the border"])
+
+    def explains(traits, signs):
+        return group.explains(Sighting.direct(made_up("CONV2D", 99, Outcome.WRONG, traits, signs)))
+
+    assert explains(["with padding"], ["at the border"])
+    assert not explains(["with a stride"], ["at the border"])
+    assert not explains(["with padding"], ["by one"])
+
+
+@pytest.mark.parametrize(("likely", "unlikely"), [("ADD", "SUB"), ("SUB", "ADD")])
+def test_a_graph_joins_the_cause_that_fits_it_best(likely, unlikely):
+    def graph(number, outcome, *ops):
+        result = made_up("ABS", number, outcome, [])
+        result.traits = dict.fromkeys(ops, "with broadcasting")
+        return result
+
+    results = [each for op in ("ADD", "SUB") for each in group_of(op, ["with broadcasting"])[1]]
+    results += [graph(number, Outcome.PASS, "ABS", unlikely) for number in range(5)]
+    results.append(both := graph(5, Outcome.WRONG, "ADD", "SUB"))
+    groups = [group_of(op, ["with broadcasting"])[0] for op in ("ADD", "SUB")]
+    assert blamed_by_inference([both], groups, Evidence(results))[both.id][0].ops == [likely]

@@ -120,3 +120,73 @@ def test_last_failed_reruns_all_of_a_shards_failures():
     cli(*words, "--backend-option", "wrong=int32 int64 bfloat16", code=1)
     output = cli(*words, "--backend-option", "wrong=bfloat16", "--last-failed", code=1)
     assert "3 cases: 2 pass, 1 wrong" in output
+
+
+def compile_library(gain):
+    source = f"int gain(void) {{ return {gain}; }}"
+    words = ["cc", "-shared", "-fPIC", "-xc", "-", "-o", "libk.so"]
+    subprocess.run(words, input=source, text=True, check=True)
+
+
+def link_program():
+    source = "int gain(void); int main(void) { return gain() < 0; }"
+    words = ["cc", "-xc", "-", "-o", "tool", "-L.", "-lk", "-Wl,-rpath,$ORIGIN"]
+    subprocess.run(words, input=source, text=True, check=True)
+
+
+@pytest.mark.parametrize(
+    ("at_start", "in_run", "changed"),
+    [
+        ("ctypes.CDLL('./libk.so')", "pass", "libk.so"),
+        ("pass", "ctypes.CDLL('./libk.so')", "libk.so"),
+        ("pass", "subprocess.run(['./tool'], check=True)", "libk.so"),
+        ("pass", "import kernels", "kernels"),
+    ],
+)
+def test_a_library_or_a_late_import_is_part_of_the_build(tmp_path, at_start, in_run, changed):
+    script = f"""
+        import ctypes, subprocess, tosa_conformance as tosa
+        {at_start}
+        def run(model, inputs):
+            {in_run}
+            return tosa.evaluate(model, inputs)
+    """
+    write(tmp_path / "mine.py", script)
+    compile_library(1)
+    link_program()
+
+    def shard(number, *more, code=0):
+        words = "--backend=mine:run", f"--shard={number}/2", f"--report={number}"
+        return cli(*ABS, *words, *more, code=code)
+
+    shard(1), shard(2), shard(1, "--resume")
+    cli("report", "1", "2")
+    compile_library(2)
+    write(tmp_path / "kernels.py", "WRONG = None")
+    assert f"{changed} has changed" in shard(1, "--resume", code=2)
+    shard(2)
+    assert f"{changed} has changed" in cli("report", "1", "2", code=2)
+
+
+def test_code_that_is_made_for_each_case_is_no_part_of_it(tmp_path):
+    script = """
+        import ctypes, os, subprocess, tosa_conformance as tosa
+        def run(model, inputs):
+            source = f"int made = {os.getpid()};"
+            subprocess.run(["cc", "-shared", "-xc", "-", "-o", "case.so"], input=source, text=True)
+            ctypes.CDLL("./case.so")
+            return tosa.evaluate(model, inputs)
+    """
+    write(tmp_path / "mine.py", script)
+    for number in 1, 2:
+        cli(*ABS, "--backend=mine:run", f"--shard={number}/2", f"--report={number}")
+    cli("report", "1", "2")
+
+
+def test_resuming_notices_a_change_that_no_file_shows(tmp_path, monkeypatch):
+    write(tmp_path / "kernels.py", "import os; WRONG = os.environ.get('BROKEN', '')")
+    cli(*DEVICE, "--report", "r")
+    finished = (tmp_path / "r").read_text()
+    monkeypatch.setenv("BROKEN", "float16")
+    assert "was `pass` and is now `wrong`" in cli(*DEVICE, "--report", "r", "--resume", code=2)
+    assert (tmp_path / "r").read_text() == finished

@@ -100,7 +100,8 @@ def test_type_shape_and_count_must_match(outputs, verdict):
 
 
 @pytest.mark.parametrize(
-    ("units", "signs", "verdict"), [(1, 1, "statistics"), (1, -1, "pass"), (9, -1, "statistics")]
+    ("units", "signs", "verdict"),
+    [(1, 1, "statistics"), (-1, 1, "statistics"), (1, -1, "pass"), (9, -1, "statistics")],
 )
 def test_dot_product_bias_and_variance(units, signs, verdict):
     case = one_case("matmul/data_set")

@@ -19,7 +19,7 @@ from tosa_conformance.verifier.mutants.catalogue import FAULTS, SKIPPERS, UNUSUA
 from tosa_conformance.verifier.mutants.score import score_cases
 from tosa_conformance.verifier.mutants.trial import Finding, try_on
 from tosa_conformance.verifier.results import Outcome
-from tosa_conformance.workflows.case_sources import select_cases
+from tosa_conformance.workflows.case_sources import Origin
 
 TAGS = [
     "block-scaled",
@@ -35,7 +35,7 @@ TAGS = [
 
 @cache
 def standard_tier():
-    return select_cases(Selection(), None, (), 0).sources
+    return Origin().select(Selection()).sources
 
 
 def cases_of(op):

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from xml.etree import ElementTree
 
@@ -11,9 +12,10 @@ import pytest
 from markdown_it import MarkdownIt
 from support import ROOT, cli, write
 
+from tosa_conformance.verifier.reports import junit
 from tosa_conformance.verifier.reports.jsonl import SCHEMA_FILE, read_report
 from tosa_conformance.verifier.reports.report import Header
-from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.results import Outcome, Repeat, Result, Status
 
 FAULTY = ROOT / "tests/faulty.py"
 
@@ -111,6 +113,18 @@ def test_reports_of_every_format_fit_the_published_schema(reports):
         for line in path.read_text().splitlines():
             validator.validate(json.loads(line))
     header, result = (schema["$defs"][name]["properties"] for name in ("header", "result"))
-    assert header.keys() == {"type", "format_version", *Header.__annotations__}
-    assert result.keys() == Result.__annotations__.keys() - {"outputs", "part"}
-    assert (result["outcome"]["enum"], result["status"]["enum"]) == (list(Outcome), list(Status))
+    news, repeat = {"build", "crashes"}, schema["$defs"]["repeat"]["properties"]
+    assert header.keys() - news == {"type", "format_version", *Header.__annotations__}
+    assert (result | repeat).keys() - news == Result.__annotations__.keys() - {"outputs", "part"}
+    assert schema["$defs"]["outcome"]["enum"] == list(Outcome)
+    assert (result["status"]["enum"], repeat["repeat"]["enum"]) == (list(Status), list(Repeat))
+
+
+def test_junit_stays_under_the_limit_of_gitlab_when_a_whole_tier_fails(reports):
+    report = read_report(reports / "builtin")
+    failure = Result("", Outcome.WRONG, "DEPTHWISE_CONV2D", message='"<wrong>"\n' * 100)
+    ids = (f"depthwise_conv2d/group/{'x' * 80}{number}" for number in range(90_000))
+    results = [replace(failure, id=each, status=Status.NEW, seconds=0.00123) for each in ids]
+    text = junit.render([replace(report, results=results)])
+    assert len(text.encode()) < 30_000_000
+    assert text.count("<failure") == 90_000

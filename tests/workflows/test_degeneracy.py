@@ -4,7 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from support import case_of, cli
+from support import case_of, cli, run_pytest
 
 import tosa_conformance as tosa
 from tosa_conformance.workflows.degeneracy import why_degenerate
@@ -81,7 +81,7 @@ def test_generate_warns_of_a_layer_that_rounds_to_zero(tmp_path):
     # A bias of one value is no excuse.
     path = spec_file(tmp_path, "CONV2D", LAYER | {"operands": {"bias": 0}})
     output = cli("generate", "--specs", path, "-o", tmp_path / "suite")
-    assert "1 case is degenerate" in output
+    assert "is degenerate" in output
     assert f"{path}: at groups[0]: conv2d/layer/dtype=i8_i8_i32_i32," in output
     assert "the result of its RESCALE is always 0" in output
 
@@ -91,8 +91,8 @@ def test_the_warning_is_short_however_many_cases_there_are(tmp_path):
     output = cli(
         "generate", "--specs", spec_file(tmp_path, "CONV2D", *groups), "-o", tmp_path / "s"
     )
-    assert "27 cases are degenerate" in output
-    assert "and 12 more in other groups" in output
+    assert output.count("(and 2 more in this group)") == 5
+    assert "and 4 more groups" in output
     assert len(output.splitlines()) == 8
 
 
@@ -118,3 +118,13 @@ def test_the_variance_limit_fails_zeros_where_the_absolute_bound_cannot(op):
 def test_a_depthwise_weight_is_really_infinite():
     cases = list(tosa.cases(tosa.Selection("depthwise_conv2d/infinite_weight")))
     assert [np.isinf(case.invocations[0].inputs[1]).sum() for case in cases] == [1, 1, 1]
+
+
+def test_a_run_names_them_too_at_every_front_door(tmp_path, caplog):
+    path = spec_file(tmp_path, "CONV2D", LAYER)
+    views = [tmp_path / name for name in ("report.md", "report.html")]
+    output = cli("verify", "--specs", path, "--markdown", views[0], "--html", views[1])
+    tosa.verify(specs=[path])
+    in_pytest = run_pytest(tmp_path, "--tosa-backend=builtin", f"--tosa-specs={path}", code=0)
+    for text in output, caplog.text, in_pytest, *(view.read_text() for view in views):
+        assert "is degenerate" in text

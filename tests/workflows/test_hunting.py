@@ -126,3 +126,58 @@ def test_another_cause_in_a_listed_operator_still_fails(tmp_path):
     words = "fuzz", "ceil/basic", "--count=30", "--shrink-seconds=0", "--expect=k.toml", *backend
     assert "failed like those listed as: CEIL" in cli(*words, "types=bf16", cwd=tmp_path)
     assert "for f32" in cli(*words, "types=bf16 f32", cwd=tmp_path, code=1)
+
+
+@pytest.mark.parametrize("folder", ["found", "found.zip"])
+def test_a_finding_joins_the_earlier_ones(tmp_path, folder):
+    def shrink(op, backend="zeros"):
+        words = f"{op}/basic/dtype=f32*", f"--backend={ROOT}/tests/faulty.py:{backend}"
+        cli("shrink", *words, "--shrink-seconds=0", "-o", tmp_path / folder)
+        return [case.id.split("/")[0] for case in tosa.cases(suite=tmp_path / folder)]
+
+    assert shrink("abs") == ["abs"]
+    for notes in tmp_path.rglob("README.md"):
+        notes.write_text("My notes")
+    assert shrink("abs") == ["abs"]
+    assert shrink("ceil") == ["abs", "ceil"]
+    assert shrink("abs", "nasty") == ["abs", "ceil", "abs"]
+    assert "your own notes" in cli("generate", "abs/basic", "-o", tmp_path / folder, code=2)
+    assert folder.endswith(".zip") or b"My notes" in files_of(tmp_path).values()
+
+
+ABS_BUG = """
+    import tosa_conformance as tosa
+    def run(model, inputs, error):
+        ops = [node.op for node in model.graph.nodes()]
+        outputs = tosa.evaluate(model, inputs)
+        return [y ^ int(error) if "ABS" in ops and y.dtype == "int32" else y for y in outputs]
+"""
+
+
+@pytest.mark.parametrize(
+    ("listed", "typed", "error", "code"),
+    [
+        ("abs/ranks", False, 1, 0),
+        ("abs/ranks", False, 4096, 1),
+        ("abs/basic", False, 1, 1),
+        ("abs/ranks/dtype=i32,rank=[12]*", True, 1, 1),
+    ],
+)
+def test_a_file_excuses_in_fuzz_only_what_it_shows(tmp_path, listed, typed, error, code):
+    write(tmp_path / "mine.py", ABS_BUG)
+    backend = "--backend=mine:run", "-j1", "--backend-option"
+    if typed:
+        write(
+            tmp_path / "k.toml", f'[[expect]]\ncases = "{listed}"\noutcome = "wrong"\nreason = ""'
+        )
+    else:
+        cli("verify", listed, *backend, "error=1", "--write-baseline=k.toml", cwd=tmp_path)
+    words = (
+        "fuzz",
+        "abs/basic",
+        "--dtype=i32,f32",
+        "--count=8",
+        "--shrink-seconds=0",
+        "--expect=k.toml",
+    )
+    cli(*words, *backend, f"error={error}", cwd=tmp_path, code=code)

@@ -7,7 +7,7 @@ import time
 from xml.etree import ElementTree
 
 import pytest
-from support import cli, outcomes, run_pytest, write
+from support import ROOT, cli, outcomes, run_pytest, write
 
 BACKEND = """
     import tosa_conformance as tosa
@@ -129,3 +129,42 @@ def test_asking_for_cases_and_running_none_fails(tmp_path, words, code):
     """
     write(tmp_path / "narrow.py", narrow)
     run_pytest(tmp_path, "--tosa-cases", "abs/basic", *words, code=code)
+
+
+UNRELATED = """
+    import pytest
+    @pytest.fixture
+    def tosa_case():
+        return 7
+    def test_it(tosa_case):
+        assert tosa_case == 7
+"""
+
+
+def test_a_fixture_of_the_users_with_our_name_is_left_alone(tmp_path):
+    write(tmp_path / "test_other.py", UNRELATED)
+    assert "1 passed" in run_pytest(tmp_path, code=0)
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    "old", [["pytest==7.2.1", "pluggy==1.0.0"], ["pytest==6.2.5", "pluggy==0.13.1"]]
+)
+def test_an_older_pytest_runs_its_own_tests(tmp_path, monkeypatch, old):
+    install = [sys.executable, "-m", "pip", "install", "-q", "--target", tmp_path / ".old", *old]
+    subprocess.run(install, check=True, capture_output=True)
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path / ".old"))
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")  # xdist needs a newer one
+    write(tmp_path / "test_other.py", UNRELATED)
+    ours = "-p", "tosa_conformance.pytest_plugin"
+    assert old[0].replace("==", "-") in run_pytest(tmp_path, *ours, code=0)
+    assert "needs pytest 8" in run_pytest(tmp_path, *ours, "--tosa-backend=builtin", code=4)
+
+
+def test_a_run_without_a_verdict_exits_2_and_one_that_only_compiles_passes(tmp_path):
+    (tmp_path / "lab").mkdir()
+    assert "no verdict" in run_pytest(
+        tmp_path, "--tosa-cases=abs/basic", "--tosa-results=lab", code=2
+    )
+    validator = f"--tosa-backend={ROOT}/tests/faulty.py:Validator"
+    run_pytest(tmp_path, "--tosa-cases=abs/basic", validator, code=0)

@@ -11,6 +11,7 @@ import click
 from tosa_conformance.cli import hunting, inspecting, reporting, scoring, suites, verifying
 from tosa_conformance.core.allocator import reuse_freed_memory
 from tosa_conformance.core.errors import LOGGER, InputError
+from tosa_conformance.core.redaction import Secrets
 from tosa_conformance.core.version import VERSION
 
 NO_VERDICT = 2
@@ -32,7 +33,7 @@ class _Commands(click.Group):
         except (InputError, OSError) as error:
             from tosa_conformance.formats.text import printable
 
-            click.echo(f"Error: {printable(str(error))}", err=True)
+            click.echo(f"Error: {printable(Secrets(sys.argv).hidden_in(str(error)))}", err=True)
         except MemoryError:
             click.echo("Error: out of memory", err=True)
         except KeyboardInterrupt:

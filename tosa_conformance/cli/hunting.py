@@ -16,6 +16,7 @@ from tosa_conformance.workflows.options import CASES, TESTING, Group, Options
 
 if TYPE_CHECKING:
     from tosa_conformance.verifier.workers.pool import Pool
+    from tosa_conformance.workflows.plan import RunPlan
     from tosa_conformance.workflows.shrink import Failure
 
 _FUZZED_CASES = 1000
@@ -23,11 +24,12 @@ _SECONDS = click.FloatRange(0)
 
 
 def _save(
-    smaller: Sequence["Failure"], pool: "Pool", options: Options, seconds: float, folder: Path
+    smaller: Sequence["Failure"], pool: "Pool", plan: "RunPlan", seconds: float, folder: Path
 ) -> None:
+    from tosa_conformance.verifier.reports.summary import about_repeat
     from tosa_conformance.workflows import bug_report
 
-    rerun = options.on_suite(folder).rerun_command()
+    rerun = plan.rerun_command(folder)
     saved = bug_report.save(smaller, pool.backend, folder, rerun)
     for failure, stored in zip(smaller, saved, strict=True):
         signature = failure.case.model.signature
@@ -35,6 +37,8 @@ def _save(
         outputs = ", ".join(map(str, signature.outputs.values()))
         shared.echo(f"{stored.info.id}: ({inputs}) -> {outputs}")
         shared.echo(indent(f"{failure.result.outcome}: {failure.result.message}", "  | "))
+        if failure.result.is_unsteady:
+            shared.echo(f"  {about_repeat(failure.result)} So it was not shrunk.")
         if failure.ran_out:
             shared.echo(f"  Shrinking ran out of time after {seconds:g} s; see --shrink-seconds.")
         shared.echo(f"  saved in {folder / stored.folder}")
@@ -63,21 +67,19 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
     The exit code is 0 if a case was saved, and 2 if none fails.
     """
     from tosa_conformance.suite.destination import check_extensible
-    from tosa_conformance.testcase.case import WHOLE_MODEL
-    from tosa_conformance.workflows.models.examiner import smallest_part
-    from tosa_conformance.workflows.run_setup import cases_from, pool_from
-    from tosa_conformance.workflows.shrink import first_failure, shrunk
+    from tosa_conformance.workflows.findings import finding
+    from tosa_conformance.workflows.run_setup import plan_from
+    from tosa_conformance.workflows.shrink import first_failure
 
     check_extensible(output)
-    with pool_from(options) as pool:
-        failure = first_failure(cases_from(options).sources, pool)
+    plan = plan_from(options)
+    with plan.pool() as pool:
+        failure = first_failure(plan.origin.select(plan.selection).sources, pool)
         if failure is None:
             raise InputError(
                 "no selected case fails on this backend, so there is nothing to shrink"
             )
-        if WHOLE_MODEL in failure.case.info.tags:
-            failure = smallest_part(failure, pool)
-        _save([shrunk(failure, pool, shrink_seconds)], pool, options, shrink_seconds, output)
+        _save([finding(failure, pool, shrink_seconds)], pool, plan, shrink_seconds, output)
 
 
 @click.command()
@@ -92,36 +94,38 @@ def fuzz(
     from tosa_conformance.suite.destination import check_extensible
     from tosa_conformance.verifier.reports import summary
     from tosa_conformance.workflows.fuzz import Findings, fuzz_backend, shrunk_examples
-    from tosa_conformance.workflows.run_setup import pool_from
+    from tosa_conformance.workflows.run_setup import plan_from
 
     check_extensible(output)
     limit = count or (_FUZZED_CASES if seconds is None else sys.maxsize)
-    with pool_from(options) as pool:
+    plan = plan_from(options)
+    with plan.pool() as pool:
         with shared.progress("Fuzzing") as advance:
 
             def show_progress(findings: Findings) -> None:
                 advance(1, count or max(_FUZZED_CASES, len(findings.results)))
 
             found = fuzz_backend(
-                options, pool, limit, math.inf if seconds is None else seconds, show_progress
+                plan, pool, limit, math.inf if seconds is None else seconds, show_progress
             )
         examples = shrunk_examples(found, pool, shrink_seconds)
         for cause in found.causes():
             shared.echo(f"{cause.title} ({summary.cases(len(cause.results))})")
         if examples:
-            _save(examples, pool, options, shrink_seconds, output)
+            _save(examples, pool, plan, shrink_seconds, output)
     for reason, number in found.listed.most_common():
         shared.echo(
             f"{summary.cases(number)} failed like those listed as: {' '.join(reason.split())}"
         )
+    for crash in found.crashes:
+        shared.echo(f"The backend crashed between two cases, after {crash.id}:")
+        shared.echo(indent(crash.message, "  | "))
     counts = Counter(result.outcome for result in found.results)
     tally = ", ".join(f"{number:,} {outcome}" for outcome, number in counts.most_common())
     click.echo(f"{summary.cases(len(found.results))}: {tally}; {len(found.failed):,} not expected.")
     if pool.backend.name == "builtin":
         click.echo(summary.SELF_CHECK)
-    if not found.results:
-        raise SystemExit(2)
-    raise SystemExit(1 if found.failed or "pass" not in counts else 0)
+    raise SystemExit(found.exit_code)
 
 
 COMMANDS = [shrink, fuzz]

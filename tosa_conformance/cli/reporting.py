@@ -25,30 +25,33 @@ def report(
     """
     from tosa_conformance.formats.saving import write_text
     from tosa_conformance.verifier.reports import diff, jsonl
-    from tosa_conformance.workflows.baselines import files_to_apply, gated_again
-    from tosa_conformance.workflows.case_sources import existing_cases
+    from tosa_conformance.verifier.reports.merging import merge
+    from tosa_conformance.workflows.baselines import gated_again
+    from tosa_conformance.workflows.case_sources import Origin
     from tosa_conformance.workflows.outputs import check_outputs, write_views
+    from tosa_conformance.workflows.run_setup import files_from
 
     baseline = options.values_of(Group.BASELINE)
     if baseline and earlier:
         raise InputError("--diff compares two runs, and takes no baseline")
     outputs = baseline | options.values_of(Group.VIEWS)
-    expected = [path for path in files_to_apply(options) if path != options.prune_baseline]
+    gate_files, catalogue = files_from(options), Origin().catalogue
+    expected = gate_files.only_read
     check_outputs(outputs, [*files, *expected, *filter(None, [earlier])])
     check_outputs(outputs | {"output": output}, expected)  # the merged run may replace a shard
-    reports = jsonl.merge(files)
+    reports = merge(files)
     if (output or earlier or baseline) and len(reports) > 1:
         raise InputError("--output, --diff and a baseline take one run, or all of its shards")
     if options.expect or baseline:
-        reports = [gated_again(each, options, existing_cases) for each in reports]
-    difference = diff.compare_runs(jsonl.merge([earlier])[0], reports[0]) if earlier else None
+        reports = [gated_again(each, gate_files, catalogue) for each in reports]
+    difference = diff.compare_runs(merge([earlier])[0], reports[0]) if earlier else None
     if output:
         write_text(output, jsonl.as_json_lines(reports[0]))
     if difference:
         write_views(reports, options)
         click.echo(diff.render(difference), nl=False)
-        raise SystemExit(1 if difference.regressions or not difference.new.is_complete else 0)
-    raise SystemExit(shared.conclude(reports, options, existing_cases))
+        raise SystemExit(difference.exit_code)
+    raise SystemExit(shared.conclude(reports, options, gate_files, catalogue))
 
 
 COMMANDS = [report]

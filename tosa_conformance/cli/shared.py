@@ -17,6 +17,7 @@ from tosa_conformance.workflows.options import Group, Option, Options, options_i
 if TYPE_CHECKING:
     from tosa_conformance.verifier.gate.expectations import Catalogue
     from tosa_conformance.verifier.reports.report import Report
+    from tosa_conformance.workflows.baselines import GateFiles
 
 Decorator: TypeAlias = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
@@ -24,10 +25,14 @@ _RANGES = {"rank": click.IntRange(0), "jobs": click.IntRange(1, 1024)}
 _PLAIN_PROGRESS_SECONDS = 10
 
 
-def takes_options(groups: Group) -> Decorator:
+def takes_options(
+    groups: Group, further: Callable[[dict[str, Any]], dict[str, Any]] = lambda arguments: {}
+) -> Decorator:
     """The command gets these options as its first argument, an `Options`.
 
-    A command that runs a backend gets them on top of the settings.
+    A command that runs a backend gets them on top of the settings. Any other that reads a model
+    takes only `anonymous` from there, which must hold wherever weights could get out.
+    `further` gives the options that the command's own arguments stand for.
     """
     table = options_in(groups)
 
@@ -44,10 +49,13 @@ def takes_options(groups: Group) -> Decorator:
                 if source_of(name) is ParameterSource.COMMANDLINE and value != ()
             }
             settings = {} if no_settings else read_settings(Path())
+            if Group.BACKEND not in groups:
+                settings = {"anonymous": settings.get("anonymous", False)}
+            given |= further(values)
             command(Options.of(settings=settings, given=given), **values)
 
         parameters = [_parameter(option) for option in table]
-        if Group.BACKEND in groups:
+        if groups & (Group.BACKEND | Group.INPUTS):
             about = "Ignore [tool.tosa-conformance] in pyproject.toml."
             parameters.append(click.option("--no-settings", is_flag=True, help=about))
         decorated: Callable[..., None] = with_options
@@ -80,23 +88,25 @@ def echo(text: str) -> None:
     click.echo(printable(text))
 
 
-def conclude(reports: Sequence["Report"], options: Options, catalogue: "Catalogue") -> int:
+def conclude(
+    reports: Sequence["Report"], options: Options, files: "GateFiles", catalogue: "Catalogue"
+) -> int:
     """Print the reports, update a baseline, write the views, and return the exit code."""
     from tosa_conformance.verifier.reports import summary, terminal
     from tosa_conformance.workflows.baselines import update_baseline
     from tosa_conformance.workflows.outputs import write_views
 
     # The verdict and the baseline come first, so that a disk that has filled up loses neither.
-    texts = (terminal.render(each, verdict=not options.write_baseline) for each in reports)
+    texts = (terminal.render(each, verdict=not files.written) for each in reports)
     click.echo("\n".join(texts), nl=False)
-    if options.write_baseline or options.prune_baseline:
-        echo(update_baseline(reports[0], options, catalogue))
-    if options.write_baseline and reports[0].header.is_self_check:
+    code = max(each.exit_code for each in reports)
+    if files.written or files.pruned:
+        done, code = update_baseline(reports[0], files, catalogue)
+        echo(done)
+    if files.written and reports[0].header.is_self_check:
         click.echo(summary.SELF_CHECK)
     write_views(reports, options)
-    if options.write_baseline and "pass" in reports[0].counts:
-        return 0
-    return max(each.exit_code for each in reports)
+    return code
 
 
 @contextmanager

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from tosa_conformance.cli import shared
+from tosa_conformance.core.errors import warn
 from tosa_conformance.workflows.options import CASES, Group, Options
 
 if TYPE_CHECKING:
@@ -85,6 +85,12 @@ def generate(options: Options, output: Path, mlir: str | None) -> None:
     generate_suite(selection_from(options), options.specs, options.seed or 0, write)
 
 
+def _model_to_import(arguments: dict[str, Any]) -> dict[str, Any]:
+    from tosa_conformance.workflows.models.files import is_model
+
+    return {"model": arguments["folder"]} if is_model(arguments["folder"]) else {}
+
+
 @click.command("import")
 @click.argument("folder", metavar="MODEL_OR_FOLDER", type=click.Path(exists=True, path_type=Path))
 @click.option(
@@ -92,7 +98,7 @@ def generate(options: Options, output: Path, mlir: str | None) -> None:
     is_flag=True,
     help="Leave out tests with removed or unknown operators, and count them.",
 )
-@shared.takes_options(Group.INPUTS | Group.SEED | Group.JOBS)
+@shared.takes_options(Group.INPUTS | Group.SEED | Group.JOBS, _model_to_import)
 @_output_option
 @_mlir_option
 def import_tests(
@@ -105,11 +111,10 @@ def import_tests(
     from tosa_conformance.generators.importer import find_cases
     from tosa_conformance.generators.twins import with_twins
     from tosa_conformance.verifier.reports.summary import cases
-    from tosa_conformance.workflows.models.files import is_model
     from tosa_conformance.workflows.run_setup import cases_from
 
-    if is_model(folder):
-        _write(cases_from(replace(options, model=folder)).sources, options, output, mlir)
+    if options.model:
+        _write(cases_from(options).sources, options, output, mlir)
         return
     if given := options.values_of(Group.INPUTS | Group.SEED):
         raise InputError(f"--{next(iter(given))} is for a model, and {folder} is none")
@@ -159,7 +164,9 @@ def export(options: Options, flash: int | None, ram: int | None, output: Path) -
     from tosa_conformance.verifier.reports.summary import cases
     from tosa_conformance.workflows.run_setup import cases_from
 
-    sources = cases_from(options).sources
+    sources = (found := cases_from(options)).sources
+    for edge in found.untested:
+        warn(edge)
     # A device must take every case inside its target, so our own guess may leave none out.
     budget = Budget(
         1 << 20 if flash is None else flash,

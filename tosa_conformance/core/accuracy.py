@@ -20,6 +20,8 @@ SIGNED_FLUSH = 4  # so has a zero that stands for a subnormal value
 ALL_OR_NONE = 8  # and then every such element of the tensor is flushed
 FINITE = 16  # the result may not overflow, though its bound passes the largest value
 OVERFLOWS = 32  # it must overflow, though its bound reaches back to the largest value
+WHOLE = 64  # it is within half an ulp of a whole number
+MAY_OVERFLOW = 128  # of a budget: a sum on the way to it has no bound, as it may overflow
 
 CORRECTLY_ROUNDED = SIGNED_FLUSH | ALL_OR_NONE
 BIT_FOR_BIT = CORRECTLY_ROUNDED | SIGNED_ZERO
@@ -69,6 +71,8 @@ class Band:
     tolerance: Tolerance
     version: str = VERSIONS[0]  # a band of a later TOSA is for backends that state that version
     edition: int = FIRST_EDITION  # that added the band, to correct a rule that was too strict
+    # Where a decision is in doubt, each element must also lie in one of these.
+    outcomes: tuple["Band", ...] = ()
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from typing import Any, cast
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.redaction import Secrets
 
 # Control characters, bidirectional overrides, and what XML cannot hold.
 _UNPRINTABLE = re.compile(
@@ -51,8 +52,8 @@ def parse_json(contents: bytes, path: Path) -> Any:
     return _parse(contents, path, lambda text: json.loads(text, object_pairs_hook=_without_repeats))
 
 
-def read_toml(path: Path) -> Any:
-    return _parse(read_bytes(path, limits.MAX_TEXT_BYTES), path, tomllib.loads)
+def read_toml(path: Path, limit: int = limits.MAX_TEXT_BYTES) -> Any:
+    return _parse(read_bytes(path, limit), path, tomllib.loads)
 
 
 def _parse(contents: bytes, path: Path, parse: Callable[[str], Any]) -> Any:
@@ -73,6 +74,8 @@ def _text_at_fault(contents: bytes, message: str) -> str:
     if not (found := re.search(r"line (\d+),? column (\d+)", message)):
         return ""
     line = contents.decode("utf-8-sig").split("\n")[int(found[1]) - 1]
+    if Secrets(line).hidden_in_options(line) != line:
+        return ""
     return f", near {line[max(0, int(found[2]) - 30) : int(found[2]) + 30]!a}"
 
 

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.editions import Correction
 from tosa_conformance.core.requirements import Level
 from tosa_conformance.ops.base.arguments import (
     BS32,
@@ -36,12 +37,10 @@ _VARIABLES = "in_t weight_t out_t acc_t"
 
 
 def _with_status(row: TypeRow) -> TypeRow:
-    """Arm's later draft has no bf16 beside an fp16 output.
-
-    The first edition's ksb was too large where the accumulator is coarser than the output.
-    """
+    """Arm's later draft has no bf16 beside an fp16 output."""
     unsettled = row.types["out_t"] is DType.F16 and DType.BF16 in row.types.values()
-    corrected = 2 if row.types["acc_t"] is DType.BF16 and not row.is_mx else None
+    is_coarse = row.types["acc_t"] is DType.BF16 and not row.is_mx
+    corrected = Correction.COARSE_ACCUMULATOR.edition if is_coarse else None
     return replace(row, unsettled=unsettled, corrected=corrected)
 
 

@@ -110,12 +110,15 @@ class ArgMax(AlongAxis, name="ARGMAX", opcode=1):
             return values.argmax(self.axis)  # NumPy, too, takes the first NaN
         return (values == np.fmax.reduce(values, self.axis, keepdims=True)).argmax(self.axis)
 
-    def reach(self, inputs: Sequence[Interval]) -> Sequence[Interval]:
-        """An element can win if it may pass all before it, and match all after it."""
-        low, high = (np.moveaxis(end, self.axis, -1) for end in (inputs[0].low, inputs[0].high))
+    def contenders(self, values: Interval) -> Array:
+        """Along the last axis, those that may pass all before them, and match all after them."""
+        low, high = (np.moveaxis(end, self.axis, -1) for end in (values.low, values.high))
         can_win = high >= low.max(axis=-1, keepdims=True)
         can_win[..., 1:] &= high[..., 1:] > np.maximum.accumulate(low, axis=-1)[..., :-1]
-        can_win |= (np.isnan(low) | (high == np.inf)).any(axis=-1, keepdims=True)
+        return np.asarray(can_win | (np.isnan(low) | (high == np.inf)).any(axis=-1, keepdims=True))
+
+    def reach(self, inputs: Sequence[Interval]) -> Sequence[Interval]:
+        can_win = self.contenders(inputs[0])
         last = can_win.shape[-1] - 1 - can_win[..., ::-1].argmax(axis=-1)
         return [Interval(np.asarray(can_win.argmax(axis=-1)), np.asarray(last))]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from itertools import combinations, starmap
 
 import numpy as np
@@ -13,12 +14,14 @@ from tosa_conformance.core.accuracy import (
     Tolerance,
 )
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.editions import Correction
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.core.slabs import slabs
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.oracle.analysis import Violation
 from tosa_conformance.oracle.bounds import BoundTracker, Reading, band_of
+from tosa_conformance.oracle.decisions import DecisionTracker, outcome_bands
 from tosa_conformance.oracle.sequences import Unbounded, compacted
 
 _DRAFT = VERSIONS[-1]
@@ -30,7 +33,7 @@ def expected_results(
     """What each output of each invocation may be. The graph has passed `Analysis.check`."""
 
     def follow(reading: Reading) -> BoundTracker:
-        tracker = BoundTracker(graph, reading, data_set)
+        tracker = DecisionTracker(graph, reading, data_set)
         tracker.results = [tracker.invoke(inputs) for inputs in invocations]
         return tracker
 
@@ -53,21 +56,35 @@ def expected_results(
                 bands.append(band)
         for tracker in later:
             bands += _draft_band(_final_band(tracker.results[invocation][output]), bands, graph)
+        if outcomes := _outcomes([each.results[invocation][output] for each in (*usual, *later)]):
+            bands = [replace(band, outcomes=outcomes) for band in bands]
         return Expected(values[0].dtype, values[0].data, tuple(bands))
 
     outputs = range(len(graph.main.outputs))
     return [[expected(number, output) for output in outputs] for number in range(len(invocations))]
 
 
+def _outcomes(readings: Sequence[Value]) -> tuple[Band, ...]:
+    """Those of every reading together, if one has a decision in doubt."""
+    each_has = list(map(outcome_bands, readings))
+    found: list[Band] = []
+    for value, outcomes in zip(readings, each_has, strict=True) if any(each_has) else ():
+        for band in outcomes or [_final_band(value)]:
+            alike = (other for other in found if _same(band.reference, other.reference))
+            if all(_is_wider(band.tolerance, other.tolerance) for other in alike):
+                found.append(band)
+    return tuple(found)
+
+
 def _draft_band(band: Band, earlier: Sequence[Band], graph: Graph) -> list[Band]:
-    """The band as the second edition adds it, unless an earlier one permits as much."""
+    """The band as one of the draft's freedoms, unless an earlier one permits as much."""
     alike = [other for other in earlier if _same(band.reference, other.reference)]
     if not all(_is_wider(band.tolerance, other.tolerance) for other in alike):
         return []
     # A graph that is stamped with the draft gets its freedoms whatever the backend claims.
     version = VERSIONS[0] if graph.version == _DRAFT else _DRAFT
     reference = alike[0].reference if alike else band.reference  # a suite stores it once
-    return [Band(reference, band.tolerance, version, edition=2)]
+    return [Band(reference, band.tolerance, version, Correction.DRAFT_FREEDOMS.edition)]
 
 
 def _repeats(band: Band, other: Band) -> bool:

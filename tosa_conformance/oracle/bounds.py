@@ -41,6 +41,7 @@ class Bounded(Value):
     def __init__(self, value: Value, band: Band) -> None:
         super().__init__(value.tensor, value.data)
         self.band = band
+        self.outcomes: Sequence[Value] = ()  # of a decision in doubt; see `decisions`
 
     @property
     def scalar(self) -> Any:
@@ -169,38 +170,12 @@ class BoundTracker(Interpreter):
         return op.with_inputs(inputs) if self.flushed else op
 
     def _move(self, op: Operator) -> list[Value]:
-        """Send each part of the inputs' bands through the operator, as if it were data."""
         (moved,) = super().apply(op)
-        data_variable = op.output_operands[0].dtype
-        is_data = [operand.dtype == data_variable for operand, _ in op.operands()]
-        roles = list(zip(op.inputs, is_data, strict=False))
-        if any(_is_inexact(v) for v, moves in roles if not moves):
-            if op.elementwise:
-                return self._carry(op)
-            raise Unbounded(f"{op.name} is steered by an inexact result")
-        loose = [v.band.tolerance for v, moves in roles if moves and isinstance(v, Bounded)]
-        if not loose:
-            return [moved]
-
-        def move(part: Callable[[Band], Any]) -> Array:
-            inputs = [
-                Value(v.tensor, np.broadcast_to(part(band_of(v)), v.shape)) if moves else v
-                for v, moves in roles
-            ]
-            return np.asarray(op.with_inputs(inputs).compute())
-
-        lead = min(loose, key=lambda tolerance: tolerance.is_exact)
-        tolerance = replace(
-            lead,
-            below=move(lambda band: np.float64(band.tolerance.below)),
-            above=move(lambda band: np.float64(band.tolerance.above)),
-            flags=move(lambda band: np.uint8(band.tolerance.flags)),
-            dot_product=_without_statistics(lead) if len(op.inputs) == 1 else None,
-        )
-        if moved.dtype.is_block_scaled:
-            tolerance = replace(tolerance, scale=move(_reference_scales))
-        reference = move(lambda band: moved.dtype.widen(band.reference))
-        return [_with_tolerance(moved, reference, tolerance)]
+        if not is_steered_inexactly(op):
+            return [with_moved_band(op, moved)]
+        if op.elementwise:
+            return self._carry(op)
+        raise Unbounded(f"{op.name} is steered by an inexact result")
 
     def _keep_error(self, op: Operator) -> list[Value]:
         """Apply a monotonic operator to the reference and to both edges of its band."""
@@ -219,6 +194,45 @@ class BoundTracker(Interpreter):
             dot_product=None,
         )
         return [_with_tolerance(super().apply(op)[0], reference, tolerance)]
+
+
+def moving_inputs(op: Operator) -> list[tuple[Value, bool]]:
+    """Each input of an operator that moves data, and whether it is moved or only steers."""
+    data_variable = op.output_operands[0].dtype
+    is_data = [operand.dtype == data_variable for operand, _ in op.operands()]
+    return list(zip(op.inputs, is_data, strict=False))
+
+
+def is_steered_inexactly(op: Operator) -> bool:
+    return any(_is_inexact(value) for value, moves in moving_inputs(op) if not moves)
+
+
+def with_moved_band(op: Operator, moved: Value) -> Value:
+    """Send each part of the inputs' bands through the operator, as if it were data."""
+    roles = moving_inputs(op)
+    loose = [v.band.tolerance for v, moves in roles if moves and isinstance(v, Bounded)]
+    if not loose:
+        return moved
+
+    def move(part: Callable[[Band], Any]) -> Array:
+        inputs = [
+            Value(v.tensor, np.broadcast_to(part(band_of(v)), v.shape)) if moves else v
+            for v, moves in roles
+        ]
+        return np.asarray(op.with_inputs(inputs).compute())
+
+    lead = min(loose, key=lambda tolerance: tolerance.is_exact)
+    tolerance = replace(
+        lead,
+        below=move(lambda band: np.asarray(band.tolerance.below, np.float64)),
+        above=move(lambda band: np.asarray(band.tolerance.above, np.float64)),
+        flags=move(lambda band: np.asarray(band.tolerance.flags, np.uint8)),
+        dot_product=_without_statistics(lead) if len(op.inputs) == 1 else None,
+    )
+    if moved.dtype.is_block_scaled:
+        tolerance = replace(tolerance, scale=move(_reference_scales))
+    reference = move(lambda band: moved.dtype.widen(band.reference))
+    return _with_tolerance(moved, reference, tolerance)
 
 
 def _as_in_draft(value: Value) -> Value:

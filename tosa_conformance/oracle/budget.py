@@ -2,16 +2,30 @@
 
 The specification's bounds pass the size of the signal after a few layers. So a model is run in
 several legal ways, side by side, and a backend may differ by a multiple of what those runs do.
+
+That gives a tensor one budget, which its largest elements set. So each element also has a *room*
+of its own, which follows from the rooms of the elements that it is made of.
 """
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import cached_property, reduce
 from typing import Any
 
 import numpy as np
 
-from tosa_conformance.core.accuracy import ANY_NUMBER, BUDGET, EXACT, Band, Expected
+from tosa_conformance.core.accuracy import (
+    ANY_NUMBER,
+    BUDGET,
+    EXACT,
+    MAY_OVERFLOW,
+    SEQUENCE,
+    Band,
+    Expected,
+    PerElement,
+)
 from tosa_conformance.core.dtypes import Array, scales_of
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.intervals import Interval
@@ -22,11 +36,14 @@ from tosa_conformance.ops.comparison import Select
 from tosa_conformance.ops.pooling import Average
 from tosa_conformance.ops.reduction import ReduceSum
 from tosa_conformance.oracle.analysis import Violation
+from tosa_conformance.oracle.bounds import Bounded, band_of, is_steered_inexactly, with_moved_band
+from tosa_conformance.oracle.decisions import add_outcomes, outcome_bands
 from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.oracle.partial_sums import accumulator, summed
-from tosa_conformance.oracle.sequences import Unbounded, carried_bands
+from tosa_conformance.oracle.sequences import Unbounded, carried_bands, compacted, interval_of
 
 FACTOR = 4
+_ELEMENT_FACTOR = 16  # one element's few runs say less than a whole tensor's
 
 # In all runs but the first, each operator makes its `_typical_error`. The runs after the named
 # ones give it a random sign for each element. A result with two elements needs that many samples.
@@ -34,27 +51,52 @@ _UNROUNDED, _AS_MEASURED, _OPPOSITE_AND_FLUSHED = range(3)
 _RUNS = 9
 
 
-class _Spread(Value):
-    """The correctly rounded result, with what each of the other runs gave."""
+class _Spread(Bounded):
+    """The correctly rounded result, with what each of the other runs gave. Its band is its room."""
 
     def __init__(self, value: Value, runs: Sequence[Array]) -> None:
-        super().__init__(value.tensor, value.data)
+        super().__init__(value, Band(value.data, SEQUENCE))
         self.runs = runs
+        self.may_overflow = False  # a sum on the way to it has no bound
 
-    def is_finite(self) -> Array:
-        return np.asarray(np.all([np.isfinite(run) for run in self.widened()], axis=0))
+    @property
+    def scalar(self) -> Any:
+        return Value(self.tensor, self.data).scalar
 
     def widened(self) -> Iterator[Array]:
         return map(self.dtype.widen, (self.data, *self.runs))
 
+    @cached_property
+    def deviation(self) -> Array:
+        """The largest of each element. It is not finite where some run gives no number."""
+        own = self.values.astype(np.float64)
+        return np.asarray(reduce(np.maximum, (np.abs(run - own) for run in self.widened())))
+
     def budget(self) -> float:
         """One number for the tensor, and for floats no less than the rounding of its largest."""
-        finite = self.is_finite()
-        own = self.values[finite].astype(np.float64)
-        errors = [np.abs(run[finite] - own).max(initial=0) for run in self.widened()]
+        finite = np.isfinite(self.deviation)
+        errors = [self.deviation[finite].max(initial=0)]
         if self.dtype.is_float:
-            errors.append(self.dtype.spacing(np.abs(own).max(initial=0)) / 2)
+            errors.append(self.dtype.spacing(np.abs(self.values[finite]).max(initial=0)) / 2)
         return float(FACTOR * max(errors))
+
+    def give_room(self, below: PerElement, above: PerElement) -> None:
+        """As much as its inputs ask for, or its own runs, but never more than the budget."""
+        least, most = _ELEMENT_FACTOR * self.deviation, self.budget()
+        self.limit_to(*(np.fmin(np.maximum(each, least), most) for each in (below, above)))
+
+    def limit_to(self, below: PerElement, above: PerElement) -> None:
+        dtype, own, reference = self.dtype, self.values, self.data
+        if not dtype.is_float:
+            ends = own - np.float64(dtype.minimum), np.float64(dtype.maximum) - own
+            rooms = [np.fmin(*pair) for pair in zip((below, above), ends, strict=True)]
+            below, above = (np.minimum(each, 2.0**62).astype(np.int64) for each in rooms)
+        elif not (finite := np.isfinite(self.deviation)).all():
+            same = [(run == own) | (np.isnan(run) & np.isnan(own)) for run in self.widened()]
+            is_open = ~finite & ~np.all(same, axis=0)
+            reference = np.where(is_open, 0, own) if is_open.any() else reference
+            below, above = (np.select([finite, is_open], [e, np.inf], 0) for e in (below, above))
+        self.band = Band(reference, replace(SEQUENCE, below=below, above=above))
 
 
 class _Decision(_Spread):
@@ -75,27 +117,18 @@ def _expected(value: Value) -> Expected:
     dtype, data = value.dtype, value.data
     if not isinstance(value, _Spread):
         return Expected(dtype, data, (Band(data, EXACT),))
-    if not dtype.is_float:
-        room = value.values - dtype.minimum, dtype.maximum - value.values
-        limit = min(int(value.budget()), dtype.maximum)
-        anything = Band(data, replace(ANY_NUMBER, below=room[0], above=room[1]))
-        below, above = (np.minimum(each, limit) for each in room)
-        return Expected(
-            dtype, data, (anything,), Band(data, replace(BUDGET, below=below, above=above))
-        )
-    finite = value.is_finite()
-    own = value.values
-    same = [(run == own) | (np.isnan(run) & np.isnan(own)) for run in value.widened()]
-    is_open = ~finite & ~np.all(same, axis=0)
-    reference = np.where(is_open, 0, value.values) if is_open.any() else data
-
-    def band(rule: Any, width: float) -> Band:
-        error = np.select([finite, is_open], [width, np.inf], 0)
-        return Band(reference, replace(rule, below=error, above=error))
-
-    return Expected(
-        dtype, data, (band(ANY_NUMBER, 4 * dtype.maximum),), band(BUDGET, value.budget())
-    )
+    room = compacted(value, value.band)
+    below, above = room.tolerance.below, room.tolerance.above
+    flags = MAY_OVERFLOW if value.may_overflow and dtype.is_float else 0
+    budget = replace(room, tolerance=replace(BUDGET, below=below, above=above, flags=flags))
+    if dtype.is_float:
+        is_number = np.isfinite(dtype.widen(room.reference))
+        any_number = np.where(np.isinf(above) | value.may_overflow, np.inf, 4 * dtype.maximum)
+        below = above = np.where(is_number, any_number, 0)
+    else:
+        below, above = 0, 2.0**dtype.bits  # it wraps
+    anything = Band(room.reference, replace(ANY_NUMBER, below=below, above=above))
+    return Expected(dtype, data, (anything,), replace(budget, outcomes=outcome_bands(value)))
 
 
 class _LegalRuns(Interpreter):
@@ -107,6 +140,14 @@ class _LegalRuns(Interpreter):
         values = super().apply(op)
         if op.passes_values_on or not op.inputs:
             return values
+        values = self._in_every_run(op, values)
+        add_outcomes(op, values)
+        for value in (each for each in values if isinstance(each, _Spread)):
+            inherits = any(isinstance(each, _Spread) and each.may_overflow for each in op.inputs)
+            value.may_overflow = inherits or _has_no_bound(op)
+        return values
+
+    def _in_every_run(self, op: Operator, values: list[Value]) -> list[Value]:
         has_spread = any(isinstance(value, _Spread) for value in op.inputs)
         gives_floats = op.outputs[0].dtype.is_float
         if op.moves_data or not (gives_floats or op.inputs[0].dtype.is_float):
@@ -114,9 +155,13 @@ class _LegalRuns(Interpreter):
                 return values
         elif op.jumps or not gives_floats:
             return self._decided(op, values)
+        running = op
         if isinstance(op, Select) and isinstance(op.input1, _Decision):
-            op = op.with_inputs([_forced_at_jumps(op.input1, op), op.input2, op.input3])
-        return list(self._spread(op, values))
+            running = op.with_inputs([_forced_at_jumps(op.input1, op), op.input2, op.input3])
+        spread = self._spread(running, values)
+        for value, room in zip(spread, _rooms(op, values), strict=True):
+            value.give_room(*room)
+        return list(spread)
 
     def _spread(self, op: Operator, values: Sequence[Value]) -> list[_Spread]:
         errors = _typical_errors(op)
@@ -153,10 +198,9 @@ class _LegalRuns(Interpreter):
 
     def _decided(self, op: Operator, values: Sequence[Value]) -> list[Value]:
         """Few runs would meet a decision that rarely flips, so all take it as far as it may go."""
-        given = [_within_budget(value) for value in op.inputs]
         bands: Sequence[Band] = [Band(value.data, EXACT) for value in values]
         with suppress(Unbounded):
-            bands = carried_bands(op, given, values)
+            bands = carried_bands(op, list(map(_within_room, op.inputs)), values)
         decided: list[Value] = []
         doubt = max((each.budget() for each in op.inputs if isinstance(each, _Spread)), default=0)
         for value, unforced, band in zip(values, self._spread(op, values), bands, strict=True):
@@ -165,6 +209,7 @@ class _LegalRuns(Interpreter):
             runs = [np.where(self._sides(run, value), *ends) for run in range(_RUNS)]
             is_certain = not (np.any(tolerance.above) or np.any(tolerance.below))
             forced = _Decision(unforced, list(map(value.dtype.narrow, runs)), doubt)
+            forced.limit_to(tolerance.below, tolerance.above)
             decided.append(value if is_certain else forced)
         return decided
 
@@ -187,11 +232,50 @@ def _seen_by(run: int, value: Value, *, flushes: bool) -> Value:
     return seen
 
 
-def _within_budget(value: Value) -> Interval:
-    if not (isinstance(value, _Spread) and value.dtype.is_float):
-        return Interval(value.values, value.values)
-    radius = value.budget()
-    return Interval(value.values - radius, value.values + radius)
+def _within_room(value: Value) -> Interval:
+    return interval_of(value.dtype, band_of(value))
+
+
+def _rooms(op: Operator, values: Sequence[Value]) -> list[tuple[PerElement, PerElement]]:
+    """How far below and above each result the rooms of the inputs reach. Infinite if unknown."""
+    unknown: list[tuple[PerElement, PerElement]] = [(np.inf, np.inf)] * len(values)
+    if values[0].dtype.is_block_scaled:
+        return unknown
+    if isinstance(op, DotProduct) and values[0].dtype.is_float:
+        return [(room := _room_of_sum(op, values[0]), room)]
+    if op.moves_data and not is_steered_inexactly(op):
+        bands = [band_of(with_moved_band(op, values[0]))]
+    elif op.moves_data and not op.elementwise:
+        return unknown
+    else:
+        try:
+            bands = carried_bands(op, list(map(_within_room, op.inputs)), values)
+        except Unbounded:
+            return unknown
+    return [(band.tolerance.below, band.tolerance.above) for band in bands]
+
+
+def _room_of_sum(op: DotProduct, result: Value) -> Array:
+    """The errors of many terms add up by their squares, and so do the roundings of the sum."""
+    (values, weights), dtype = op.factors(), result.dtype
+    rooms = [np.asarray(_within_room(each).radius, np.float64) for each in op.inputs[:-2]]
+    rounding = FACTOR * 2.0 ** (-1 - accumulator(op).normal_frac)
+    growing = rounding * math.sqrt(op.kernel_size)
+    # Without a local bound, a transform such as Winograd's spreads the largest input's error.
+    borrowed = 0 if op.local_bound else rounding * np.abs(values).max()
+    squares = op.dot(rooms[0] ** 2 + (growing * values) ** 2 + borrowed**2, weights**2)
+    if rooms[1].any():
+        squares = squares + op.dot(values**2 + rooms[0] ** 2, rooms[1] ** 2)
+    own = growing * (np.abs(result.values) + np.abs(op.addend()))
+    last_bits = FACTOR * (dtype.spacing(result.values) / 2 + dtype.normal_min)
+    return np.asarray(np.sqrt(squares) + own + last_bits + sum(rooms[2:]))
+
+
+def _has_no_bound(op: Operator) -> bool:
+    """Whether the specification lets a sum or a product give anything, as it may overflow."""
+    if op.elementwise or op.moves_data or not op.outputs[0].dtype.is_float:
+        return False
+    return any(np.isinf(tolerance.above).any() for tolerance in op.tolerances())
 
 
 def _typical_errors(op: Operator) -> list[Array] | None:

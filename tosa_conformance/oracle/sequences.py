@@ -102,8 +102,7 @@ def carried_bands(op: Operator, given: Sequence[Interval], results: Sequence[Val
         is_inexact = not (interval.is_point or value.dtype.is_float)
         if is_inexact and (operand.constant or value.dtype is DType.I64):
             raise Unbounded(f"{op.name} is steered by an inexact result")
-    if op.compares and op.context.orders_zeros:
-        given = [_with_either_zero(each) for each in given]
+    given = as_compared(op, given)
     reach = op.reach(given)
     probes = [_at(op, values) for values in _probes(op, given, only_for_error=bool(reach))]
     try:
@@ -126,6 +125,12 @@ def carried_bands(op: Operator, given: Sequence[Interval], results: Sequence[Val
             interval = _with_error(exact, errors) if op.monotonic else _unknown(op, given)
             bands.append(_integer_band(result, interval))
     return bands
+
+
+def as_compared(op: Operator, given: Sequence[Interval]) -> Sequence[Interval]:
+    """Where zeros are ordered, a zero that is only known as an interval may be the lesser one."""
+    orders_zeros = op.compares and op.context.orders_zeros
+    return list(map(_with_either_zero, given)) if orders_zeros else given
 
 
 def _with_either_zero(interval: Interval) -> Interval:

@@ -1,6 +1,11 @@
-"""The pytest plugin's entry point. It imports nothing heavy until a run uses it."""
+"""The pytest plugin's entry point. It imports nothing heavy until a run uses it.
 
-from typing import TYPE_CHECKING, Any
+Every pytest run loads it once the package is installed, so it must work with any pytest.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any, cast
 
 import pytest
 
@@ -9,7 +14,9 @@ from tosa_conformance.workflows.options import BACKEND_KEYS, IN_PYTEST, options_
 if TYPE_CHECKING:
     from tosa_conformance.pytest_plugin.session import TosaCase, TosaSession
 
-_SESSION = pytest.StashKey["TosaSession"]()
+_SESSION = "tosa-conformance-session"
+_OLDEST_PYTEST = 8
+_SUCCESSES = ("pass", "accepted")
 
 _LISTING_OPTIONS = (
     "collectonly",
@@ -38,12 +45,14 @@ def _given(config: pytest.Config) -> dict[str, Any]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _session(config: pytest.Config) -> "TosaSession":
-    if _SESSION not in config.stash:
+def _session(config: pytest.Config) -> TosaSession:
+    if not config.pluginmanager.has_plugin(_SESSION):
+        if getattr(pytest, "version_tuple", (0,))[0] < _OLDEST_PYTEST:
+            raise pytest.UsageError(f"tosa-conformance needs pytest {_OLDEST_PYTEST} or later")
         from tosa_conformance.pytest_plugin.session import TosaSession
 
-        config.stash[_SESSION] = TosaSession(config, _given(config))
-    return config.stash[_SESSION]
+        config.pluginmanager.register(TosaSession(config, _given(config)), _SESSION)
+    return cast("TosaSession", config.pluginmanager.get_plugin(_SESSION))
 
 
 def _runs_suite(config: pytest.Config) -> bool:
@@ -56,15 +65,21 @@ def pytest_sessionstart(session: pytest.Session) -> None:
 
 
 def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
-    if "tosa_case" in metafunc.fixturenames:
-        sources = _session(metafunc.config).sources
-        metafunc.parametrize("tosa_case", list(sources), indirect=True)
+    if "_tosa_case_id" in metafunc.fixturenames:
+        ids = list(_session(metafunc.config).sources)
+        metafunc.parametrize("_tosa_case_id", ids, indirect=True)
 
 
 @pytest.fixture
-def tosa_case(request: pytest.FixtureRequest) -> "TosaCase":
+def _tosa_case_id(request: pytest.FixtureRequest) -> str:
+    """It tells our `tosa_case` from a fixture or a parameter of the user's with that name."""
+    return str(request.param)
+
+
+@pytest.fixture
+def tosa_case(request: pytest.FixtureRequest, _tosa_case_id: str) -> TosaCase:
     """Each selected case in turn. Call its `check` with the backend."""
-    return _session(request.config).case_for(request.param, request.node)
+    return _session(request.config).case_for(_tosa_case_id, request.node)
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -73,12 +88,12 @@ def pytest_collection_modifyitems(session: pytest.Session, items: list[pytest.It
         items.extend(session.genitems(_session(session.config).collector(session)))
 
 
-@pytest.hookimpl(wrapper=True)
-def pytest_runtest_call(item: pytest.Item) -> Any:
-    outcome = yield
-    if "tosa_case" in getattr(item, "fixturenames", ()) and not _properties(item, "tosa_outcome"):
+@pytest.hookimpl(trylast=True)
+def pytest_runtest_call(item: pytest.Item) -> None:
+    """It follows the test itself, unless that has raised."""
+    is_ours = "_tosa_case_id" in getattr(item, "fixturenames", ())
+    if is_ours and not _properties(item, "tosa_outcome"):
         pytest.fail("the test did not call tosa_case.check, so it shows nothing", pytrace=False)
-    return outcome
 
 
 def _properties(holder: Any, name: str) -> list[object]:
@@ -92,25 +107,32 @@ class _PassCounter:
         only_lists = any(config.getoption(name, False) for name in _LISTING_OPTIONS)
         self.wants_cases = not only_lists and (_runs_suite(config) or bool(_given(config)))
         self.outcomes: set[object] = set()
-        self.remarks: set[object] = set()
+        self.remarks: dict[object, None] = {}
+        self.unanswered: set[object] = set()
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.outcomes.update(_properties(report, "tosa_outcome"))
-        self.remarks.update(_properties(report, "tosa_remark"))
+        self.remarks |= dict.fromkeys(_properties(report, "tosa_remark"))
+        self.unanswered.update(_properties(report, "tosa_unanswered"))
+
+    @property
+    def has_no_verdict(self) -> bool:
+        return bool(self.unanswered) or self.outcomes == {"unjudged"}
 
     @property
     def none_passed(self) -> bool:
-        return (self.wants_cases or bool(self.outcomes)) and "pass" not in self.outcomes
+        return (self.wants_cases or bool(self.outcomes)) and self.outcomes.isdisjoint(_SUCCESSES)
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        is_worker = hasattr(session.config, "workerinput")
-        if self.none_passed and session.exitstatus == pytest.ExitCode.OK and not is_worker:
-            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if session.exitstatus == 0 and not hasattr(session.config, "workerinput"):
+            session.exitstatus = 2 if self.has_no_verdict else int(self.none_passed)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for remark in self.remarks:
             terminalreporter.write_line(f"tosa-conformance: {remark}")
-        if self.none_passed:
+        if self.has_no_verdict:
+            terminalreporter.write_line("tosa-conformance: no verdict, as cases went unjudged")
+        elif self.none_passed:
             verb = "passed" if self.outcomes else "ran"
             terminalreporter.write_line(f"tosa-conformance: no case {verb}, which fails the gate")
 

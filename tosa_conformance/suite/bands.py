@@ -1,5 +1,6 @@
 """The bands of one output, as entries of `case.json` and columns of its tolerance file."""
 
+import itertools
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -26,7 +27,7 @@ _WORTH_SHRINKING = 1024  # elements. A smaller column saves less than a disk blo
 def encode_bands(expected: Expected) -> tuple[list[dict[str, Any]], Mapping[str, Array]]:
     columns = _Columns(expected)
     bands = filter(None, (*expected.bands, expected.budget))
-    return [columns.entry(band, number) for number, band in enumerate(bands)], columns.by_name
+    return list(map(columns.entry, bands)), columns.by_name
 
 
 class _Columns:
@@ -35,10 +36,11 @@ class _Columns:
     def __init__(self, expected: Expected) -> None:
         self.expected, self.by_name = expected, dict[str, Array]()
         self._entries: dict[int, Any] = {id(expected.value): _EXPECTED}
+        self._numbers = itertools.count()
         self._shrinks = expected.value.size >= _WORTH_SHRINKING and expected.dtype.is_float
 
-    def entry(self, band: Band, number: int) -> dict[str, Any]:
-        tolerance = band.tolerance
+    def entry(self, band: Band) -> dict[str, Any]:
+        tolerance, number = band.tolerance, next(self._numbers)
         entry: dict[str, Any] = {"rule": tolerance.rule}
         for name in "reference", "below", "above", "flags", "scale":
             part = getattr(band if name == "reference" else tolerance, name)
@@ -53,6 +55,8 @@ class _Columns:
             entry["dot_product"] = vars(tolerance.dot_product)
         if band is self.expected.budget:
             entry["is_budget"] = True
+        if band.outcomes:
+            entry["outcomes"] = list(map(self.entry, band.outcomes))
         return entry
 
     def _stored(self, band: Band, name: str, number: int, array: Array) -> Any:
@@ -131,8 +135,7 @@ def decode_bands(dtype: DType, value: Array, entries: list[Any], table: Any) -> 
             return mapped(lambda x, y: _restored(_base(dtype, x), y), np.float64, value, column)
         return column
 
-    bands = []
-    for entry in entries:
+    def band(entry: dict[str, Any]) -> Band:
         limits = DotProductLimits(**entry["dot_product"]) if "dot_product" in entry else None
         reference = fetch(entry["reference"])
         below = fetch(entry["below"], reference)
@@ -141,6 +144,9 @@ def decode_bands(dtype: DType, value: Array, entries: list[Any], table: Any) -> 
         tolerance = Tolerance(entry["rule"], below, above, flags, limits, scale=scale)
         version = version_named(entry["version"]) if "version" in entry else VERSIONS[0]
         edition = checked_edition(entry.get("edition", FIRST_EDITION))
-        bands.append(Band(reference, tolerance, version, edition))
+        outcomes = tuple(map(band, entry.get("outcomes", ())))
+        return Band(reference, tolerance, version, edition, outcomes)
+
+    bands = list(map(band, entries))
     budget = bands.pop() if entries[-1].get("is_budget") else None
     return Expected(dtype, value, tuple(bands), budget)

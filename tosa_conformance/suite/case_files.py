@@ -17,7 +17,7 @@ from tosa_conformance.testcase.traits import traits_of
 MANIFEST = "case.json"
 MLIR_FILE = "test.mlir"
 NOTES = "README.md"  # of a finding, which the user may add to
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 Contents: TypeAlias = Sequence[Any]  # buffers, to be written one after the other

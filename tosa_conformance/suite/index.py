@@ -26,7 +26,7 @@ from tosa_conformance.suite.desc import GRAPH_FILE
 from tosa_conformance.testcase.case import TIERS, Case, CaseInfo, Verdict
 
 INDEX = "suite.json"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 _FOLDER = re.compile(r"\w[\w-]*/\w[\w-]*", re.ASCII)
 _FILE = re.compile(r"\w[\w.]*", re.ASCII)

@@ -20,6 +20,7 @@ MODEL, WHOLE_MODEL = "model", "whole-model"  # of the cases that are cut from a 
 NEGATIVE = "negative"  # of a graph that must be rejected
 BLOCK_SCALED = "block-scaled"  # of a case with a block-scaled or MX type
 TARGET = "target"  # of the cases that a target adds
+IMPORTED, FUZZED = "imported", "fuzz"  # of Arm's tests, and of random cases
 OUTSIDE_TARGET = "outside-target"  # of a graph that the device may decline, but not get wrong
 # Tags of cases that have no part in "conforms".
 STRICTER = "stricter"  # it asks for more than the specification does

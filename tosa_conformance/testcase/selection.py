@@ -3,10 +3,10 @@
 import fnmatch
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence, Set
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from tosa_conformance.core.dtypes import dtype_named
 from tosa_conformance.core.editions import LATEST_EDITION, checked_edition
@@ -18,6 +18,10 @@ from tosa_conformance.testcase.targets.reader import read_target
 from tosa_conformance.testcase.targets.target import Target
 
 Source = TypeVar("Source", bound=CaseSource)
+
+# The key under which each list of a selection is stored.
+_STORED = {"cases": "ids", "op": "ops", "dtype": "dtypes", "rank": "ranks", "tag": "tags"}
+_STORED |= {"exclude": "exclude", "exclude_tag": "exclude_tags"}
 
 
 def id_matcher(globs: Iterable[str]) -> Callable[[str], object]:
@@ -61,6 +65,7 @@ class Selection:
             object.__setattr__(self, name, tuple(map(normalise, values)))
 
         checked_edition(self.edition)
+        object.__setattr__(self, "ranks", tuple(self.ranks))
         settle("ids", str.lower)
         settle("ops", lambda name: operator_named(name).name)
         settle("dtypes", lambda name: dtype_named(name).label)
@@ -88,6 +93,22 @@ class Selection:
         narrowed = self.ids or self.ops or self.dtypes or self.ranks or self.tags
         excludes = self.exclude or self.exclude_tags or self.valid_only
         return not (narrowed or excludes or self.target) and self.tier != "smoke"
+
+    def to_table(self) -> dict[str, Any]:
+        """As a baseline or a report stores it, without the target."""
+        table: dict[str, Any] = {"tier": self.tier} if self.tier else {}
+        table["edition"] = self.edition
+        lists = {key: list(getattr(self, name)) for key, name in _STORED.items()}
+        if self.valid_only and NEGATIVE not in self.exclude_tags:
+            lists["exclude_tag"].append(NEGATIVE)
+        table |= {key: values for key, values in lists.items() if values}
+        return table | ({"claim": self.claim.to_json()} if self.claim != Claim() else {})
+
+    @classmethod
+    def from_table(cls, table: Mapping[str, Any]) -> "Selection":
+        lists: dict[str, Any] = {name: table.get(key, ()) for key, name in _STORED.items()}
+        claim = Claim(**table.get("claim", {}))
+        return cls(tier=table.get("tier"), claim=claim, edition=table["edition"], **lists)
 
     def may_include(self, op: str) -> bool:
         """False if no case of an operator can match, so that its spec need not be read."""

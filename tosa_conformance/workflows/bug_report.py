@@ -13,6 +13,7 @@ from tosa_conformance.suite.index import StoredCase
 from tosa_conformance.testcase.describe import describe_array, describe_case
 from tosa_conformance.verifier.backends.registry import BackendInfo, files_for_maintainers
 from tosa_conformance.verifier.reports.markdown import block, code
+from tosa_conformance.verifier.reports.summary import about_repeat
 from tosa_conformance.workflows.shrink import Failure
 
 
@@ -32,6 +33,7 @@ def _files(failure: Failure, backend: BackendInfo, rerun: str) -> Iterator[tuple
     paragraphs = [
         f"# {case.info.op}: {result.outcome} on {code(f'{backend.name} {backend.version}')}",
         block(result.message or result.outcome),
+        *filter(None, [about_repeat(result) and code(about_repeat(result))]),
         "## The case",
         block(describe_case(case)),
     ]

@@ -1,8 +1,7 @@
 """Where the front doors get their cases: a stored suite, or specs that are built on demand."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from functools import partial
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from tosa_conformance.core.errors import InputError, unknown, warn
@@ -15,60 +14,90 @@ from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.case import TARGET, CaseSource
 from tosa_conformance.testcase.selection import Selection, Source
 from tosa_conformance.testcase.tags import KNOWN_TAGS
-from tosa_conformance.verifier.run import Cases
+from tosa_conformance.testcase.targets.target import Target
 from tosa_conformance.workflows.models.files import ModelFile
 
 
-def select_cases(
-    selection: Selection,
-    suite: Path | None,
-    specs: Sequence[Path],
-    seed: int,
-    model: ModelFile | None = None,
-) -> Cases:
-    """Raises InputError if nothing is selected: an empty run is never a success."""
+@dataclass(frozen=True)
+class Cases:
+    """The selected cases, and what a report must say of them."""
+
     sources: Sequence[CaseSource]
-    if model:
-        if suite or specs:
-            raise InputError("a model gives the cases; leave out the suite and the specs")
-        sources, identity, whole = model.cases(selection), model.identity(), False
-        origin = f"the model {model.path}"
-    elif suite is None:
-        sources = planned = _planned(selection, specs, seed)
-        files = {case.place.file for case in planned if TARGET not in case.info.tags}
-        contents = sorted(digest(path.read_bytes()) for path in files)
-        identity, whole = digest(repr((VERSION, seed, contents)).encode()), not specs
-        named = f"the specs {', '.join(map(str, specs))}" if specs else "the built-in specs"
-        origin = f"{named}, seed {seed}"
-    elif specs or seed:
-        raise InputError("a stored suite has its cases already; leave out the specs and the seed")
-    else:
-        stored = load_suite(suite)
-        selection = replace(selection, edition=min(selection.edition, stored.edition))
-        sources = selection.apply(stored.cases, stored=True)
-        identity, whole, origin = stored.identity, stored.whole, f"the stored suite {suite}"
-    sources, outside = _inside_target(selection, sources)
-    catalogue = partial(existing_cases, suite=suite, specs=specs)
-    whole = whole and selection.is_whole
-    return Cases(sources, identity, selection, whole, outside, origin, catalogue)
+    identity: str  # of the stored suite, or of the specs and seed
+    selection: Selection  # with the edition of a stored suite, if that is older
+    origin: str  # in words
+    is_built_in: bool  # they are all the built-in cases that the selection names, and no others
+    outside_target: Mapping[str, int]  # how many, by the limit
+    untested: Sequence[str]  # the edges of the target that have no case
+
+    @property
+    def whole(self) -> bool:
+        """Whether nothing but a claim and an edition narrows them from the standard tier."""
+        return self.is_built_in and self.selection.is_whole
 
 
-def existing_cases(
-    selection: Selection, suite: Path | None = None, specs: Sequence[Path] = ()
-) -> list[CaseSource]:
-    """An expectation file may be shared by runs of the built-in cases and of the user's own."""
-    stored = selection.apply(load_suite(suite).cases, stored=True) if suite else []
-    return [*stored, *(plan_cases(selection, specs) if specs else ()), *plan_cases(selection)]
+@dataclass(frozen=True)
+class Origin:
+    """The built-in specs, unless it names others, a stored suite or a model."""
+
+    suite: Path | None = None
+    specs: Sequence[Path] = ()
+    seed: int = 0
+    model: ModelFile | None = None
+
+    def select(self, selection: Selection) -> Cases:
+        """Raises InputError if nothing is selected: an empty run is never a success."""
+        sources: Sequence[CaseSource]
+        untested: list[str] = []
+        if self.model:
+            if self.suite or self.specs:
+                raise InputError("a model gives the cases; leave out the suite and the specs")
+            sources, identity = self.model.cases(selection), self.model.identity()
+            origin, is_built_in = f"the model {self.model.path}", False
+        elif self.suite is None:
+            planned, untested = _planned(selection, self.specs, self.seed)
+            files = {case.place.file for case in planned if TARGET not in case.info.tags}
+            contents = sorted(digest(path.read_bytes()) for path in files)
+            identity = digest(repr((VERSION, self.seed, contents)).encode())
+            named = f"the specs {', '.join(map(str, self.specs))}"
+            origin = f"{named if self.specs else 'the built-in specs'}, seed {self.seed}"
+            sources, is_built_in = planned, not self.specs
+        elif self.specs or self.seed:
+            raise InputError(
+                "a stored suite has its cases already; leave out the specs and the seed"
+            )
+        else:
+            stored = load_suite(self.suite)
+            selection = replace(selection, edition=min(selection.edition, stored.edition))
+            sources = selection.apply(stored.cases, stored=True)
+            identity, origin = stored.identity, f"the stored suite {self.suite}"
+            is_built_in = stored.whole
+        sources, outside = _inside_target(selection, sources)
+        is_built_in &= selection.target is None
+        return Cases(sources, identity, selection, origin, is_built_in, outside, untested)
+
+    def catalogue(self, selection: Selection, target: Target | None = None) -> list[CaseSource]:
+        """An expectation file may be shared by runs of the built-in cases and of the user's own."""
+        stored = selection.apply(load_suite(self.suite).cases, stored=True) if self.suite else []
+        own = plan_cases(selection, self.specs) if self.specs else []
+        added = added_cases(selection, target, 0)[0] if target else []
+        return [*stored, *own, *plan_cases(selection), *added]
 
 
 def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> list[PlannedCase]:
-    return _inside_target(selection, _planned(selection, specs, seed))[0]
+    planned, untested = _planned(selection, specs, seed)
+    for edge in untested:
+        warn(edge)
+    return _inside_target(selection, planned)[0]
 
 
-def _planned(selection: Selection, specs: Sequence[Path], seed: int) -> list[PlannedCase]:
+def _planned(
+    selection: Selection, specs: Sequence[Path], seed: int
+) -> tuple[list[PlannedCase], list[str]]:
     target = selection.device  # a mistake in it is reported before the long work
     planned = plan_cases(selection, specs, seed)
-    return planned + added_cases(selection, target, seed) if target and not specs else planned
+    added, untested = added_cases(selection, target, seed) if target and not specs else ([], [])
+    return planned + added, untested
 
 
 def _inside_target(

@@ -5,9 +5,9 @@ from textwrap import indent
 from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.testcase.selection import Selection, within
 from tosa_conformance.verifier.gate.expectations import Expectations
-from tosa_conformance.verifier.gate.status import Gate
+from tosa_conformance.verifier.gate.status import Gate, Policy
 from tosa_conformance.verifier.reports.summary import SELF_CHECK
-from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.results import SUCCESSES, Outcome, Result
 from tosa_conformance.verifier.workers.pool import Pool
 
 # Each group of cases tagged adapter-check: what it shows, and what to look at if it fails.
@@ -24,7 +24,6 @@ _STEPS = {
         "If the backend refuses a graph, raise Rejected or exit with the code for rejected.",
     ),
 }
-_FINE = (Outcome.PASS, Outcome.ACCEPTED)
 
 
 def check(pool: Pool) -> tuple[bool, list[str]]:
@@ -33,10 +32,10 @@ def check(pool: Pool) -> tuple[bool, list[str]]:
     sources = within(
         plan_cases(Selection(ops=["RESHAPE", "CONCAT"], tags=["adapter-check"])), backend.claim
     )
-    gate = Gate(Expectations([]), partial=False)
+    gate = Gate(Expectations(), Policy())
     results = [gate.admit(result) for result in pool.run(sources)]
     lines = [f"ok    The backend starts: {backend.name} {backend.version}".rstrip()]
-    sound = any(result.outcome in _FINE and not result.twin for result in results)
+    sound = any(result.outcome in SUCCESSES and not result.twin for result in results)
     for group, (shows, hint) in _STEPS.items():
         found = [result for result in results if result.id.split("/")[1] == f"adapter_{group}"]
         faults = [result for result in found if _is_adapter_fault(result)]
@@ -44,7 +43,7 @@ def check(pool: Pool) -> tuple[bool, list[str]]:
             sound = False
             detail = f"{faults[0].id}\n{faults[0].outcome}: {faults[0].message}\n{hint}"
             lines += [f"FAIL  {shows}", indent(detail, "      ")]
-        elif outcomes := {str(r.outcome) for r in found if r.outcome not in _FINE}:
+        elif outcomes := {str(r.outcome) for r in found if r.outcome not in SUCCESSES}:
             lines.append(f"note  {shows}: the backend answers {' and '.join(sorted(outcomes))}")
         else:
             lines.append(f"ok    {shows}")
@@ -57,4 +56,4 @@ def check(pool: Pool) -> tuple[bool, list[str]]:
 def _is_adapter_fault(result: Result) -> bool:
     """A backend may lack a type, or a check of its own; it does not get these graphs wrong."""
     theirs = (Outcome.UNSUPPORTED, Outcome.ACCEPTED_INVALID, Outcome.INCONCLUSIVE)
-    return result.outcome not in (*_FINE, *theirs)
+    return result.outcome not in (*SUCCESSES, *theirs)

@@ -1,7 +1,7 @@
 """Finds the valid cases that a backend could pass without computing anything."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 import numpy as np
@@ -163,22 +163,25 @@ def _is_small(plan: PlannedCase) -> bool:
     return all(math.prod(each.shape) <= _MAX_ELEMENTS for each in graph.main.tensors.values())
 
 
-def warn_of_degenerate(planned: Sequence[PlannedCase], built: Iterable[CaseSource]) -> None:
-    """One line for each group that has such cases. `built` has the same cases, in that order."""
+def degenerate_cases(sources: Sequence[CaseSource]) -> list[str]:
+    """A line for each group of a user's specs that has such cases."""
+    planned = (each for each in sources if isinstance(each, PlannedCase))
     found = [
         (plan, why)
-        for plan, source in zip(planned, built, strict=True)
+        for plan in planned
         if not plan.negative and WEAK not in plan.info.tags and _is_small(plan)
-        if (why := why_degenerate(source.load()))
+        if (why := why_degenerate(plan.load()))
     ]
-    groups = [list(cases) for _, cases in groupby(found, lambda pair: pair[0].place)]
     lines = []
-    for (plan, why), *others in groups[:_GROUPS_SHOWN]:
+    for _, ((plan, why), *others) in groupby(found, lambda pair: pair[0].place):
         more = f" (and {len(others):,} more in this group)" if others else ""
-        lines.append(f"  {plan.place.file}: at {plan.place.path}: {plan.info.id}: {why}{more}")
-    if hidden := sum(map(len, groups[_GROUPS_SHOWN:])):
-        lines.append(f"  and {hidden:,} more in other groups")
-    if found:
-        subject = "1 case is" if len(found) == 1 else f"{len(found):,} cases are"
-        advice = "Choose other data or parameters, or list them under `weak` in the spec."
-        warn("\n".join([f"{subject} degenerate, and can hardly fail. {advice}", *lines]))
+        place = f"{plan.place.file}: at {plan.place.path}"
+        lines.append(f"{place}: {plan.info.id} is degenerate, and can hardly fail: {why}{more}")
+    return lines
+
+
+def warn_of_degenerate(planned: Sequence[PlannedCase]) -> None:
+    if lines := degenerate_cases(planned):
+        more = [f"and {len(lines) - _GROUPS_SHOWN:,} more groups"] * (len(lines) > _GROUPS_SHOWN)
+        advice = "Choose other data or parameters, or list such cases under `weak` in the spec."
+        warn("\n  ".join([advice, *lines[:_GROUPS_SHOWN], *more]))

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count as numbers
 from itertools import islice
+from operator import attrgetter
 
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.requirements import Claim
@@ -15,21 +16,22 @@ from tosa_conformance.generators.graphs.random_graphs import RandomGraph
 from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.testcase.case import OUTSIDE_TARGET
 from tosa_conformance.testcase.targets.target import Target
-from tosa_conformance.verifier.gate.expectations import Expectations
-from tosa_conformance.verifier.gate.status import Gate
-from tosa_conformance.verifier.results import Result, Status
+from tosa_conformance.verifier.gate.status import Gate, Policy
+from tosa_conformance.verifier.results import NO_FAULT, SUCCESSES, Result, Status
 from tosa_conformance.verifier.triage.causes import Cause, foremost, likely_causes
 from tosa_conformance.verifier.triage.sightings import Sighting
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.blame import failing_part
 from tosa_conformance.workflows.case_sources import planned_cases
+from tosa_conformance.workflows.confirm import Confirmer
+from tosa_conformance.workflows.findings import finding
 from tosa_conformance.workflows.listed_causes import ListedCauses
-from tosa_conformance.workflows.options import Options
-from tosa_conformance.workflows.run_setup import jobs_from, selection_from
-from tosa_conformance.workflows.shrink import Failure, attempt, shrunk
+from tosa_conformance.workflows.plan import RunPlan
+from tosa_conformance.workflows.shrink import Failure
 
 _SAVED_CAUSES = 20
 _ROUND_SECONDS = 2
+_KEPT_BYTES = 1 << 30  # of wrong outputs, which a flaky backend would not give again
 _CUTTING_SECONDS = 300  # for all failing graphs together
 
 
@@ -38,40 +40,51 @@ class Findings:
     results: list[Result] = field(default_factory=list)
     failed: dict[str, FuzzedCase] = field(default_factory=dict)  # and not expected to, by id
     listed: Counter[str] = field(default_factory=Counter)  # how many more failed, by the reason
+    crashes: list[Result] = field(default_factory=list)  # between two cases
 
     def causes(self) -> list[Cause]:
         failures = [result for result in self.results if result.id in self.failed]
         return likely_causes(failures, self.results)
 
+    @property
+    def exit_code(self) -> int:
+        if self.failed or self.crashes:
+            return 1
+        if not self.results:
+            return 2
+        return 0 if any(each.outcome in SUCCESSES for each in self.results) else 1
+
 
 def fuzz_backend(
-    options: Options,
-    pool: Pool,
-    count: int,
-    seconds: float,
-    on_progress: Callable[[Findings], None],
+    plan: RunPlan, pool: Pool, count: int, seconds: float, on_progress: Callable[[Findings], None]
 ) -> Findings:
-    selection = replace(selection_from(options), claim=Claim())
-    templates = planned_cases(selection, options.specs, 0)
-    known = Expectations.read(options.expect, pool.backend.expectations)
-    gate = Gate(known, partial=pool.backend.partial, relax=pool.relax)
-    cases = _draw_cases(templates, pool.claim, options.seed or 0, pool.target)
-    findings = Findings()
-    for case, result in _run_for(cases, pool, jobs_from(options), count, seconds):
+    templates = planned_cases(replace(plan.selection, claim=Claim()), plan.origin.specs, 0)
+    # No file was written for a random case, so none holds it to an earlier edition.
+    gate = Gate(plan.files.expectations, Policy(pool.backend.partial, relax=plan.relax))
+    cases = _draw_cases(templates, pool.claim, plan.origin.seed, pool.target)
+    findings, kept_bytes = Findings(), 0
+    for case, result in _run_for(cases, pool, plan.jobs, count, seconds):
         findings.results.append(gate.admit(result))
         # An expectation cannot know which random cases will pass.
-        if result.status in (Status.NEW, Status.CHANGED):
+        if result.status.fails and result.outcome not in NO_FAULT:
             findings.failed[result.id] = case
+            kept_bytes += sum(getattr(y, "nbytes", 0) for ys in result.outputs or () for y in ys)
+        if result.id not in findings.failed or kept_bytes > _KEPT_BYTES:
+            result.outputs = None
         on_progress(findings)
-    deadline = time.monotonic() + _CUTTING_SECONDS
-    listed = ListedCauses(known, pool, options)
-    for result in sorted(findings.results, key=lambda result: result.id):
-        if result.id in findings.failed:
-            if len(result.traits) > 1 and (left := deadline - time.monotonic()) > 0:
-                result.part = failing_part(result, findings.failed[result.id], pool, left)
-            if entry := listed.entry_for(result):
-                findings.listed[entry.reason] += 1
-                del findings.failed[result.id]
+    pool.close_backends()
+    findings.crashes = [each for each in pool.crashes if gate.admit_crash(each).status.fails]
+    failures = sorted(
+        (r for r in findings.results if r.id in findings.failed), key=attrgetter("id")
+    )
+    Confirmer(pool, plan.jobs).confirm(failures, findings.failed)
+    deadline, listed = time.monotonic() + _CUTTING_SECONDS, ListedCauses(plan, pool)
+    for result in (each for each in failures if not each.is_unsteady):
+        if len(result.traits) > 1 and (left := deadline - time.monotonic()) > 0:
+            result.part = failing_part(result, findings.failed[result.id], pool, left)
+        if result.status is not Status.WORSE and (entry := listed.entry_for(result)):
+            findings.listed[entry.reason] += 1
+            del findings.failed[result.id]
     return findings
 
 
@@ -80,9 +93,10 @@ def shrunk_examples(findings: Findings, pool: Pool, seconds: float) -> list[Fail
     examples = []
     for cause in foremost(findings.causes(), _SAVED_CAUSES):
         result = cause.example
-        failure = shrunk(attempt(findings.failed[result.id].load(), pool), pool, seconds)
-        if not Sighting.direct(result) and (ops := list(failure.result.traits)):
-            result.part = replace(failure.result, op=ops[-1], outputs=None)
+        failure = finding(Failure(findings.failed[result.id].load(), result), pool, seconds)
+        if not Sighting.direct(result) and failure.result is not result:
+            ops = list(failure.result.traits)
+            result.part = replace(failure.result, op=ops[-1], outputs=None) if ops else None
         examples.append(_named_after_its_graph(failure))
     return examples
 
@@ -132,5 +146,6 @@ def _run_for(
     while count > 0 and (started := time.monotonic()) < deadline:
         batch = {case.info.id: case for case in islice(cases, min(size, count))}
         count -= len(batch)
-        yield from ((batch[result.id], result) for result in pool.run(list(batch.values()), jobs))
+        results = pool.run(list(batch.values()), jobs, keep_outputs=True)
+        yield from ((batch[result.id], result) for result in results)
         size *= 2 if time.monotonic() - started < _ROUND_SECONDS else 1

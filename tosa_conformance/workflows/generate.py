@@ -21,5 +21,5 @@ def generate_suite(
     whole = selection.is_whole and not specs and is_all
     suite = write(planned, whole=whole, edition=selection.edition)
     if specs:
-        warn_of_degenerate(planned, suite.cases)
+        warn_of_degenerate(planned)
     return suite

@@ -3,7 +3,6 @@
 It imports nothing heavy, so that `--help` and an unrelated pytest run start quickly.
 """
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from enum import Flag, auto
@@ -148,7 +147,9 @@ class Options:
     )
 
     jobs: int | None = _one(Group.JOBS, int, "N", "Worker processes. Default: one a core.")
-    expect: Sequence[Path] = _many(Group.EXPECT, Path, "FILE", "A TOML file of known failures.")
+    expect: Sequence[Path] = _many(
+        Group.EXPECT, Path, "FILE", "A TOML file of known failures; or arm-ref."
+    )
     report: Path | None = _one(Group.RUN, Path, "FILE", "Write each result here, as JSON Lines.")
     fail_fast: bool = _flag(Group.RUN, "Stop at the first case that fails the gate.")
     reproducers: Path | None = _one(
@@ -176,7 +177,9 @@ class Options:
         if given.keys() & BACKEND_KEYS and names_another:
             dropped |= {option.name for option in options_in(Group.BACKEND)}
         if given.keys() & {"suite", "specs", "model"}:
-            dropped |= {"suite", "specs", "model", "input", "anonymous", "seed"}
+            dropped |= {"suite", "specs", "model", "input", "seed"}
+        if "model" not in given and ("model" in dropped or "model" not in settings):
+            dropped.add("anonymous")  # there is nothing to replace
         kept = {name: value for name, value in settings.items() if name not in dropped}
         return cls(**(kept | dict(given)))
 
@@ -184,23 +187,6 @@ class Options:
         """The options of these groups that are set, by the keys that users type."""
         values = {option.key: getattr(self, option.name) for option in options_in(groups)}
         return {key: value for key, value in values.items() if value}
-
-    def on_suite(self, suite: Path) -> "Options":
-        """The same options, for the cases of a stored suite."""
-        return replace(
-            self, suite=suite, specs=(), model=None, input=(), anonymous=False, seed=None
-        )
-
-    def rerun_command(self) -> str:
-        """With an id added, it runs that case alike from this folder, and replaces no file."""
-        values = self.values_of(TESTING | Group.SUITE | Group.INPUTS | Group.SEED)
-        values |= {"tosa-version": self.tosa_version or (), "specs": self.specs}
-        values |= {"target": self.target or ()}
-        words = ["tosa-conformance", "verify", "--no-settings"]
-        for key, value in values.items():
-            for each in value if isinstance(value, list | tuple) else [value]:
-                words += [f"--{key}"] if each is True else [f"--{key}", str(each)]
-        return shlex.join(words)
 
 
 def options_in(groups: Group) -> list[Option]:

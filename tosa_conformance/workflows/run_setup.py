@@ -1,21 +1,21 @@
-"""Turns options into a selection, its cases, and a pool of workers for the backend."""
+"""Turns the options that users type into a selection, its cases, and the plan of a run."""
 
 import os
+import re
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.requirements import LEVEL_NONE, Claim
-from tosa_conformance.generators.models.inputs import given_arrays, split_argument
+from tosa_conformance.generators.models.inputs import given_arrays
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.backends.registry import BackendSpec
-from tosa_conformance.verifier.run import Cases
-from tosa_conformance.verifier.workers.pool import DEFAULT_TIMEOUT, MODEL_TIMEOUT, Pool
-from tosa_conformance.workflows.case_sources import select_cases
+from tosa_conformance.workflows.baselines import GateFiles
+from tosa_conformance.workflows.case_sources import Cases, Origin
 from tosa_conformance.workflows.models.files import ModelFile
 from tosa_conformance.workflows.options import BACKEND_KEYS, Options
+from tosa_conformance.workflows.plan import RunPlan
 
 
 def selection_from(options: Options) -> Selection:
@@ -51,23 +51,45 @@ def model_from(options: Options) -> ModelFile | None:
             raise InputError("--input and --anonymous need a model")
         return None
     given = list(given_arrays(options.input))
-    return ModelFile(options.model, given, options.seed or 0, options.anonymous)
+    return ModelFile(options.model, given, options.seed or 0, options.anonymous, options.input)
+
+
+def origin_from(options: Options) -> Origin:
+    return Origin(options.suite, options.specs, options.seed or 0, model_from(options))
 
 
 def cases_from(options: Options) -> Cases:
-    selection, model = selection_from(options), model_from(options)
-    return select_cases(selection, options.suite, options.specs, options.seed or 0, model)
+    selection = selection_from(options)
+    return origin_from(options).select(selection)
 
 
-def files_read(options: Options) -> list[Path]:
-    inputs = (split_argument(each)[1] for each in options.input)
-    results = Path(options.backend_folder or "", options.results) if options.results else None
-    return [
-        *options.expect,
-        *options.specs,
-        *filter(None, [options.model, options.target, options.suite, results]),
-        *inputs,
-    ]
+def plan_from(options: Options) -> RunPlan:
+    return RunPlan(
+        backend_from(options),
+        selection_from(options),
+        origin_from(options),
+        files=files_from(options),
+        relax=options.relax,
+        timeout=options.timeout,
+        jobs=jobs_from(options),
+        report=options.report,
+        shard=_shard(options.shard),
+        fail_fast=options.fail_fast,
+        resume=options.resume,
+        last_failed=options.last_failed,
+        reproducers=options.reproducers,
+    )
+
+
+def files_from(options: Options) -> GateFiles:
+    return GateFiles(options.expect, options.write_baseline, options.prune_baseline)
+
+
+def _shard(text: str | None) -> tuple[int, int]:
+    found = re.fullmatch(r"(\d{1,9})/(\d{1,9})", "1/1" if text is None else text)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise InputError(f"a shard is I/N with I from 1 to N, not {text!r}")
+    return int(found[1]), int(found[2])
 
 
 def backend_from(options: Options) -> BackendSpec:
@@ -78,10 +100,10 @@ def backend_from(options: Options) -> BackendSpec:
     if not value.strip():
         raise InputError(f"--{kind} is empty")
     arguments: dict[str, Any] = {}
-    for pair in options.backend_option:
+    for number, pair in enumerate(options.backend_option, start=1):
         key, equals, text = pair.partition("=")
         if not equals:
-            raise InputError(f"a backend option is KEY=VALUE, not {pair!r}")
+            raise InputError(f"a backend option is KEY=VALUE, but number {number} has no =")
         arguments[key.strip().replace("-", "_")] = text
     exits = {"rejected": options.rejected_exit, "unsupported": options.unsupported_exit}
     for meaning, codes in exits.items():
@@ -97,22 +119,6 @@ def backend_from(options: Options) -> BackendSpec:
         arguments["folder" if kind == "results" else "command"] = value
     name = value if kind == "backend" else kind
     return BackendSpec(name, arguments, options.partial, options.backend_folder)
-
-
-def timeout_from(options: Options) -> float:
-    usual = MODEL_TIMEOUT if options.model else DEFAULT_TIMEOUT
-    return usual if options.timeout is None else options.timeout
-
-
-def pool_from(options: Options) -> Pool:
-    selection = selection_from(options)
-    return Pool(
-        backend_from(options),
-        timeout=timeout_from(options),
-        relax=options.relax,
-        claim=selection.stated_claim,
-        target=selection.device,
-    )
 
 
 def jobs_from(options: Options) -> int:

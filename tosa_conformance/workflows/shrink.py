@@ -11,11 +11,11 @@ from tosa_conformance.generators.simplify import SIMPLIFICATIONS, Draft
 from tosa_conformance.testcase.assess import assess
 from tosa_conformance.testcase.case import OUTSIDE_TARGET, Case, CaseSource, Verdict
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Result
+from tosa_conformance.verifier.results import NO_FAULT, OVER_BUDGET, Outcome, Result
 from tosa_conformance.verifier.triage.sightings import gist_of
-from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.verifier.workers.runner import Runner
 
-_NOT_FAILURES = (Outcome.PASS, Outcome.ACCEPTED, Outcome.UNJUDGED, Outcome.UNSUPPORTED)
+_NOT_FAILURES = (*NO_FAULT, Outcome.UNSUPPORTED, Outcome.UNANSWERED)
 _TELLING_WORDS = 10  # after these, a message tends to quote the graph
 
 
@@ -26,17 +26,20 @@ class Failure:
     ran_out: bool = False  # of time, while it was being shrunk
 
 
-def attempt(case: Case, pool: Pool) -> Failure:
-    return Failure(case, pool.attempt(case))
+def attempt(case: Case, runner: Runner) -> Failure:
+    return Failure(case, runner.attempt(case))
 
 
-def first_failure(sources: Iterable[CaseSource], pool: Pool) -> Failure | None:
-    claimed = (source for source in sources if pool.backend.claim.covers(source.requirements))
-    attempts = (attempt(source.load(), pool) for source in claimed)
-    return next((each for each in attempts if each.result.outcome not in _NOT_FAILURES), None)
+def first_failure(sources: Iterable[CaseSource], runner: Runner) -> Failure | None:
+    claimed = (source for source in sources if runner.backend.claim.covers(source.requirements))
+    for source in claimed:
+        (result,) = runner.run([source], keep_outputs=True)
+        if result.outcome not in _NOT_FAILURES:
+            return Failure(source.load(), result)
+    return None
 
 
-def shrunk(failure: Failure, pool: Pool, seconds: float) -> Failure:
+def shrunk(failure: Failure, runner: Runner, seconds: float) -> Failure:
     """A negative case is one edit away from a small valid one already, and stays as it is.
 
     So does a case that is only over its budget, which a few elements would pass or fail by luck.
@@ -52,9 +55,9 @@ def shrunk(failure: Failure, pool: Pool, seconds: float) -> Failure:
                 return replace(failure, ran_out=True)
             inputs = (array.tobytes() for each in case.invocations for array in each.inputs)
             key = hash((case.model.flatbuffer, *inputs))
-            if key not in tried and (OUTSIDE_TARGET in case.info.tags or pool.takes(case)):
+            if key not in tried and (OUTSIDE_TARGET in case.info.tags or runner.takes(case)):
                 tried.add(key)
-                found = attempt(case, pool)
+                found = attempt(case, runner)
                 if _symptom(found.result) == symptom:
                     failure = found
                     break

@@ -1,26 +1,74 @@
-"""A hash that tells one backend from another, even under the same name and version."""
+"""Hashes that tell one backend from another, even under the same name and version."""
 
 import hashlib
 import json
 import os
 import shlex
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from tosa_conformance.verifier.backends.registry import BackendInfo, BackendSpec
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.verifier.backends.registry import BackendSpec
+from tosa_conformance.verifier.build import CodeFile
 
 # Other files that a command names may be logs, which change while it runs.
 _CODE_SUFFIXES = (".py", ".sh", ".js", ".jar", ".so", ".elf", ".bin")
 
 
-def fingerprint(spec: BackendSpec, backend: BackendInfo) -> str:
+def fingerprint(spec: BackendSpec) -> str:
     """Covers contents and not places, so that shards from different machines still merge."""
     name = spec.name.rpartition(":")[2]
-    files = {*backend.modules, *_named_files(spec)}
-    hashes = sorted(_hash_of(path) for path in files)
-    options = json.dumps(dict(spec.options), sort_keys=True, default=str)
+    hashes = sorted(map(_hash_of, set(_named_files(spec))))
+    options = json.dumps(spec.public_options, sort_keys=True)
     return hashlib.sha256(json.dumps([name, options, hashes, _results(spec)]).encode()).hexdigest()
+
+
+class BuildRecord:
+    """Hashes each file of code when a backend is first seen to use it."""
+
+    def __init__(self, spec: BackendSpec) -> None:
+        self.files: dict[str, CodeFile] = {}  # by path
+        self._folder, self._started = Path(spec.folder or "").resolve(), time.time()
+        self._told = 0
+        self._changed_at: dict[Path, float] = {}
+
+    def add(self, used: Iterable[tuple[str, str]]) -> None:
+        """Each is a name and a whole path."""
+        for name, path in ((name, Path(path)) for name, path in used):
+            changed_at, is_known = _time_of_change(path), path in self._changed_at
+            if changed_at == self._changed_at.get(path):
+                continue
+            if not is_known and self._started <= changed_at <= time.time():
+                continue  # the backend made it itself, as a compiler does for each case
+            place = path.relative_to(self._folder) if path.is_relative_to(self._folder) else path
+            file, self._changed_at[path] = CodeFile(name, str(place), _hash_of(path)), changed_at
+            if self.files.setdefault(file.path, file).sha256 != file.sha256:
+                raise InputError(f"{place}, a part of the backend, changed during the run")
+
+    def news(self) -> list[CodeFile]:
+        """The files that were added since the last call."""
+        told, self._told = self._told, len(self.files)
+        return list(self.files.values())[told:] if told < self._told else []
+
+    def as_now(self, earlier: Iterable[CodeFile]) -> list[CodeFile]:
+        """Those files of an earlier run that are still there."""
+        paths = ((file, self._folder / file.path) for file in earlier)
+        return [file._replace(sha256=_hash_of(path)) for file, path in paths if path.is_file()]
+
+
+def _time_of_change(path: Path) -> float:
+    try:
+        return path.stat().st_mtime
+    except OSError:
+        return time.time()
+
+
+def is_code(path: Path) -> bool:
+    # Unlike Path's own test, this one takes a word that is too long for a file's name.
+    is_file = os.path.isfile(path)  # noqa: PTH113
+    return is_file and (path.suffix in _CODE_SUFFIXES or os.access(path, os.X_OK))
 
 
 def _named_files(spec: BackendSpec) -> Iterator[Path]:
@@ -29,12 +77,7 @@ def _named_files(spec: BackendSpec) -> Iterator[Path]:
     if spec.name in ("command", "process"):
         program, *words = shlex.split(spec.options["command"])
         words.append(program if "/" in program else shutil.which(program) or program)
-    for word in words:
-        path = Path(spec.folder or "", word)
-        # Unlike Path's own test, this one takes a word that is too long for a file's name.
-        if os.path.isfile(path):  # noqa: PTH113, SIM102
-            if path.suffix in _CODE_SUFFIXES or os.access(path, os.X_OK):
-                yield path
+    return filter(is_code, (Path(spec.folder or "", word) for word in words))
 
 
 def _results(spec: BackendSpec) -> list[tuple[str, str]]:

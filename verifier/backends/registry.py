@@ -12,6 +12,7 @@ from typing import Any
 
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.redaction import Secrets
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Unavailable, describe
@@ -58,6 +59,12 @@ class BackendSpec:
         """Whether it looks answers up by a case's folder, which no other backend is told."""
         return self.name == "results"
 
+    @property
+    def public_options(self) -> dict[str, Any]:
+        """Without passwords and tokens."""
+        plain = json.loads(json.dumps(dict(self.options), default=str))
+        return dict(Secrets(plain).hidden_in_options(plain))
+
 
 @dataclass(frozen=True)
 class BackendInfo:
@@ -69,11 +76,9 @@ class BackendInfo:
     validates_only: bool
     batch_size: int
     max_jobs: int | None
-    expectations: Sequence[Path]
-    modules: Sequence[Path]  # the Python files that it was loaded from
 
     @classmethod
-    def of(cls, backend: Backend, spec: BackendSpec, modules: Sequence[Path]) -> "BackendInfo":
+    def of(cls, backend: Backend, spec: BackendSpec) -> "BackendInfo":
         if not isinstance(backend.claim, Claim):
             raise InputError(f"{spec.name}: `claim` must be a tosa_conformance.Claim")
         return cls(
@@ -85,8 +90,6 @@ class BackendInfo:
             bool(backend.validates_only),
             max(1, backend.batch_size),
             backend.max_jobs,
-            [Path(backend.expectations).absolute()] if backend.expectations else [],
-            modules,
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -164,6 +167,10 @@ def _import(target: str) -> Any:
     if not hasattr(module, attribute):
         raise InputError(unknown(f"name in {module_name}", attribute, dir(module)))
     return getattr(module, attribute)
+
+
+def as_backend(given: Backend | Callable[..., Any]) -> Backend:
+    return given if isinstance(given, Backend) else FunctionBackend(given, {})
 
 
 class FunctionBackend(Backend):

@@ -1,19 +1,19 @@
 """Writes a run's failures into an expectation file, an entry for each cause, or prunes one."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import tomlkit
 
-from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.requirements import Claim
-from tosa_conformance.formats.saving import write_text
+from tosa_conformance.formats.saving import locked, write_text
 from tosa_conformance.formats.text import printable
-from tosa_conformance.testcase.case import CaseSource
+from tosa_conformance.testcase.case import TIERS, CaseSource
 from tosa_conformance.testcase.selection import Selection
+from tosa_conformance.verifier.extent import UNLIMITED, Extent
 from tosa_conformance.verifier.gate.expectations import (
     FORMAT_VERSION,
     LATEST,
@@ -21,20 +21,26 @@ from tosa_conformance.verifier.gate.expectations import (
     Entry,
     ExpectationFile,
     Expectations,
-    Tested,
     is_whole_id,
     operator_part,
     read_expectations,
 )
 from tosa_conformance.verifier.gate.patterns import Patterns
-from tosa_conformance.verifier.gate.status import NO_FAULT
-from tosa_conformance.verifier.gate.toml_edits import as_table, edited, joined, new_table
-from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.gate.tested import Tested
+from tosa_conformance.verifier.gate.toml_edits import (
+    as_table,
+    edited,
+    joined,
+    new_table,
+    without_table,
+)
+from tosa_conformance.verifier.results import NO_FAULT, Outcome, Result, Status
 from tosa_conformance.verifier.triage.causes import likely_causes
 
-_ABOUT_TESTED = "A case of this selection passed, unless the file lists it."
+_ABOUT_TESTED = "A case of this run passed, unless the file lists it."
 _ABOUT_DECLINED = "The gate tolerates these. A case that joins them is lost ground."
-_UNREAD = ": not looked into yet"  # the end of each reason that release 0.1 wrote
+_ABOUT_ERRORS = 'How wrong each case may be: [elements, ulp, bits in all, "hash of its data"].'
+_TO_LIST = (Status.NEW, Status.CHANGED, Status.WORSE)
 
 
 @dataclass(frozen=True)
@@ -46,96 +52,124 @@ class Run:
 
 
 def write_baseline(path: Path, run: Run) -> int:
-    """List every failure of a run that did not apply the file, and return how many there are.
+    """List every steady failure of a run that did not apply the file, and return how many.
 
     A file that exists keeps its comments, its reasons, and what it says of cases that did not run.
     """
-    edition, exists = run.tested.selection.edition, path.is_file()
-    old = read_expectations(path) if exists else ExpectationFile(path, edition, [], [], [])
-    revision, new = _Revision(old, run, trusts_typed_globs=False), []
-    for result in run.results:
-        listings = list(revision.previous.matching(result.id))
-        read = [each for each in listings if not each.entry.reason.endswith(_UNREAD)]
-        if same := next((each for each in read if each.entry.describes(result)), None):
-            revision.owners[result.id] = same.entry
-            continue
-        revision.outdated.update((each.entry, each.glob) for each in listings if each.entry.strict)
-        if result.status in (Status.NEW, Status.CHANGED):
-            new.append(replace(result, status=Status.NEW))
-    by_cause = dict(_by_cause(new, run.results))
-    revision.owners.update(by_cause)
-    revision.new_entries += dict.fromkeys(by_cause.values())
-    count = sum(entry is not None for entry in revision.owners.values())
+    with locked(path):
+        edition = run.tested.selection.edition
+        old = read_expectations(path) if path.is_file() else ExpectationFile(path, edition)
+        revision = _Revision(old, run)
+        revision.list_failures()
+        listed = {r.id: r for r in run.results if revision.owners[r.id]}
+        ran = {result.id for result in run.results}
+        declined = {r.id for r in run.results if _is_declined(r)} | (set(old.declined) - ran)
+        errors = {case_id: each for case_id, each in old.errors.items() if case_id not in ran}
+        for case_id, result in listed.items():
+            if result.limit and (entry := revision.owners[case_id]) and entry.strict:
+                errors[case_id] = result.limit
 
-    document, pieces = revision.spelled_out()
-    document["format_version"] = FORMAT_VERSION
-    document["edition"] = max(edition, old.edition) if old.edition else LATEST
-    for each in _all_tested(old.tested, run.tested, run.claim):
-        pieces.append(new_table("[[tested]]", each.to_table(), _ABOUT_TESTED))
-    tolerated = (Status.TOLERATED, Status.LOST)
-    declined = {r.id for r in run.results if r.status in tolerated and r.outcome not in NO_FAULT}
-    declined |= set(old.declined) - {result.id for result in run.results}
-    write_text(path, joined([tomlkit.dumps(document), *pieces, _declined_table(declined)]))
-    return count
+        document, pieces = revision.spelled_out()
+        document["format_version"] = FORMAT_VERSION
+        document["edition"] = max(edition, old.edition) if old.edition else LATEST
+        records = _records(_all_tested(old.tested, run.tested, run.claim), declined, errors)
+        write_text(path, joined([tomlkit.dumps(document), *pieces, *records]))
+    return len(listed)
 
 
 def prune_baseline(path: Path, run: Run) -> int:
     """Take the cases that now pass out of a file, and return how many there are. It adds none."""
-    old = read_expectations(path)
-    revision, fixed = _Revision(old, run, trusts_typed_globs=True), set()
-    for result in run.results:
-        listings = revision.previous.listings_of(result)
-        same = next((each for each in listings if each.entry.describes(result)), None)
-        strict = [each for each in listings if each.entry.strict]
-        if strict and not same and result.outcome in NO_FAULT:
-            fixed.add(result.id)
-            revision.outdated.update((each.entry, each.glob) for each in strict)
-        elif same or strict:
-            revision.owners[result.id] = (same or strict[0]).entry
-    regained = {r.id for r in run.results if r.outcome is Outcome.PASS}.intersection(old.declined)
-    if fixed or regained:
-        document, pieces = revision.spelled_out()
-        pieces += [new_table("[[tested]]", each.to_table(), _ABOUT_TESTED) for each in old.tested]
-        pieces.append(_declined_table(set(old.declined) - regained))
-        write_text(path, joined([tomlkit.dumps(document), *pieces]))
+    with locked(path):
+        old = read_expectations(path)
+        revision = _Revision(old, run)
+        fixed = revision.drop_fixes()
+        regained = {r.id for r in run.results if r.outcome is Outcome.PASS} & set(old.declined)
+        errors = {case_id: each for case_id, each in old.errors.items() if case_id not in fixed}
+        for result in run.results:
+            if result.limit and _is_better(result.limit, errors.get(result.id)):
+                errors[result.id] = result.limit
+        if fixed or regained or errors != old.errors:
+            document, pieces = revision.spelled_out()
+            records = _records(old.tested, set(old.declined) - regained, errors)
+            write_text(path, joined([tomlkit.dumps(document), *pieces, *records]))
     return len(fixed | regained)
+
+
+def _is_declined(result: Result) -> bool:
+    return result.status in (Status.TOLERATED, Status.LOST) and result.outcome not in NO_FAULT
+
+
+def _is_better(now: Extent, limit: Extent | None) -> bool:
+    """One run says nothing new of a result that varies, or that had other data."""
+    if limit is None or limit.data != now.data or limit.elements == UNLIMITED:
+        return False
+    return not now.exceeds(limit)
 
 
 class _Revision:
     """Which entry each case must have, and which of a file's globs no longer say so."""
 
-    def __init__(self, old: ExpectationFile, run: Run, *, trusts_typed_globs: bool) -> None:
-        """`trusts_typed_globs`: one that a result contradicts still holds for what did not run."""
-        self.trusts_typed_globs = trusts_typed_globs
+    def __init__(self, old: ExpectationFile, run: Run) -> None:
         self.old, self.run, self.previous = old, run, Expectations([old])
         self.widened = replace(old, tested=[*old.tested, run.tested])  # with this run in its scope
         self.owners: dict[str, Entry | None] = dict.fromkeys(result.id for result in run.results)
         self.outdated: set[tuple[Entry, str]] = set()
         self.new_entries: list[Entry] = []  # the most urgent first
 
+    def list_failures(self) -> None:
+        new = []
+        for result in self.run.results:
+            listings = list(self.previous.matching(result.id))
+            fitting = (each.entry for each in listings if each.entry.describes(result))
+            if same := next((e for e in fitting if not (e.strict and result.is_unsteady)), None):
+                self.owners[result.id] = same
+                continue
+            self.outdated.update((each.entry, each.glob) for each in listings if each.entry.strict)
+            if result.status in _TO_LIST and not result.is_unsteady:
+                new.append(replace(result, status=Status.NEW))
+        by_cause = dict(_by_cause(new, self.run.results))
+        self.owners.update(by_cause)
+        self.new_entries += dict.fromkeys(by_cause.values())
+
+    def drop_fixes(self) -> set[str]:
+        fixed = set()
+        for result in self.run.results:
+            listings = self.previous.listings_of(result)
+            same = next((each for each in listings if each.entry.describes(result)), None)
+            strict = [each for each in listings if each.entry.strict]
+            if strict and not same and result.outcome in NO_FAULT:
+                fixed.add(result.id)
+                self.outdated.update((each.entry, each.glob) for each in strict)
+            elif same or strict:
+                self.owners[result.id] = (same or strict[0]).entry
+        return fixed
+
     def spelled_out(self) -> tuple[tomlkit.TOMLDocument, list[str]]:
         """The file without its tables, and the text of each entry as it must now be."""
-        path = self.old.path
-        document = tomlkit.parse(path.read_text("utf-8-sig") if path.is_file() else "")
+        text = self.old.path.read_text("utf-8-sig") if self.old.path.is_file() else ""
+        for record in _records(self.old.tested, self.old.declined, self.old.errors):
+            text = without_table(text, record)  # tomlkit would take minutes over the long ones
+        document = tomlkit.parse(text)
         added, pieces = self._added_globs(), []
         tables = document.pop("expect", ())
-        for key in "tested", "declined":
-            document.pop(key, None)
         for table, (entry, globs) in zip(tables, self.old.entries, strict=True):
             kept = [glob for glob in globs if (entry, glob) not in self.outdated]
             pieces.append(edited(as_table(table), kept + added.pop(entry, [])))
         for entry in filter(added.__contains__, self.new_entries):
             pieces.append(new_table("[[expect]]", _fields(entry) | {"cases": added[entry]}))
+        for key in "tested", "declined", "errors":
+            document.pop(key, None)
         return document, pieces
 
     def _added_globs(self) -> dict[Entry, list[str]]:
         cases: list[CaseSource | Result] = [*self.run.results]
         patterns_are_needed = any(not is_whole_id(glob) for _, glob in self.outdated)
         if patterns_are_needed or not all(map(self._is_settled, cases)):
-            for source in self._not_run():
-                if source.info.id not in self.owners:
-                    cases.append(source)
-                    self.owners[source.info.id] = self._old_entry(source)
+            for case in self._not_run():
+                if case.info.id not in self.owners:
+                    cases.append(case)
+                    listings = self.previous.listings_of(case)
+                    self.owners[case.info.id] = listings[0].entry if listings else None
         waiting = {case.info.id: case for case in cases if not self._is_settled(case)}
         whole = defaultdict(list)
         for case_id, case in list(waiting.items()):
@@ -161,28 +195,16 @@ class _Revision:
             for each in self.previous.matching(case.info.id)
         )
 
-    def _old_entry(self, case: CaseSource) -> Entry | None:
-        """A typed glob is not kept for the sake of cases that the backend does not claim."""
-        listings = [
-            each
-            for each in self.previous.listings_of(case)
-            if each.entry.only_tested
-            or self.trusts_typed_globs
-            or (each.entry, each.glob) not in self.outdated
-        ]
-        claim = self.run.tested.selection.claim
-        if listings and (listings[0].entry.only_tested or claim.covers(case.requirements)):
-            return listings[0].entry
-        return None
-
-    def _not_run(self) -> Iterator[CaseSource]:
+    def _not_run(self) -> Iterator[CaseSource | Result]:
         """The other cases that a new glob could meet, or that an outdated one stood for."""
         for tested in self.old.tested:
-            if tested != self.run.tested:
+            if tested.ran:
+                yield from (Result(case_id, Outcome.UNANSWERED) for case_id in sorted(tested.ran))
+            elif tested != self.run.tested:
                 yield from self.run.catalogue(replace(tested.selection, claim=Claim()))
         typed = [glob for entry, glob in self.outdated if not entry.only_tested]
         if heads := {operator_part(glob) for glob in typed if not is_whole_id(glob)}:
-            yield from self.run.catalogue(Selection(sorted(heads)))
+            yield from self.run.catalogue(Selection(sorted(heads), tier=TIERS[-1]))
 
 
 def _by_cause(failures: Sequence[Result], results: Sequence[Result]) -> Iterator[tuple[str, Entry]]:
@@ -206,15 +228,34 @@ def _all_tested(earlier: Sequence[Tested], tested: Tested, claim: Claim) -> list
         )
         for each in earlier
     ]
-    repeated = [
-        replace(tested, selection=replace(tested.selection, edition=edition))
-        for edition in range(FIRST_EDITION, tested.selection.edition + 1)
-    ]
-    return [*(each for each in dict.fromkeys(updated) if each not in repeated), tested]
+    return [*(each for each in dict.fromkeys(updated) if not _repeats(tested, each)), tested]
 
 
-def _declined_table(ids: Collection[str]) -> str:
-    return new_table("[declined]", {"cases": sorted(ids)}, _ABOUT_DECLINED) if ids else ""
+def _repeats(new: Tested, old: Tested) -> bool:
+    """Whether a run had all the cases of an earlier one."""
+    if new.ran:
+        return bool(old.ran) and old.ran <= new.ran
+    selection = replace(old.selection, edition=max(old.selection.edition, new.selection.edition))
+    return not old.ran and selection == new.selection
+
+
+def _records(
+    tested: Sequence[Tested], declined: Collection[str], errors: Mapping[str, Extent]
+) -> list[str]:
+    """The tables that no one types."""
+    tables = [new_table("[[tested]]", each.to_table(), _ABOUT_TESTED) for each in tested]
+    if declined:
+        tables.append(new_table("[declined]", {"cases": sorted(declined)}, _ABOUT_DECLINED))
+    if errors:
+        rows = {
+            key: [*map(_plain, each.figures), each.data] for key, each in sorted(errors.items())
+        }
+        tables.append(new_table("[errors]", rows, _ABOUT_ERRORS))
+    return tables
+
+
+def _plain(figure: float) -> float:
+    return int(figure) if figure < 1e15 and figure == int(figure) else figure
 
 
 def _fields(entry: Entry) -> dict[str, Any]:

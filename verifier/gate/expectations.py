@@ -2,28 +2,30 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from functools import cached_property
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from tosa_conformance.core import limits
 from tosa_conformance.core.editions import FIRST_EDITION, LATEST_EDITION, checked_edition
 from tosa_conformance.core.errors import InputError, unknown
-from tosa_conformance.core.requirements import Claim
 from tosa_conformance.formats.text import check_schema, check_version, read_json, read_toml
-from tosa_conformance.testcase.case import TIERS, CaseInfo, CaseSource
+from tosa_conformance.testcase.case import TIERS, CaseSource
 from tosa_conformance.testcase.selection import Selection, id_matcher
+from tosa_conformance.verifier.extent import UNLIMITED, Extent
+from tosa_conformance.verifier.gate.tested import Tested
 from tosa_conformance.verifier.results import Outcome, Result
 
 # Gives the cases that exist, whether they ran or not.
 Catalogue: TypeAlias = Callable[[Selection], Sequence[CaseSource]]
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 LATEST = "latest"
 SCHEMA_FILE = Path(__file__).with_name("expectations.schema.json")
+SHIPPED = {"arm-ref": Path(__file__).parent.parent / "backends/arm_ref/known.toml"}
 _LOOKED_UP = 100  # whole ids
-_FAILURES = [outcome for outcome in Outcome if outcome is not Outcome.PASS]
+_FAILURES = [outcome for outcome in Outcome if outcome not in (Outcome.PASS, Outcome.UNANSWERED)]
 
 
 @dataclass(frozen=True)
@@ -33,88 +35,63 @@ class Entry:
     kind: str = ""  # of a wrong result; empty for any
     strict: bool = True  # a listed case that passes fails the gate
     only_tested: bool = False  # its patterns stand only for cases that its file's runs had
+    max_error: float | None = None  # of a wrong result, in ulp
 
-    def describes(self, result: Result) -> bool:
+    def names(self, result: Result) -> bool:
+        """Whether it has this failure, however wrong the result is."""
         same_kind = result.outcome is not Outcome.WRONG or self.kind in ("", result.kind)
         return result.outcome in self.outcomes and same_kind
 
+    def describes(self, result: Result) -> bool:
+        if self.max_error is None or result.outcome is not Outcome.WRONG:
+            return self.names(result)
+        return self.names(result) and extent_of(result).error <= self.max_error
+
     def __str__(self) -> str:
         kind = f" ({self.kind})" if self.kind else ""
-        return f"listed as {' or '.join(self.outcomes)}{kind}: {self.reason}"
+        limit = "" if self.max_error is None else f", by up to {self.max_error:g} ulp"
+        return f"listed as {' or '.join(self.outcomes)}{kind}{limit}: {self.reason}"
 
 
-@dataclass(frozen=True)
-class Tested:
-    """The cases of a run that wrote a baseline. Those that the file does not list passed."""
-
-    selection: Selection
-    validates_only: bool = False
-    within_target: bool = False  # then it had only some of the selection
-
-    @cached_property
-    def selects(self) -> Callable[[CaseInfo], bool]:
-        return self.selection.matcher(stored=False)
-
-    def had(self, case: CaseSource | Result) -> bool:
-        return self.selects(case.info) and self.selection.claim.covers(case.requirements)
-
-    def to_table(self) -> dict[str, Any]:
-        selection, claim = self.selection, self.selection.claim
-        lists = {
-            "cases": selection.ids,
-            "op": selection.ops,
-            "dtype": selection.dtypes,
-            "rank": selection.ranks,
-            "tag": selection.tags,
-            "exclude": selection.exclude,
-            "exclude_tag": selection.exclude_tags,
-        }
-        table: dict[str, Any] = {"tier": selection.tier, "edition": selection.edition}
-        table |= {key: list(values) for key, values in lists.items() if values}
-        if claim != Claim():
-            table["claim"] = claim.to_json()
-        flags = {"validates_only": self.validates_only, "within_target": self.within_target}
-        return table | {key: True for key, is_set in flags.items() if is_set}
-
-    @classmethod
-    def from_table(cls, table: dict[str, Any]) -> "Tested":
-        ids, ops, dtypes, ranks, tags = (
-            table.get(key, ()) for key in ("cases", "op", "dtype", "rank", "tag")
-        )
-        claim = Claim(**table.get("claim", {}))
-        selection = Selection(ids, ops, dtypes, ranks, tags, table["tier"], claim, table["edition"])
-        selection = replace(
-            selection, exclude=table.get("exclude", ()), exclude_tags=table.get("exclude_tag", ())
-        )
-        return cls(selection, table.get("validates_only", False), table.get("within_target", False))
+def extent_of(result: Result) -> Extent:
+    """Of a wrong result. One that was not measured may be as wrong as can be."""
+    return result.extent or Extent(UNLIMITED, UNLIMITED, UNLIMITED)
 
 
 @dataclass(frozen=True)
 class ExpectationFile:
     path: Path
     edition: int | None  # None follows the latest
-    entries: list[tuple[Entry, list[str]]]  # each with its globs
-    tested: list[Tested]
-    declined: list[str]  # cases that did not pass, in a way that the gate tolerates
+    entries: Sequence[tuple[Entry, list[str]]] = ()  # each with its globs
+    tested: Sequence[Tested] = ()
+    declined: Sequence[str] = ()  # cases that did not pass, in a way that the gate tolerates
+    errors: Mapping[str, Extent] = field(default_factory=dict)  # how wrong a listed case may be
 
     def applies(self, entry: Entry, glob: str, case: CaseSource | Result) -> bool:
         """Whether a glob that matches a case's id stands for that case."""
         is_limited = entry.only_tested and glob != case.info.id
         return not is_limited or any(tested.had(case) for tested in self.tested)
 
+    def without_built_in_runs(self) -> "ExpectationFile":
+        return replace(self, tested=[each for each in self.tested if not each.built_in])
+
+
+def find_expectations(path: Path) -> Path:
+    """A file, or the name of one that comes with this package."""
+    return path if path.is_file() else SHIPPED.get(path.name.lower(), path)
+
 
 def read_expectations(path: Path) -> ExpectationFile:
-    return expectations_from(read_toml(path), path)
-
-
-def expectations_from(data: Any, path: Path) -> ExpectationFile:
+    data = read_toml(path, limits.MAX_EXPECTATION_BYTES)
     check_version(data, FORMAT_VERSION, path)
+    errors = data.pop("errors", {})  # the schema would take seconds over a long list
     check_schema(data, read_json(SCHEMA_FILE), path)
-    if data.get("format_version") == FORMAT_VERSION and "edition" not in data:
+    version = data.get("format_version")
+    if version not in (None, 1) and "edition" not in data:
         raise InputError(f'{path}: state its edition: edition = {LATEST_EDITION}, or "{LATEST}"')
     place = "edition"
     try:
-        stated = data.get("edition", FIRST_EDITION)
+        stated = data.get("edition", FIRST_EDITION if version == 1 else LATEST_EDITION)
         edition = None if str(stated).strip().lower() == LATEST else checked_edition(stated)
         entries, tested = [], []
         for index, table in enumerate(data.get("expect", ())):
@@ -123,10 +100,28 @@ def expectations_from(data: Any, path: Path) -> ExpectationFile:
         for index, table in enumerate(data.get("tested", ())):
             place = f"tested[{index}]"
             tested.append(Tested.from_table(table))
+        place = "errors"
+        extents = dict(_extents(errors))
     except InputError as error:
         raise InputError(f"{path}: at {place}: {error}") from None
     declined = globs_of(data.get("declined", {}).get("cases", []))
-    return ExpectationFile(path, edition, entries, tested, declined)
+    return ExpectationFile(path, edition, entries, tested, declined, extents)
+
+
+def _extents(table: Any) -> Iterator[tuple[str, Extent]]:
+    if not isinstance(table, dict):
+        raise InputError("it must be a table")
+    for case_id, row in table.items():
+        match row:
+            case [*figures, str(data)] if len(figures) == 3 and all(map(_is_amount, figures)):
+                elements, error, bits = (min(each, UNLIMITED) for each in figures)
+                yield case_id.strip().lower(), Extent(elements, error, bits, data)
+            case _:
+                raise InputError(f'{case_id} must be [elements, ulp, bits, "hash of its data"]')
+
+
+def _is_amount(value: Any) -> bool:
+    return type(value) in (int, float) and value >= 0
 
 
 def _entry(table: dict[str, Any]) -> Entry:
@@ -134,9 +129,13 @@ def _entry(table: dict[str, Any]) -> Entry:
     for name in names:
         if name not in _FAILURES:
             raise InputError(unknown("failing outcome", name, _FAILURES))
-    kind, strict = table.get("kind", "").strip().lower(), table.get("strict", True)
     return Entry(
-        tuple(map(Outcome, names)), table["reason"], kind, strict, table.get("only_tested", False)
+        tuple(map(Outcome, names)),
+        table["reason"],
+        table.get("kind", "").strip().lower(),
+        table.get("strict", True),
+        table.get("only_tested", False),
+        table.get("max_error"),
     )
 
 
@@ -155,17 +154,16 @@ class Listing:
 
 
 class Expectations:
-    """Several files as one. The backend's own count for the edition only if the user has none."""
+    """Several files as one. The gate follows the highest edition that one of them states."""
 
-    def __init__(
-        self, users: Sequence[ExpectationFile], of_backend: Sequence[ExpectationFile] = ()
-    ) -> None:
-        files = [*users, *of_backend]
-        stated = [file.edition for file in users or files if file.edition]
-        self.edition = max(stated, default=LATEST_EDITION)
+    def __init__(self, files: Sequence[ExpectationFile] = ()) -> None:
+        self.files = files
+        editions = (file.edition or LATEST_EDITION for file in files)
+        self.edition = max(editions, default=LATEST_EDITION)
         self.tested = [tested for file in files for tested in file.tested]
         # The globs that the user typed, and no case has met so far.
-        entries = (pair for file in users for pair in file.entries)
+        typed = (file for file in files if file.path not in SHIPPED.values())
+        entries = (pair for file in typed for pair in file.entries)
         self._unmatched = dict.fromkeys(
             glob for entry, globs in entries for glob in globs if not entry.only_tested
         )
@@ -178,8 +176,8 @@ class Expectations:
         self._is_declined = id_matcher(glob for file in files for glob in file.declined)
 
     @classmethod
-    def read(cls, paths: Sequence[Path], of_backend: Sequence[Path] = ()) -> "Expectations":
-        return cls(list(map(read_expectations, paths)), list(map(read_expectations, of_backend)))
+    def read(cls, paths: Sequence[Path]) -> "Expectations":
+        return cls([read_expectations(find_expectations(path)) for path in paths])
 
     def _add(self, file: ExpectationFile, entry: Entry, glob: str) -> None:
         if is_whole_id(glob):
@@ -202,6 +200,13 @@ class Expectations:
     def listings_of(self, case: CaseSource | Result) -> list[Listing]:
         found = self.matching(case.info.id)
         return [each for each in found if each.file.applies(each.entry, each.glob, case)]
+
+    def exceeded_by(self, result: Result) -> Extent | None:
+        """What a baseline permits of a wrong result, if this one is worse."""
+        if result.outcome is not Outcome.WRONG:
+            return None
+        recorded = (file.errors[result.id] for file in self.files if result.id in file.errors)
+        return next(filter(extent_of(result).exceeds, recorded), None)
 
     def stale_globs(
         self, selected: Sequence[CaseSource], catalogue: Catalogue, *, is_whole_run: bool

@@ -1,42 +1,40 @@
 """Decides what each outcome means for the exit code."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.testcase.case import (
     OUTSIDE_TARGET,
     STRICTER,
+    TARGET,
     UNSETTLED,
     WHOLE_MODEL,
     CaseSource,
 )
-from tosa_conformance.verifier.gate.expectations import Expectations
-from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.gate.expectations import Expectations, extent_of
+from tosa_conformance.verifier.results import NO_FAULT, NO_ROOM, Outcome, Result, Status
 
-_HARMLESS = (Outcome.ACCEPTED, Outcome.UNJUDGED)
-NO_FAULT = (Outcome.PASS, *_HARMLESS)
 _REFUSALS = (Outcome.UNSUPPORTED, Outcome.REJECTED_VALID)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """What a gate asks of a run, apart from what expectation files say."""
+
+    partial: bool = False
+    needs_models: bool = False  # a whole model must run, even on a partial backend
+    relax: Collection[str] = ()
+    edition: int = LATEST_EDITION  # the last whose cases and corrections count
+    pruned: Path | None = None  # a file that is about to lose its entries for the cases that pass
 
 
 class Gate:
     """Applies the twin rule and the expectations to results, which come twin first."""
 
-    def __init__(
-        self,
-        expectations: Expectations,
-        *,
-        partial: bool,
-        needs_models: bool = False,
-        relax: Collection[str] = (),
-        edition: int = LATEST_EDITION,
-        pruned: Path | None = None,
-    ) -> None:
-        """`pruned` is a file that is about to lose its entries for the cases that pass."""
-        self.pruned = pruned
-        self.expectations, self.partial, self.relax = expectations, partial, relax
-        self.needs_models = needs_models  # a whole model must run, even on a partial backend
-        self.edition = min(edition, expectations.edition)
+    def __init__(self, expectations: Expectations, policy: Policy) -> None:
+        self.expectations, self.policy = expectations, policy
         self.results: dict[str, Result] = {}
 
     def dropped(
@@ -59,21 +57,40 @@ class Gate:
         twin = self.results.get(result.twin or "")
         result.apply_twin_rule(twin.outcome if twin else None)
         result.status, result.reason = self._classify(result, twin)
-        if result.status.fails and result.edition > self.edition:
+        if result.status.fails and _was_never_asked(result, twin):
+            result.status, result.reason = Status.OPEN, ""
+        elif result.status.fails and self._is_newer(result, twin):
             result.status = Status.NEWER
         self.results[result.id] = result
         return result
+
+    def admit_crash(self, crash: Result) -> Result:
+        """Of one between two cases. Only an entry that lets the case before it crash excuses it."""
+        entries = (each.entry for each in self.expectations.listings_of(crash))
+        known = next((entry for entry in entries if entry.describes(crash)), None)
+        crash.status, crash.reason = (Status.KNOWN, known.reason) if known else (Status.NEW, "")
+        return crash
+
+    def _is_newer(self, result: Result, twin: Result | None) -> bool:
+        """Whether it fails only by what later editions brought. A target's cases are its own."""
+        if result.edition > self.policy.edition and TARGET not in result.tags:
+            return True
+        return not self._classify(result.as_in(self.policy.edition), twin)[0].fails
 
     def _classify(self, result: Result, twin: Result | None) -> tuple[Status, str]:
         listings, passed = self.expectations.listings_of(result), result.outcome in NO_FAULT
         entries = [each.entry for each in listings]
         if known := next((entry for entry in entries if entry.describes(result)), None):
+            if limit := self.expectations.exceeded_by(result):
+                return Status.WORSE, f"{extent_of(result)}; the baseline permits {limit}"
             return Status.KNOWN, known.reason
+        if exceeded := next((entry for entry in entries if entry.names(result)), None):
+            return Status.WORSE, f"{extent_of(result)}; it is {exceeded}"
         if passed:
             entries = [
                 each.entry
                 for each in listings
-                if each.file.path != self.pruned or not each.entry.strict
+                if each.file.path != self.policy.pruned or not each.entry.strict
             ]
         if strict := next((entry for entry in entries if entry.strict), None):
             return Status.UNEXPECTED_PASS if passed else Status.CHANGED, str(strict)
@@ -86,17 +103,16 @@ class Gate:
         return Status.TOLERATED, ""
 
     def _tolerates(self, result: Result, twin: Result | None) -> bool:
-        if result.outcome in _HARMLESS or self._is_lifted(result):
+        if result.outcome in NO_FAULT or self._is_lifted(result):
             return True
-        if result.outcome is Outcome.INCONCLUSIVE and twin:
-            result = twin
+        result = _deciding(result, twin)
         if UNSETTLED in result.tags or OUTSIDE_TARGET in result.tags:
             return result.outcome in _REFUSALS
-        is_needed = self.needs_models and WHOLE_MODEL in result.tags
-        return self.partial and not is_needed and result.outcome is Outcome.UNSUPPORTED
+        is_needed = self.policy.needs_models and WHOLE_MODEL in result.tags
+        return self.policy.partial and not is_needed and result.outcome is Outcome.UNSUPPORTED
 
     def _is_lifted(self, result: Result) -> bool:
-        return STRICTER in result.tags and STRICTER in self.relax
+        return STRICTER in result.tags and STRICTER in self.policy.relax
 
     def _is_lost(self, result: Result) -> bool:
         if result.outcome is Outcome.UNJUDGED or self._is_lifted(result):
@@ -105,3 +121,13 @@ class Gate:
         if result.outcome is Outcome.ACCEPTED:
             return any(not run.validates_only for run in runs)
         return bool(runs)
+
+
+def _deciding(result: Result, twin: Result | None) -> Result:
+    """A rejection that shows nothing is as good or as bad as what became of its twin."""
+    return twin if twin and result.outcome is Outcome.INCONCLUSIVE else result
+
+
+def _was_never_asked(result: Result, twin: Result | None) -> bool:
+    deciding = _deciding(result, twin)
+    return deciding.outcome is Outcome.UNANSWERED or deciding.kind == NO_ROOM

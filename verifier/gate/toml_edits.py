@@ -40,8 +40,17 @@ def new_table(heading: str, fields: Mapping[str, Any], comment: str = "") -> str
         if isinstance(value, dict):
             lines += [f"{key}.{name} = {_value_text(each)}" for name, each in value.items()]
         else:
-            lines.append(f"{key} = {_list_text(value) if key == 'cases' else _value_text(value)}")
+            text = _list_text(value) if key in ("cases", "ran") else _value_text(value)
+            lines.append(f"{tomlkit.key(key).as_string()} = {text}")
     return "\n".join(lines) + "\n"
+
+
+def without_table(text: str, table: str) -> str:
+    """Wherever it stands just as we wrote it, with no further key after it."""
+    first, *rests = text.split(table)
+    return first + "".join(
+        rest if rest.lstrip()[:1] in ("", "[") else table + rest for rest in rests
+    )
 
 
 def _list_text(globs: Sequence[str]) -> str:
@@ -50,6 +59,8 @@ def _list_text(globs: Sequence[str]) -> str:
 
 
 def _value_text(value: Any) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_value_text, value))}]"
     return str(tomlkit.item(value).as_string())
 
 

@@ -1,16 +1,31 @@
 """Names the outcome of a backend's answer to one case."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from operator import attrgetter
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
-from tosa_conformance.core.editions import FIRST_EDITION, LATEST_EDITION
 from tosa_conformance.testcase.case import Case, Verdict
-from tosa_conformance.verifier.backend import BadOutput, Rejected, Session, Unsupported, describe
+from tosa_conformance.verifier.backend import (
+    BadOutput,
+    NoRoom,
+    Rejected,
+    Session,
+    Unanswered,
+    Unsupported,
+    describe,
+)
 from tosa_conformance.verifier.judge.answer import Answer, ask
 from tosa_conformance.verifier.judge.outputs import worst_mismatch
-from tosa_conformance.verifier.judge.tolerance import Rules, was_corrected
-from tosa_conformance.verifier.results import RELAXABLE, Outcome, Result, shortened
+from tosa_conformance.verifier.judge.tolerance import Rules, correcting_editions
+from tosa_conformance.verifier.results import (
+    NO_ROOM,
+    RELAXABLE,
+    Outcome,
+    Result,
+    Uncorrected,
+    shortened,
+)
 
 
 def ask_here(load: Callable[[], Session], case: Case) -> Answer:
@@ -26,21 +41,37 @@ def judge_answer(
 ) -> Result:
     """The result before the twin rule and the gate are applied."""
     result = _outcome(case, answer, rules, validates_only)
-    if any(was_corrected(output) for each in case.invocations for output in each.expected):
-        before = _outcome(case, answer, replace(rules, edition=FIRST_EDITION), validates_only)
-        if (before.outcome, before.kind) != (result.outcome, result.kind):
-            result.edition = LATEST_EDITION
+    result.uncorrected = tuple(_uncorrected(result, case, answer, rules, validates_only))[::-1]
     result.message, result.seconds = shortened(result.message), answer.seconds
     result.needing(case.requirements)
     if case.verdict is Verdict.ERROR:
-        result.kind = case.rules[0]
+        result.kind = result.kind or case.rules[0]
     return result
+
+
+def _uncorrected(
+    result: Result, case: Case, answer: Answer, rules: Rules, validates_only: bool
+) -> Iterator[Uncorrected]:
+    """For each correction that changed the result, the latest first."""
+    outputs = (output for each in case.invocations for output in each.expected)
+    for edition in sorted({n for each in outputs for n in correcting_editions(each)}, reverse=True):
+        before = _outcome(case, answer, replace(rules, edition=edition - 1), validates_only)
+        if _verdict(before) != _verdict(result):
+            yield Uncorrected(edition, *_verdict(before))
+        result = before
+
+
+_verdict = attrgetter("outcome", "kind", "extent")
 
 
 def _outcome(case: Case, answer: Answer, rules: Rules, validates_only: bool) -> Result:
     info, error = case.info, answer.error
     if not case.is_run:
         return Result.of(info, Outcome.UNJUDGED, case.reason)
+    if isinstance(error, Unanswered):
+        return Result.of(info, Outcome.UNANSWERED, str(error))
+    if isinstance(error, NoRoom):
+        return Result.of(info, Outcome.UNSUPPORTED, str(error), NO_ROOM)
     if error and not isinstance(error, Unsupported | Rejected | BadOutput):
         return Result.of(info, Outcome.CRASH, describe(error))
     if case.verdict is Verdict.ERROR:
@@ -58,7 +89,7 @@ def _outcome(case: Case, answer: Answer, rules: Rules, validates_only: bool) -> 
         return Result.of(info, Outcome.REJECTED_VALID, str(error))
     if mismatch:
         result = Result.of(info, Outcome.WRONG, mismatch.message, mismatch.kind)
-        result.mismatch = mismatch.details
+        result.mismatch, result.extent = mismatch.details, mismatch.extent
         return result
     if isinstance(error, Unsupported):
         return Result.of(info, Outcome.UNSUPPORTED, str(error))

@@ -1,7 +1,8 @@
 """Compares a backend's outputs with a case's, and explains the worst fault."""
 
+import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -11,9 +12,11 @@ from tosa_conformance.core.blocks import has_scales
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.ops import Operator
+from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import Case
 from tosa_conformance.testcase.describe import as_numbers
 from tosa_conformance.testcase.traits import uses_in
+from tosa_conformance.verifier.extent import UNLIMITED, Extent
 from tosa_conformance.verifier.judge.answer import Output, Unusable
 from tosa_conformance.verifier.judge.picture import picture_of
 from tosa_conformance.verifier.judge.signs import signs_of
@@ -42,6 +45,7 @@ _WHAT = {
 class Mismatch:
     kind: str
     message: str
+    extent: Extent
     details: dict[str, Any] | None = None  # where in the tensor, for reports
 
 
@@ -54,7 +58,15 @@ def worst_mismatch(
         for number, each in enumerate(outputs[: len(case.invocations)])
         for mismatch in _mismatches(case, number, each, rules)
     ]
-    return min(found, key=lambda mismatch: KINDS.index(mismatch.kind), default=None)
+    if not found:
+        return None
+    worst = min(found, key=lambda mismatch: KINDS.index(mismatch.kind))
+    return replace(worst, extent=Extent.total((each.extent for each in found), _data_of(case)))
+
+
+def _data_of(case: Case) -> str:
+    inputs = (array.tobytes() for each in case.invocations for array in each.inputs)
+    return digest(case.model.flatbuffer, *inputs)[:8]
 
 
 def _mismatches(
@@ -63,7 +75,8 @@ def _mismatches(
     declared = case.model.signature.outputs
     when = f"invocation {number + 1}: " if len(case.invocations) > 1 else ""
     if len(outputs) != len(declared):
-        yield Mismatch("output", f"{when}{len(outputs)} outputs, not {len(declared)}")
+        extent = Extent.of_unusable(sum(abs(math.prod(each.shape)) for each in declared.values()))
+        yield Mismatch("output", f"{when}{len(outputs)} outputs, not {len(declared)}", extent)
         return
     expected = case.invocations[number].expected
     for index, ((name, tensor), actual) in enumerate(zip(declared.items(), outputs, strict=True)):
@@ -81,7 +94,8 @@ def _mismatches(
 
 def _unfit(subject: str, output: Unusable, dtype: DType, shape: Shape) -> Mismatch:
     wanted = {"dtype": f", not {dtype.storage} for {dtype}", "shape": f", not {list(shape)}"}
-    return Mismatch(output.kind, f"{subject} {output.complaint}{wanted.get(output.kind, '')}")
+    message = f"{subject} {output.complaint}{wanted.get(output.kind, '')}"
+    return Mismatch(output.kind, message, Extent.of_unusable(abs(math.prod(shape))))
 
 
 @np.errstate(all="ignore")
@@ -109,7 +123,19 @@ def _explain(
         lines.append(line)
     signs = signs_of(dtype, wanted, actual, where, op)
     details = {"count": count, "shape": list(actual.shape), **picture_of(where), "signs": signs}
-    return Mismatch(fault.kind, "\n".join(lines), details)
+    return Mismatch(fault.kind, "\n".join(lines), _extent(dtype, wanted, actual, where), details)
+
+
+def _extent(dtype: DType, wanted: Array, actual: Array, where: Array) -> Extent:
+    right, got = dtype.widen(wanted)[where], dtype.widen(actual)[where]
+    if dtype.is_float:
+        errors = np.abs(got - right) / dtype.spacing(right)
+        errors = np.where(got == right, 0, np.fmin(errors, UNLIMITED))
+    else:  # the distance between two int64 values needs all 64 bits
+        ends = np.maximum(got, right).astype(np.uint64), np.minimum(got, right).astype(np.uint64)
+        errors = np.subtract(*ends).astype(np.float64)
+    bits = float(np.log2(1 + errors).sum())
+    return Extent(errors.size, float(errors.max()), bits, has_floats=dtype.is_float)
 
 
 def _text(value: Any) -> str:

@@ -1,19 +1,22 @@
 """Decides whether a result is one that the specification accepts."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 
 from tosa_conformance.core import accuracy, blocks
-from tosa_conformance.core.accuracy import Band, Expected
+from tosa_conformance.core.accuracy import Band, Expected, Tolerance
 from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.core.editions import FIRST_EDITION, LATEST_EDITION
+from tosa_conformance.core.editions import FIRST_EDITION, LATEST_EDITION, Correction
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.testcase.case import STRICTER
 from tosa_conformance.verifier.judge.blocks import changed_fields, check_scale
 from tosa_conformance.verifier.results import FINE_POINTS, KINDS, OVER_BUDGET, RELAXABLE
+
+_DECIDED = Tolerance("one outcome of a decision in doubt, and nothing between them")
 
 
 def relaxations(names: Collection[str]) -> list[str]:
@@ -37,24 +40,32 @@ class Rules:
     def permit(self, band: Band) -> bool:
         return band.version <= self.version and band.edition <= self.edition
 
+    def has(self, correction: Correction) -> bool:
+        return correction.edition <= self.edition
+
     def bands_of(self, expected: Expected) -> list[Band]:
         bands = list(filter(self.permit, expected.bands))
-        return bands if self.edition > FIRST_EDITION else list(map(_without_overflow_rule, bands))
+        if not self.has(Correction.CAST_OVERFLOW):
+            bands = list(map(_free_to_overflow, bands))
+        if not self.has(Correction.DECISIONS):
+            bands = [replace(band, outcomes=()) for band in bands]
+        return bands
 
 
-def _without_overflow_rule(band: Band) -> Band:
-    """The first edition left CAST's overflow to the error bound."""
+def _free_to_overflow(band: Band) -> Band:
     flags = band.tolerance.flags ^ (band.tolerance.flags & accuracy.OVERFLOW_RULE)
     return replace(band, tolerance=replace(band.tolerance, flags=flags))
 
 
-def was_corrected(expected: Expected) -> bool:
-    """Whether the first edition's rules could judge some result differently."""
-    return any(
-        band.edition > FIRST_EDITION
-        or np.count_nonzero(band.tolerance.flags & accuracy.OVERFLOW_RULE)
-        for band in expected.bands
-    )
+def correcting_editions(expected: Expected) -> Iterator[int]:
+    """Those before which some result could have been judged differently."""
+    for band in expected.bands:
+        if band.edition > FIRST_EDITION:
+            yield band.edition
+        if np.count_nonzero(band.tolerance.flags & accuracy.OVERFLOW_RULE):
+            yield Correction.CAST_OVERFLOW.edition
+        if band.outcomes:
+            yield Correction.DECISIONS.edition
 
 
 @dataclass(frozen=True)
@@ -78,10 +89,24 @@ def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
     fault = _nearest_fault(dtype, rules.bands_of(expected), test, rules.relax)
     if expected.budget is None or (fault and fault.kind not in FINE_POINTS):
         return fault
-    over = _nearest_fault(dtype, [expected.budget], test)
-    if over and (is_no_number := ~np.isfinite(dtype.widen(actual)) & over.where).any():
-        return replace(over, where=is_no_number)  # however wide the bounds of a sequence are
-    return replace(over, kind=OVER_BUDGET) if over and OVER_BUDGET not in rules.relax else fault
+    over = _over_budget(expected, expected.budget, test)
+    return over if over and over.kind not in rules.relax else fault
+
+
+def _over_budget(expected: Expected, budget: Band, test: Array) -> Fault | None:
+    """For a result that the specification's bounds accept."""
+    if not (over := _nearest_fault(expected.dtype, [budget], test)):
+        return None
+    values = expected.dtype.widen(test) if expected.dtype.is_block_scaled else test
+    is_no_number, own = ~np.isfinite(values), expected.bands[0].tolerance
+    where = over.where
+    if own.rule not in (accuracy.SEQUENCE.rule, accuracy.ANY_NUMBER.rule):
+        where = where & ~(is_no_number & np.isinf(own.above))  # its own operator may overflow
+    # However wide the bounds of a sequence have grown, only a sum that overflows gives no number.
+    is_lost = where & is_no_number & (budget.tolerance.flags & accuracy.MAY_OVERFLOW == 0)
+    if is_lost.any():
+        return replace(over, where=is_lost)
+    return replace(over, kind=OVER_BUDGET, where=where) if where.any() else None
 
 
 def _nearest_fault(
@@ -94,10 +119,18 @@ def _nearest_fault(
     faults = []
     for band in bands:
         fault = check(dtype, band, test, relax)
+        if band.outcomes and (fault is None or fault.kind in FINE_POINTS):
+            fault = _check_outcomes(dtype, band, test) or fault
         if fault is None:
             return None
         faults.append(fault)
     return min(faults, key=lambda f: (-KINDS.index(f.kind), np.count_nonzero(f.where)))
+
+
+def _check_outcomes(dtype: DType, band: Band, test: Array) -> Fault | None:
+    outside = _outside_float_bound if dtype.is_float else _outside_integer_bound
+    wrong = reduce(np.logical_and, (outside(dtype, each, test) for each in band.outcomes))
+    return Fault("value", Band(band.reference, _DECIDED), wrong) if wrong.any() else None
 
 
 @np.errstate(all="ignore")
@@ -121,12 +154,18 @@ def _same_bytes(first: Array, second: Array) -> bool:
 
 
 def _check_integers(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:
-    wrong = np.asarray(test != band.reference)
-    if np.any(band.tolerance.below) or np.any(band.tolerance.above):
-        # Wrapping makes the same test serve RESCALE's unsigned results, stored as signed bits.
-        low = dtype.widen(band.reference) - np.asarray(band.tolerance.below, np.int64)
-        wrong = (test - low) % (1 << dtype.bits) > band.tolerance.below + band.tolerance.above
+    wrong = _outside_integer_bound(dtype, band, test)
     return Fault("value", band, wrong) if wrong.any() else None
+
+
+def _outside_integer_bound(dtype: DType, band: Band, test: Array) -> Array:
+    below, above = band.tolerance.below, band.tolerance.above
+    if not (np.any(below) or np.any(above)):
+        return np.asarray(test != band.reference)
+    # Wrapping makes the same test serve RESCALE's unsigned results, stored as signed bits.
+    low = dtype.widen(band.reference) - np.asarray(below, np.int64)
+    distance = np.asarray(test - low).astype(np.uint64) & np.uint64((1 << dtype.bits) - 1)
+    return np.asarray(distance > np.add(below, above))
 
 
 def permitted_range(dtype: DType, band: Band) -> tuple[Array, Array]:
@@ -150,25 +189,37 @@ def _settle_overflow(dtype: DType, band: Band, end: Array) -> Array:
     return np.where(flags & accuracy.OVERFLOWS, np.copysign(np.inf, end), end)
 
 
-def _check_floats(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:
-    reference, flags = dtype.widen(band.reference), band.tolerance.flags
-    low, high = permitted_range(dtype, band)
+def _outside_float_bound(dtype: DType, band: Band, test: Array) -> Array:
+    return _against_bound(dtype, band, test)[0]
 
-    # tosa_reference_check_fp_bnd()
+
+def _against_bound(dtype: DType, band: Band, test: Array) -> tuple[Array, Array]:
+    """tosa_reference_check_fp_bnd(): the elements that fail, and those that pass as flushed."""
+    low, high = permitted_range(dtype, band)
     inside = (test >= low) & (test <= high)
+    if np.any(must_be_whole := band.tolerance.flags & accuracy.WHOLE):
+        nearest = np.rint(test)  # just below a power of two, half its ulp is a whole step
+        inside &= (must_be_whole == 0) | ~(
+            np.abs(test - nearest) > accuracy.ulp(dtype, nearest) / 2
+        )
     reaches_subnormal = (low < dtype.normal_min) & (high > -dtype.normal_min)
     may_flush = dtype.may_flush and not band.tolerance.dot_product
     flushed = (test == 0) & ~inside & reaches_subnormal & may_flush
     overflows_to_nan = (np.isinf(low) | np.isinf(high)) & (not dtype.has_infinity)
     nan_allowed = np.isinf(band.tolerance.above) | overflows_to_nan
     right = inside | flushed | (np.isnan(test) & nan_allowed)
-    right = np.where(np.isnan(reference), np.isnan(test), right)
-    if not right.all():
-        return Fault("value", band, ~right)
+    return ~np.where(np.isnan(dtype.widen(band.reference)), np.isnan(test), right), flushed
+
+
+def _check_floats(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:
+    wrong, flushed = _against_bound(dtype, band, test)
+    if wrong.any():
+        return Fault("value", band, wrong)
     if fault := _check_statistics(band, test):
         return fault
-    if not np.any(flags):
+    if not np.any(flags := band.tolerance.flags):
         return None
+    reference = dtype.widen(band.reference)
 
     def flagged(flag: int) -> Array:
         return np.asarray(flags & flag != 0)

@@ -6,10 +6,8 @@ from tosa_conformance.core.requirements import Claim
 from tosa_conformance.formats.text import printable
 from tosa_conformance.verifier.reports import summary
 from tosa_conformance.verifier.reports.report import Report
-from tosa_conformance.verifier.results import RELAXABLE, Outcome, Result, Status
+from tosa_conformance.verifier.results import RELAXABLE, SUCCESSES, Outcome, Result, Status
 from tosa_conformance.verifier.triage.causes import likely_causes
-
-_GOOD = (Outcome.PASS, Outcome.ACCEPTED)
 
 
 @dataclass(frozen=True)
@@ -22,38 +20,54 @@ class Difference:
     added: list[Result]
     removed: list[Result]
 
+    @property
+    def has_new_crashes(self) -> bool:
+        return bool(self.new.crashes and not self.old.crashes)
+
+    @property
+    def exit_code(self) -> int:
+        if self.regressions or self.has_new_crashes or not self.new.is_complete:
+            return 1
+        return 2 if self.new.open else 0
+
 
 def compare_runs(old: Report, new: Report) -> Difference:
     before = {result.id: result for result in old.results}
     found = Difference(old, new, [], [], [], [], [])
     for result in new.results:
         earlier = before.pop(result.id, None)
+        if result.status is Status.OPEN:
+            continue
         if earlier is None:
             found.added.append(result)
         elif earlier.outcome is not result.outcome:
             if result.outcome is Outcome.PASS or (
-                result.outcome in _GOOD and earlier.outcome not in _GOOD
+                result.outcome in SUCCESSES and earlier.outcome not in SUCCESSES
             ):
                 found.fixes.append(earlier)
             else:
-                (found.regressions if earlier.outcome in _GOOD else found.changes).append(result)
-        elif _is_worse_kind(earlier, result):
+                (found.regressions if earlier.outcome in SUCCESSES else found.changes).append(
+                    result
+                )
+        elif _is_worse(earlier, result):
             found.regressions.append(result)
     # A pass is lost too if the backend has since dropped its case from its claim.
     claim = Claim(**old.header.claim)
     has_shrunk = new.header.outside_claim and claim.narrowed_to(Claim(**new.header.claim)) != claim
     for earlier in before.values():
-        if earlier.outcome in _GOOD and has_shrunk:
+        if earlier.outcome in SUCCESSES and has_shrunk:
             found.regressions.append(replace(earlier, outcome=Outcome.UNSUPPORTED, kind=""))
         else:
             found.removed.append(earlier)
     return found
 
 
-def _is_worse_kind(earlier: Result, result: Result) -> bool:
-    """A result that was within its bound, and broke only a lesser rule, no longer is."""
-    is_wrong = result.outcome is Outcome.WRONG
-    return is_wrong and earlier.kind in RELAXABLE and result.kind not in RELAXABLE
+def _is_worse(earlier: Result, result: Result) -> bool:
+    if result.outcome is not Outcome.WRONG:
+        return False
+    if (earlier.kind in RELAXABLE) != (result.kind in RELAXABLE):
+        return earlier.kind in RELAXABLE  # it was within its bound, and broke only a lesser rule
+    return bool(result.extent and earlier.limit and result.extent.exceeds(earlier.limit))
 
 
 def render(found: Difference) -> str:
@@ -73,12 +87,16 @@ def render(found: Difference) -> str:
             ]
     for which, results in ("new", found.added), ("old", found.removed):
         if results:
-            failing = sum(result.outcome not in _GOOD for result in results)
+            failing = sum(result.outcome not in SUCCESSES for result in results)
             lines.append(
                 f"Only in the {which} run: {summary.cases(len(results))}, {failing} failing"
             )
     if not found.new.is_complete:
         lines.append("The new run stopped early, so it may hide regressions.")
+    if found.new.open:
+        lines.append(f"The new run has no answer to {summary.cases(len(found.new.open))}.")
+    if found.has_new_crashes:
+        lines.append(f"The backend now crashes between cases, after {found.new.crashes[0].id}.")
     if found.old.header.suite != found.new.header.suite:
         lines.append("The runs used different suites, so a case's data may differ.")
     return printable("\n".join(lines)) + "\n"

@@ -3,7 +3,6 @@
 import fcntl
 import json
 import sys
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cache
@@ -12,45 +11,72 @@ from typing import IO, Any, Self
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.redaction import Secrets
 from tosa_conformance.core.requirements import VERSIONS, Claim, Requirements
 from tosa_conformance.formats.saving import write_text
 from tosa_conformance.formats.text import check_schema, check_version, read_json
+from tosa_conformance.testcase.selection import Selection
+from tosa_conformance.verifier.build import CodeFile
+from tosa_conformance.verifier.extent import Extent
 from tosa_conformance.verifier.reports.report import Header, Report
-from tosa_conformance.verifier.results import LEAST_REQUIREMENTS, Outcome, Result, Status
+from tosa_conformance.verifier.results import (
+    LEAST_REQUIREMENTS,
+    Outcome,
+    Repeat,
+    Result,
+    Status,
+    Uncorrected,
+)
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 SCHEMA_FILE = Path(__file__).with_name("report.schema.json")
 _MAPS = ("traits", "signs")  # whose keys are free
+_OF_A_REPEAT = ("repeat", "after", "extent")
 
 
 def _line(data: dict[str, Any]) -> str:
     return json.dumps(data) + "\n"
 
 
-def _opening(header: Header, results: Sequence[Result]) -> str:
-    first = {"type": "header", "format_version": FORMAT_VERSION, **asdict(header)}
-    return "".join(map(_line, [first, *(result.to_json() for result in results)]))
+def _news(build: Sequence[CodeFile], crashes: Sequence[Result]) -> dict[str, Any]:
+    """What is learnt of the backend during a run goes onto whichever line is next."""
+    news = {"build": [each._asdict() for each in build], "crashes": [c.to_json() for c in crashes]}
+    return {key: value for key, value in news.items() if value}
 
 
-def _closing(report: Report) -> str:
+def _opening(report: Report) -> str:
+    first = {"type": "header", "format_version": FORMAT_VERSION, **asdict(report.header)}
+    first |= _news(report.build, report.crashes)
+    return "".join(map(_line, [first, *(result.to_json() for result in report.results)]))
+
+
+def _closing(report: Report) -> dict[str, Any]:
     totals = {"results": len(report.results), "counts": report.counts, "passed": report.passed}
     parts = {result.id: result.part.to_json() for result in report.results if result.part}
-    return _line({"type": "end", **totals, "unmatched": report.unmatched, "parts": parts})
+    repeats = {
+        result.id: {key: value for key, value in result.to_json().items() if key in _OF_A_REPEAT}
+        for result in report.results
+        if result.repeat
+    }
+    later = {"unmatched": report.unmatched, "parts": parts, "repeats": repeats}
+    return {"type": "end", **totals, **later}
 
 
 def as_json_lines(report: Report) -> str:
-    return _opening(report.header, report.results) + _closing(report)
+    return _opening(report) + _line(_closing(report))
 
 
 class ReportWriter:
     """Each line reaches the operating system at once, so a killed run loses no result."""
 
-    def __init__(self, path: Path | None, header: Header, earlier: Sequence[Result]) -> None:
-        self.path, self.file = path, None
+    def __init__(self, path: Path | None, report: Report) -> None:
+        """`report` has what is known at the start. Its lists grow as the run goes on."""
+        self.path, self.report, self.file = path, report, None
+        self._written = len(report.build), len(report.crashes)
         if path is not None:
             if path.is_file():
                 self._open_locked(path).close()  # leave another run's report alone
-            write_text(path, _opening(header, earlier))
+            write_text(path, _opening(report))
             self.file = self._open_locked(path)
 
     def _open_locked(self, path: Path) -> IO[bytes]:
@@ -74,13 +100,15 @@ class ReportWriter:
 
     def add(self, result: Result) -> None:
         if self.file:
-            self._append(_line(result.to_json()))
+            self._append(result.to_json())
 
-    def finish(self, report: Report) -> None:
-        self._append(_closing(report))
+    def finish(self) -> None:
+        self._append(_closing(self.report))
 
-    def _append(self, text: str) -> None:
-        data = text.encode()
+    def _append(self, line: dict[str, Any]) -> None:
+        (files, crashes), report = self._written, self.report
+        data = _line(line | _news(report.build[files:], report.crashes[crashes:])).encode()
+        self._written = len(report.build), len(report.crashes)
         try:
             while self.file and data:
                 data = data[self.file.write(data) :]
@@ -93,6 +121,7 @@ def read_report(path: Path, *, unfinished: bool = False) -> Report:
     header, closing = None, None
     results: dict[str, Result] = {}
     checked_forms: set[Any] = set()
+    build, crashes = list[CodeFile](), list[Result]()
     for number, line in _lines(path):
         place = f"{path}: line {number}"
         try:
@@ -112,17 +141,32 @@ def read_report(path: Path, *, unfinished: bool = False) -> Report:
             closing = data
             for case_id in closing.get("parts", {}).keys() & results.keys():
                 results[case_id].part = _result(closing["parts"][case_id], place)
+            for case_id in closing.get("repeats", {}).keys() & results.keys():
+                results[case_id] = replace(results[case_id], **_repeat(closing["repeats"][case_id]))
         else:
             if form not in checked_forms:
                 check_schema(data, _schema_of("result"), place)
                 checked_forms.add(_form(data))
             if results.setdefault(data["id"], result := _result(data, place)) is not result:
                 raise InputError(f"{place}: {result.id} appears twice")
+        build += (CodeFile(**each) for each in data.get("build", ()))
+        crashes += (_result(each, place) for each in data.get("crashes", ()))
     if header is None:
         raise InputError(f"{path}: the report is empty")
     if not unfinished and (closing is None or closing["results"] != len(results)):
         raise InputError(f"{path}: the report is truncated; finish its run with `verify --resume`")
-    return Report(header, list(results.values()), closing["unmatched"] if closing else [])
+    unmatched = closing["unmatched"] if closing else []
+    return _without_secrets(Report(header, list(results.values()), unmatched, crashes, build))
+
+
+def _without_secrets(report: Report) -> Report:
+    """Formats 1 and 2 hold the backend's options as they were given."""
+    header = report.header
+    secrets = Secrets(header.backend.get("settings", {}), header.rerun)
+    for result in filter(None, (each for r in report.results for each in (r, r.part))):
+        result.message = secrets.hidden_in(result.message)
+    backend, rerun = secrets.hidden_in_options([header.backend, header.rerun])
+    return replace(report, header=replace(header, backend=backend, rerun=rerun))
 
 
 def _lines(path: Path) -> Iterator[tuple[int, bytes]]:
@@ -147,7 +191,7 @@ def _schema_of(line: str) -> dict[str, Any]:
 def _form(data: Any) -> Any:
     """All that the schema can tell of a result. Checking each of 70,000 would take ten seconds."""
     if isinstance(data, dict):
-        chosen = repr(data.get("outcome")), repr(data.get("status")), repr(data.get("tier"))
+        chosen = (repr(data.get(key)) for key in ("outcome", "status", "tier", "repeat"))
         inner = {key: [*data[key].values()] for key in _MAPS if isinstance(data.get(key), dict)}
         forms = ((key, key in inner, _form(value)) for key, value in (data | inner).items())
         return (*chosen, *forms)
@@ -163,6 +207,7 @@ def _header(data: Any, place: str) -> Header:
     header = Header(**_fields_of(Header, data))
     try:
         Claim(**header.claim)
+        Selection.from_table({"edition": header.edition} | header.selected)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     if header.shard[0] > header.shard[1]:
@@ -181,52 +226,17 @@ def _result(data: dict[str, Any], place: str) -> Result:
         raise InputError(f"{place}: {error}") from None
     values |= {key: tuple(data.get(key, ())) for key in ("dtypes", "tags")}
     values |= {"outcome": Outcome(data["outcome"]), "status": Status(data["status"])}
-    return Result(**values)
-
-
-def merge(paths: Sequence[Path]) -> list[Report]:
-    """Read reports, and join the shards of each run. Different backends' runs stay apart."""
-    runs: dict[str, list[tuple[Path, Report]]] = {}
-    for path in paths:
-        report = read_report(path)
-        key = report.header.backend_name if report.header.shard[1] > 1 else str(path)
-        runs.setdefault(key, []).append((path, report))
-    return [_joined(shards) for named in runs.values() for shards in _by_settings(named)]
-
-
-def _by_settings(shards: list[tuple[Path, Report]]) -> list[list[tuple[Path, Report]]]:
-    """One backend may have been run in full under each of several settings."""
-    parts: dict[str, list[tuple[Path, Report]]] = {}
-    for path, report in shards:
-        key = json.dumps(report.header.backend, sort_keys=True)
-        parts.setdefault(key, []).append((path, report))
-    are_whole = all(len(part) == part[0][1].header.shard[1] for part in parts.values())
-    return list(parts.values()) if are_whole else [shards]
-
-
-def _joined(shards: Sequence[tuple[Path, Report]]) -> Report:
-    first_path, first = shards[0]
-    count = first.header.shard[1]
-    by_number: dict[int, Report] = {}
-    for path, report in shards:
-        number, of = report.header.shard
-        if difference := first.header.difference(report.header) or (of != count and "shard count"):
-            raise InputError(f"{path} and {first_path} differ in their {difference}")
-        if by_number.setdefault(number, report) is not report:
-            raise InputError(f"{path}: shard {number}/{count} is given twice")
-    if len(by_number) < count:
-        missing = next(number for number in range(1, count + 1) if number not in by_number)
-        raise InputError(f"shard {missing}/{count} of the run in {first_path} is missing")
-    reports = [by_number[number] for number in sorted(by_number)]
-    ids = Counter(result.id for report in reports for result in report.results)
-    if repeated := next((case_id for case_id, count in ids.items() if count > 1), None):
-        raise InputError(f"{repeated} is in several shards of the run in {first_path}")
-    header = replace(
-        first.header,
-        shard=[1, 1],
-        cases=sum(report.header.cases for report in reports),
-        date=min(report.header.date for report in reports),
-        gated_edition=min(report.header.gated_edition for report in reports),
+    values["uncorrected"] = tuple(
+        Uncorrected(each["edition"], Outcome(each["outcome"]), each["kind"], _extent(each))
+        for each in data.get("uncorrected", ())
     )
-    unmatched = set.intersection(*(set(report.unmatched) for report in reports))
-    return Report(header, [result for r in reports for result in r.results], sorted(unmatched))
+    return Result(**values | _repeat(data))
+
+
+def _repeat(data: dict[str, Any]) -> dict[str, Any]:
+    repeat = Repeat(data["repeat"]) if "repeat" in data else None
+    return {"repeat": repeat, "after": data.get("after", ""), "extent": _extent(data)}
+
+
+def _extent(data: dict[str, Any]) -> Extent | None:
+    return Extent(**data["extent"]) if data.get("extent") else None

@@ -8,7 +8,7 @@ from tosa_conformance.verifier.reports import statement, summary
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.triage.causes import foremost, likely_causes
 
-_LISTED, _REASONS = 20, 50
+_LISTED, _REASONS, _OTHER_LINES = 20, 50, 5
 
 
 def code(text: str) -> str:
@@ -45,6 +45,9 @@ def _paragraphs(report: Report) -> Iterator[str]:
         explanation = summary.explanation(example)[:1000]
         yield block(f"{example.id}\n{explanation}\n\n{summary.rerun_command(report, example)}")
     yield from filter(None, [summary.left_out(causes, listed)])
+    for heading, lines in summary.outside_causes(report):
+        yield f"### {heading} ({len(lines):,})"
+        yield "\n".join(f"- {code(line)}" for line in lines[:_OTHER_LINES])
     if newer := likely_causes(summary.newer_failures(report), report.results):
         yield f"### New since edition {report.header.gated_edition}, and not yet in the gate"
         listed = foremost(newer, _LISTED)

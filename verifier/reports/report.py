@@ -7,7 +7,8 @@ from typing import Any
 from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.testcase.case import STRICTER, UNSETTLED
-from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.build import CodeFile, changed_file
+from tosa_conformance.verifier.results import SUCCESSES, Outcome, Result, Status
 
 
 @dataclass(frozen=True)
@@ -33,9 +34,11 @@ class Header:
     date: str = ""  # when the run started, in ISO 8601
     origin: str = ""  # where the cases came from, in words
     selected: dict[str, Any] = field(default_factory=dict)  # as a baseline's `tested` table has it
-    # What it takes to apply other expectation files later.
-    backends_expectations: list[Any] = field(default_factory=list)  # the contents of its own files
+    untested: list[str] = field(default_factory=list)  # what no case can show, though it should
+    # What it takes to apply other expectation files later, or to write one.
     needs_models: bool = False
+    own_specs: bool = False  # the cases come from the user's specs
+    is_built_in: bool = False  # `selected` names just these cases among the built-in ones
 
     @property
     def backend_name(self) -> str:
@@ -69,6 +72,8 @@ class Report:
     header: Header
     results: list[Result]
     unmatched: list[str] = field(default_factory=list)  # globs of expectations that met no case
+    crashes: list[Result] = field(default_factory=list)  # between two cases, under the first's id
+    build: list[CodeFile] = field(default_factory=list)
 
     @property
     def counts(self) -> dict[Outcome, int]:
@@ -79,6 +84,37 @@ class Report:
     def failures(self) -> list[Result]:
         """The results that fail the gate."""
         return [result for result in self.results if result.status.fails]
+
+    @property
+    def failing_crashes(self) -> list[Result]:
+        return [crash for crash in self.crashes if crash.status.fails]
+
+    @property
+    def unsteady(self) -> list[Result]:
+        """The failures that did not repeat alone."""
+        return [result for result in self.failures if result.is_unsteady]
+
+    @property
+    def open(self) -> list[Result]:
+        """The cases to which the backend's answer never came."""
+        return [result for result in self.results if result.status is Status.OPEN]
+
+    @property
+    def has_success(self) -> bool:
+        return any(result.outcome in SUCCESSES for result in self.results)
+
+    @property
+    def has_verdict(self) -> bool:
+        if self.failures or self.failing_crashes or self.not_rerun:
+            return True
+        return not self.open and list(self.counts) != [Outcome.UNJUDGED]
+
+    def difference(self, other: "Report") -> str | None:
+        """What makes two reports parts of different runs."""
+        changed = changed_file(self.build, other.build)
+        return self.header.difference(other.header) or (
+            changed and f"build of the backend ({changed} has changed)"
+        )
 
     @property
     def not_rerun(self) -> list[str]:
@@ -92,14 +128,16 @@ class Report:
 
     @property
     def passed(self) -> bool:
-        """Whether the gate passed. A run without a single pass never does."""
-        return self.is_complete and not self.failures and Outcome.PASS in self.counts
+        """Whether the gate passed. A run in which no case succeeds never does."""
+        has_fault = self.failures or self.failing_crashes or self.open
+        return self.is_complete and self.has_success and not has_fault
 
     @property
     def conforms(self) -> bool:
         """Whether every case that the specification demands, inside the claim, passed unrelaxed."""
         header = self.header
         everything = header.whole and header.shard[1] == 1 and self.is_complete
+        everything &= not self.crashes and not self.open
         is_tested = bool(header.claim.get("profiles")) and not header.is_self_check
         if not (everything and is_tested and set(header.relax) <= {STRICTER}):
             return False
@@ -113,4 +151,4 @@ class Report:
     def exit_code(self) -> int:
         if self.passed:
             return 0
-        return 2 if list(self.counts) == [Outcome.UNJUDGED] else 1
+        return 1 if self.has_verdict else 2

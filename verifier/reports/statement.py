@@ -12,7 +12,7 @@ from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.reports.summary import cases
 from tosa_conformance.verifier.results import Outcome, Result, Status
 
-_UNKNOWN = "not recorded"  # by release 0.1
+_UNKNOWN = "not recorded"  # in format 1
 _FLAGS = {
     "cases": "ids",
     "op": "operators",
@@ -40,6 +40,7 @@ MEANINGS = {
     Outcome.INCONCLUSIVE: "It rejected an invalid graph, but did not accept its valid twin.",
     Outcome.ACCEPTED: "A backend that computes nothing accepted a valid graph.",
     Outcome.UNJUDGED: "The specification defines no result or bound.",
+    Outcome.UNANSWERED: "The recorded answer is missing or damaged.",
 }
 
 
@@ -51,7 +52,7 @@ def facts(report: Report) -> dict[str, str]:
         "Settings": ", ".join(_settings(header)) or "none",
         "Claim": _claim(Claim(**header.claim), header.edition),
         **({"Target": f"{target['name']}, hash {target.get('sha256', '')}"} if target else {}),
-        "Tier": str(header.selected.get("tier", _UNKNOWN)),
+        "Tier": str(header.selected.get("tier", "none") if header.selected else _UNKNOWN),
         "Edition": str(header.edition),
         "Selection": _selection(header),
         "Relaxed rules": ", ".join(header.relax) or "none",

@@ -1,14 +1,15 @@
 """The sentences that every view of a report shares."""
 
+import re
 import shlex
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from tosa_conformance.core.requirements import VERSIONS, Claim
 from tosa_conformance.formats.text import printable
-from tosa_conformance.testcase.case import STRICTER, TIERS
+from tosa_conformance.testcase.case import STRICTER, TARGET, TIERS
 from tosa_conformance.verifier.reports.report import Report
-from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Result, Status
+from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Repeat, Result, Status
 from tosa_conformance.verifier.triage.causes import Cause
 
 SELF_CHECK = (
@@ -33,16 +34,38 @@ def totals(report: Report) -> str:
 
 
 def verdict(report: Report) -> str:
-    return " ".join([_gate(report), *_remarks(report)])
+    return " ".join([_gate(report), *_doubts(report), *_remarks(report)])
 
 
 def _gate(report: Report) -> str:
     if report.passed:
-        short = len(report.results) - report.counts[Outcome.PASS]
+        short = len(report.results) - report.counts.get(Outcome.PASS, 0)
         return f"Gate passed, with {cases(short)} short of a pass." if short else "Gate passed."
     if report.failures:
         return f"Gate failed on {cases(len(report.failures))}."
-    return "Gate failed." if not report.is_complete else "Gate failed. No case passed."
+    if not report.has_verdict:
+        return "No verdict." if report.open else "No verdict: no case could be judged."
+    is_empty = report.is_complete and not report.has_success
+    return "Gate failed. No case passed." if is_empty else "Gate failed."
+
+
+def _doubts(report: Report) -> Iterator[str]:
+    """What no count of outcomes shows."""
+    if crashes := report.failing_crashes:
+        times = f"{len(crashes):,} times" if len(crashes) > 1 else "once"
+        yield f"The backend crashed {times} between two cases."
+    if report.open:
+        yield f"There is no answer to {cases(len(report.open))}, which is no fault of the backend."
+    repeats = Counter(result.repeat for result in report.failures)
+    if count := repeats[Repeat.FLAKY]:
+        yield f"Flaky, and not failing every time: {cases(count)}."
+    if count := repeats[Repeat.AFTER_OTHERS]:
+        yield f"Failing only after an earlier case, and not alone: {cases(count)}."
+    count = repeats.total() - repeats[None]
+    if count and any(each.repeat is None and each.can_be_confirmed for each in report.failures):
+        yield f"Of the failures, {count:,} ran again by themselves."
+    if report.header.backend.get("validates_only") and report.passed:
+        yield "The backend computes nothing, so no result was checked."
 
 
 def _remarks(report: Report) -> Iterator[str]:
@@ -75,12 +98,17 @@ def _remarks(report: Report) -> Iterator[str]:
         yield "The error budget is stricter than the specification; `--relax budget` lifts it."
     elif failures and all(result.version != VERSIONS[0] for result in failures):
         yield "Every failure is in a case of the 1.1 draft; `--tosa-version 1.0` leaves those out."
-    if newer := sum(result.edition > header.gated_edition for result in report.results):
+    if newer := [each for each in results if _is_newer(each, header.gated_edition)]:
         yield (
-            f"New since edition {header.gated_edition}: {cases(newer)}, "
+            f"New since edition {header.gated_edition}: {cases(len(newer))}, "
             f"{len(newer_failures(report)):,} failing. They join the gate when it moves to "
-            f"edition {max(result.edition for result in report.results)}, as by --write-baseline."
+            f"edition {max(result.newest_edition for result in newer)}, as by --write-baseline."
         )
+
+
+def _is_newer(result: Result, edition: int) -> bool:
+    is_added = result.edition > edition and TARGET not in result.tags
+    return is_added or result.status is Status.NEWER
 
 
 def newer_failures(report: Report) -> list[Result]:
@@ -95,7 +123,46 @@ def left_out(causes: Sequence[Cause], shown: Collection[Cause]) -> str:
 
 
 def explanation(result: Result) -> str:
-    return "\n".join(filter(None, [result.message, result.reason, *_about_part(result)]))
+    return "\n".join(
+        filter(None, [about_repeat(result), result.message, result.reason, *_about_part(result)])
+    )
+
+
+def about_repeat(result: Result) -> str:
+    if result.repeat is Repeat.FLAKY:
+        return "It is flaky: alone, in a fresh process, it does not fail like this every time."
+    if result.repeat is Repeat.AFTER_OTHERS:
+        earlier = f"the earlier case {result.after}" if result.after else "earlier cases"
+        return f"It does not fail like this alone, but only after {earlier}."
+    return ""
+
+
+def outside_causes(report: Report) -> Iterator[tuple[str, list[str]]]:
+    """Headings, with their lines, for what a view must show beside the causes."""
+    unanswered: dict[str, list[Result]] = {}
+    for result in report.open:
+        is_told = result.outcome is not Outcome.INCONCLUSIVE
+        why = (
+            re.sub(r"(?<=is recorded) in .*", "", result.message)
+            if is_told
+            else "its twin has no answer"
+        )
+        unanswered.setdefault(why, []).append(result)
+    sections = {
+        "The backend crashed between two cases": [
+            f"after {crash.id}: {' '.join(crash.message.split())[:200]}"
+            for crash in report.failing_crashes
+        ],
+        "Failures that did not repeat alone": [
+            f"{result.id}: {about_repeat(result)}" for result in report.unsteady
+        ],
+        "Cases without an answer": [
+            f"{cases(len(found))}, such as {found[0].id}: {why}"
+            for why, found in unanswered.items()
+        ],
+        "What the cases cannot show": report.header.untested,
+    }
+    return ((heading, lines) for heading, lines in sections.items() if lines)
 
 
 def _about_part(result: Result) -> Iterator[str]:
@@ -110,7 +177,7 @@ def rerun_command(report: Report, result: Result) -> str:
 
 
 def rerun_prefix(report: Report) -> str:
-    # Reports that the API of release 0.1 wrote have no command, and the default tests the oracle.
+    # A report of format 1 may have no command, and the default tests the oracle.
     backend = shlex.quote(str(report.header.backend.get("name")))
     command = report.header.rerun or f"tosa-conformance verify --backend {backend}"
     return command if "--no-settings" in command else f"{command} --no-settings"

@@ -46,6 +46,11 @@ def _lines(report: Report) -> Iterator[str]:
             yield f"  rerun: {summary.rerun_command(report, example)}\n"
     yield from filter(None, [summary.left_out(causes, listed)])
 
+    for heading, lines in summary.outside_causes(report):
+        yield f"\n{heading}:"
+        yield from (f"  {line}" for line in lines[:_LISTED])
+        yield from _more(len(lines), "lines")
+
     newer = likely_causes(summary.newer_failures(report), report.results)
     if newer:
         yield f"\nNew since edition {report.header.gated_edition}, and not yet in the gate:"

@@ -17,6 +17,7 @@ from tosa_conformance.verifier.triage.sightings import Sighting
 _NAMED_OPERATORS = 4
 _PREFIXES = {
     Status.CHANGED: "changed to ",
+    Status.WORSE: "worse than before, and ",
     Status.UNEXPECTED_PASS: "unexpected ",
     Status.LOST: "passed before, and now ",
 }

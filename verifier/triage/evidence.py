@@ -129,6 +129,10 @@ class Evidence:
         return Description(signs, named, tuple(implied), count(*chosen), every_case)
 
 
+def types_of(sighting: Sighting) -> set[str]:
+    return {trait for trait in sighting.traits if trait.startswith(_TYPE)}
+
+
 def is_incidental(trait: str) -> bool:
     """Tags and sizes go with a fault more often than they cause it."""
     return trait.startswith((TAGGED, IN_GROUP, _RANK)) or bool(_SIZE.search(trait))

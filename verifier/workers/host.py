@@ -2,22 +2,25 @@
 
 import os
 import sys
-import sysconfig
+import threading
+import time
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import describe
+from tosa_conformance.verifier.backend import Crashed, describe
 from tosa_conformance.verifier.backends.registry import BackendInfo, BackendSpec, create_backend
 from tosa_conformance.verifier.judge.answer import ask
 from tosa_conformance.verifier.workers import replies
+from tosa_conformance.verifier.workers.used_code import UsedCode
+
+_LAST_THREADS_SECONDS = 0.1
 
 
 class Request(NamedTuple):
@@ -33,17 +36,19 @@ class Host:
     def __init__(self) -> None:
         self._prepared: deque[Model] = deque()
 
-    def start(self, spec: BackendSpec, import_paths: Sequence[str]) -> Iterator[bytes]:
+    def start(
+        self, spec: BackendSpec, import_paths: Sequence[str], watches: bool
+    ) -> Iterator[bytes]:
+        """`watches`: whether replies name the code that the backend has come to use."""
         sys.path += [path for path in import_paths if path not in sys.path]
         if spec.folder:
             try:
                 os.chdir(spec.folder)
             except OSError as error:
                 raise InputError(f"{spec.folder}: {error.strerror}") from None
-        known = set(sys.modules)
+        self._new_code = UsedCode().news if watches else list
         self._backend = create_backend(spec)
-        modules = _module_files(sys.modules.keys() - known, spec)
-        yield replies.encode_info(BackendInfo.of(self._backend, spec, modules))
+        yield replies.encode_info(BackendInfo.of(self._backend, spec), self._new_code())
 
     def prepare(self, models: Sequence[Model]) -> Iterator[bytes]:
         self._prepared = deque(models)
@@ -53,37 +58,30 @@ class Host:
 
     def run(self, requests: Sequence[Request]) -> Iterator[bytes]:
         backend: Any = self._backend
-        for model, invocations, output_names, case_folder in requests:
-            load = partial(backend.look_up, case_folder) if case_folder else backend.load
+        for count, (model, invocations, output_names, case_folder) in enumerate(requests, start=1):
+            load = backend.load
+            if case_folder:
+                load = partial(backend.look_up, case_folder, len(invocations))
             answer = ask(
                 partial(load, model or self._prepared.popleft()), invocations, output_names
             )
-            yield replies.encode_answer(answer)
+            yield replies.encode_answer(answer, self._new_code() if count == len(requests) else [])
 
     def close(self) -> Iterator[bytes]:
         try:
             self._backend.close()
         except Exception as error:
-            raise InputError(describe(error)) from None
+            yield replies.encode(
+                {"crash" if isinstance(error, Crashed) else "error": describe(error)}
+            )
+            return
+        # A thread that is still clearing up after the last case may yet crash.
+        deadline = time.monotonic() + _LAST_THREADS_SECONDS
+        for thread in threading.enumerate():
+            if thread is not threading.current_thread() and not thread.daemon:
+                thread.join(deadline - time.monotonic())
         sys.stdout.flush()
         yield replies.encode({})
-
-
-def _module_files(names: set[str], spec: BackendSpec) -> list[Path]:
-    """The backend's own package wherever it is, and whatever it loaded that is not installed."""
-    package = spec.name.partition(":")[0].partition(".")[0]
-    installed = {sysconfig.get_path(kind) for kind in ("stdlib", "purelib", "platlib")}
-    files = []
-    for name in names:
-        file, top = (
-            getattr(sys.modules[name], "__dict__", {}).get("__file__"),
-            name.partition(".")[0],
-        )
-        if isinstance(file, str) and top != "tosa_conformance":
-            is_installed = file.startswith(tuple(installed)) or "site-packages" in file
-            if top == package or not is_installed:
-                files.append(Path(file).absolute())
-    return files
 
 
 def serve(worker: Connection) -> None:

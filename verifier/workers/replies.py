@@ -3,20 +3,29 @@
 import json
 import math
 from dataclasses import asdict
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from tosa_conformance.core.dtypes import STORAGE_TYPES, dtype_named
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.requirements import Claim
-from tosa_conformance.verifier.backend import BadOutput, Crashed, Rejected, Unsupported, describe
+from tosa_conformance.verifier.backend import (
+    BadOutput,
+    Crashed,
+    NoRoom,
+    Rejected,
+    Unanswered,
+    Unsupported,
+    describe,
+)
 from tosa_conformance.verifier.backends.registry import BackendInfo
 from tosa_conformance.verifier.judge.answer import Answer, Output, Unusable
 from tosa_conformance.verifier.results import shortened
 
-_ERRORS = {error.__name__: error for error in (Unsupported, Rejected, BadOutput, Crashed)}
+_KINDS = (NoRoom, Unsupported, Rejected, BadOutput, Unanswered, Crashed)
+_ERRORS = {error.__name__: error for error in _KINDS}
+UsedFiles: TypeAlias = list[tuple[str, str]]  # of code, each with its name and its path
 
 
 def encode(fields: dict[str, Any], *data: Any) -> bytes:
@@ -31,22 +40,20 @@ def decode(reply: bytes) -> tuple[dict[str, Any], memoryview]:
     return fields, memoryview(reply)[end + 1 :]
 
 
-def encode_info(info: BackendInfo) -> bytes:
+def encode_info(info: BackendInfo, used: UsedFiles) -> bytes:
     claim = info.claim.to_json()
     if not info.claim.states_version:
         del claim["version"]
-    return encode(vars(info) | {"claim": claim})
+    return encode(vars(info) | {"claim": claim, "used": used})
 
 
-def decode_info(reply: bytes) -> BackendInfo:
+def decode_info(reply: bytes) -> tuple[BackendInfo, UsedFiles]:
     fields, _ = decode(reply)
-    fields["claim"] = Claim(**fields["claim"])
-    for key in "expectations", "modules":
-        fields[key] = [Path(path) for path in fields[key]]
-    return BackendInfo(**fields)
+    fields["claim"], used = Claim(**fields["claim"]), fields.pop("used")
+    return BackendInfo(**fields), used
 
 
-def encode_answer(answer: Answer) -> bytes:
+def encode_answer(answer: Answer, used: UsedFiles) -> bytes:
     arrays = []
 
     def entry(output: Output) -> dict[str, Any]:
@@ -56,7 +63,7 @@ def encode_answer(answer: Answer) -> bytes:
         return {"dtype": STORAGE_TYPES[output.dtype].label, "shape": output.shape}
 
     outputs = [[entry(output) for output in each] for each in answer.outputs]
-    fields: dict[str, Any] = {"outputs": outputs, "seconds": answer.seconds}
+    fields: dict[str, Any] = {"outputs": outputs, "seconds": answer.seconds, "used": used}
     if error := answer.error:
         name = next((name for name, kind in _ERRORS.items() if isinstance(error, kind)), None)
         fields["error"] = name or Crashed.__name__
@@ -64,7 +71,7 @@ def encode_answer(answer: Answer) -> bytes:
     return encode(fields, *arrays)
 
 
-def decode_answer(reply: bytes) -> Answer:
+def decode_answer(reply: bytes) -> tuple[Answer, UsedFiles]:
     fields, data = decode(reply)
 
     def output(entry: dict[str, Any]) -> Output:
@@ -78,4 +85,4 @@ def decode_answer(reply: bytes) -> Answer:
 
     outputs = [[output(entry) for entry in each] for each in fields["outputs"]]
     error = _ERRORS[fields["error"]](fields["message"]) if "error" in fields else None
-    return Answer(outputs, error, fields["seconds"])
+    return Answer(outputs, error, fields["seconds"]), fields["used"]

@@ -27,6 +27,17 @@ def _prctl(option: int, value: int) -> None:
         ctypes.CDLL(None).prctl(option, ctypes.c_ulong(value), 0, 0, 0)
 
 
+def kill_descendants() -> None:
+    """Of a process that adopts orphans. They have all ended when this returns."""
+    while children := psutil.Process().children():
+        for child in children:
+            with suppress(psutil.Error):
+                child.kill()
+        for child in children:
+            with suppress(ChildProcessError):
+                os.waitpid(child.pid, 0)
+
+
 def kill_marked(value: str) -> None:
     """Kill every other process that has the marker, with its descendants."""
     for _ in range(10):  # one may be forking while we look

@@ -1,6 +1,7 @@
 """A process that builds and judges cases. Its backend runs in a child, out of reach of both.
 
-The pool starts it, and replaces it if the backend dies or hangs.
+The pool starts it, and replaces it if the backend hangs. Each time that the backend is closed or
+dies, the worker begins again as a fork of a process that has seen no case and no backend.
 """
 
 import os
@@ -14,8 +15,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from enum import Enum, auto
+from importlib import import_module
 from multiprocessing import Pipe
 from multiprocessing.connection import Connection
+from pathlib import Path
 from typing import Any, NoReturn, TypeVar
 
 from tosa_conformance.core.allocator import reuse_freed_memory
@@ -37,6 +40,7 @@ Reply = TypeVar("Reply")
 # of cases at once. It still answers each by itself, so that a crash or a hang is pinned on one.
 _ROUND_CASES, _ROUND_BYTES, _ROUND_SECONDS = 32, 1 << 20, 0.03
 _QUICK_SECONDS = 0.001  # for one case
+_BEGIN_AGAIN = 75  # the exit code of a worker whose backend has ended
 
 
 class Event(Enum):
@@ -48,8 +52,10 @@ class Event(Enum):
     RUNNING = auto()  # with the traits of the first unanswered case, which must outlast a crash
     IDLE = auto()
     RESULTS = auto()  # with a list of them, and whether the backend is between cases
-    CLOSED = auto()
-    DIED = auto()  # with how
+    USED = auto()  # with the files of code that the backend has come to use
+    CLOSED = auto()  # with the error of its `close`, if any
+    DIED = auto()  # the backend, with how
+    GONE = auto()  # the worker itself, with how
     OVERDUE = auto()
     FATAL = auto()  # with the message of an InputError
 
@@ -126,22 +132,31 @@ class _Worker:
         self.pool, self.backend = pool, backend
         self.round_cases = 1
 
-    def serve(self) -> None:
+    def serve(self) -> tuple[Event, str | None]:
+        """Until the backend is closed. Returns what to tell the pool of that."""
+        while not isinstance(start := self.pool.recv(), tuple):
+            pass  # it was meant for a backend that has died since
         spec: BackendSpec
-        spec, import_paths = self.pool.recv()
-        self.info = self.backend.call(replies.decode_info, "start", spec, import_paths)
+        spec, *more = start
+        self.info, used = self.backend.call(replies.decode_info, "start", spec, *more)
         self.is_recorded = spec.is_recorded
+        self.pool.send((Event.USED, used))
         self.pool.send((Event.READY, self.info))
         while job := self.pool.recv():
             self.work(job)
-        self.backend.call(replies.decode, "close")
-        self.pool.send((Event.CLOSED, None))
+        closed, _ = self.backend.call(replies.decode, "close")
+        return (
+            (Event.DIED, closed["crash"])
+            if "crash" in closed
+            else (Event.CLOSED, closed.get("error"))
+        )
 
     def work(self, job: Job) -> None:
         sources = deque(job.sources)
         while sources:
             if prepared := job.batch_size > 1 and len(sources) > 1:
                 cases = [sources.popleft().load() for _ in range(min(job.batch_size, len(sources)))]
+                self.backend.check_alive()
                 self.pool.send((Event.PREPARING, len(cases)))
                 self.backend.call(replies.decode, "prepare", [c.model for c in cases if c.is_run])
                 self.pool.send((Event.IDLE, None))
@@ -182,13 +197,19 @@ class _Worker:
                 elif answered and is_run and not self.backend.has_replied():
                     time.sleep(_QUICK_SECONDS)  # as more answers gather
                 else:
-                    answer = self.backend.receive(replies.decode_answer) if is_run else Answer([])
+                    answer = self.next_answer() if is_run else Answer([])
                     answered.append((*waiting.popleft(), answer))
             is_quick = time.monotonic() < started + _QUICK_SECONDS * (len(cases) + 1)
             self.round_cases = min(2 * self.round_cases, _ROUND_CASES) if is_quick else 1
         finally:
             if answered:
                 report()
+
+    def next_answer(self) -> Answer:
+        answer, used = self.backend.receive(replies.decode_answer)
+        if used:
+            self.pool.send((Event.USED, used))
+        return answer
 
     def request(self, case: Case, *, prepared: bool) -> host.Request:
         return host.Request(
@@ -214,18 +235,41 @@ def _die_with_pool(lifeline: int) -> None:
     os._exit(1)
 
 
+def _be_worker(channel: int, lifeline: int) -> NoReturn:
+    try:
+        strays.adopt_orphans()
+        backend = _HostProcess(channel, lifeline)
+        reuse_freed_memory()  # after the fork, which leaves the backend's process as it was
+        watchdog = threading.Thread(target=_die_with_pool, args=[lifeline], daemon=True)
+        watchdog.start()
+        pool = Connection(channel)
+        with suppress(EOFError, ConnectionError):
+            try:
+                ending = _Worker(pool, backend).serve()
+            except _HostDied as death:
+                ending = Event.DIED, str(death)
+            except InputError as error:
+                ending = Event.FATAL, str(error)
+            strays.kill_descendants()
+            pool.send(ending)
+            os._exit(_BEGIN_AGAIN)
+        watchdog.join()  # the pool finds the backend's strays through this process, and kills it
+    except BaseException:
+        sys.excepthook(*sys.exc_info())
+    finally:
+        os._exit(1)
+
+
 def main(channel: int, lifeline: int) -> None:
     strays.adopt_orphans()
-    backend = _HostProcess(channel, lifeline)
-    reuse_freed_memory()  # after the fork, which leaves the backend's process as it was
-    watchdog = threading.Thread(target=_die_with_pool, args=[lifeline], daemon=True)
-    watchdog.start()
-    pool = Connection(channel)
-    with suppress(EOFError, ConnectionError):
-        try:
-            _Worker(pool, backend).serve()
-        except InputError as error:
-            pool.send((Event.FATAL, str(error)))
-        except _HostDied as death:
-            pool.send((Event.DIED, str(death)))
-    watchdog.join()  # the pool finds the backend's strays through this process, and then kills it
+    while worker := os.fork():
+        code = os.waitstatus_to_exitcode(os.waitpid(worker, 0)[1])
+        if code != _BEGIN_AGAIN:
+            sys.exit(describe_exit(code))
+        # A pool that needs a second fresh process may need hundreds, which should not each import.
+        import_module("tosa_conformance.api")
+        for leftover in Path(os.environ[strays.MARKER]).iterdir():
+            shutil.rmtree(leftover, ignore_errors=True)
+            with suppress(OSError):
+                leftover.unlink()
+    _be_worker(channel, lifeline)

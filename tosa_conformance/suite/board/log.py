@@ -2,7 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -16,8 +16,10 @@ _RECORD = re.compile(
     rb"@tosa1 (?P<checked>(?P<key>[0-9a-f]{12}) (?P<kind>[a-z]+) (?P<number>[0-9a-f]{8})"
     rb"(?: (?P<bytes>(?:[0-9a-f]{2}){1,64}))?) (?P<crc>[0-9a-f]{8})@"
 )
+_FRAGMENT = re.compile(rb"@tosa|tosa1|[0-9a-f]{6}@")
+_END_OF_CHUNK = "done"
 _DAMAGED = "a line of its result is missing from the log, or damaged"
-_CUT_OFF = "it began, but the log has no end of it: the board reset or hung, or a line is damaged"
+_CUT_OFF = "it began, and then the log ends: either the log is cut short, or the board hung here"
 
 
 def key_of(case_folder: str) -> str:
@@ -36,29 +38,49 @@ class Run:
 
     digest: str
     outputs: bytearray = field(default_factory=bytearray)
-    status: str = ""  # as the runner spells it
-    damage: str = _CUT_OFF  # empty if the run is whole
+    status: str = ""  # as the runner spells it. It is empty if the board reset.
+    damage: str = ""  # how the log has failed us, if it has
 
 
 def read_log(path: Path) -> dict[str, Run]:
     """By key. A case that ran several times counts only if each run is whole, and all agree."""
+    # A terminal may have wrapped the lines. Their marks and checksums still tell them apart.
+    text = read_bytes(path, limits.MAX_LOG_BYTES).lower().translate(None, b"\r\n")
     runs: dict[str, list[Run]] = {}
-    for record in _RECORD.finditer(read_bytes(path, limits.MAX_LOG_BYTES).lower()):
-        if zlib.crc32(record["checked"]) == int(record["crc"], 16):
-            _add(runs.setdefault(record["key"].decode(), []), record)
+    unfinished, end = None, 0
+    for record in _RECORD.finditer(text):
+        if zlib.crc32(record["checked"]) != int(record["crc"], 16):
+            continue
+        if unfinished and _has_lost_lines(text[end : record.start()], record, unfinished, runs):
+            unfinished.damage = _DAMAGED
+        unfinished, end = None, record.end()
+        if record["kind"].decode() != _END_OF_CHUNK:
+            run = _add(runs.setdefault(record["key"].decode(), []), record)
+            unfinished = None if run.status else run
     if not runs:
         raise InputError(
             f"{path}: it has no whole line of the runner, which starts with @tosa1. "
             "Save what the board prints as plain bytes, and not as UTF-16."
         )
+    if unfinished:
+        unfinished.damage = _CUT_OFF
     return {key: _agreed(found) for key, found in runs.items()}
 
 
-def _add(runs: list[Run], record: re.Match[bytes]) -> None:
+def _has_lost_lines(
+    between: bytes, record: re.Match[bytes], unfinished: Run, runs: Mapping[str, Sequence[Run]]
+) -> bool:
+    """After a reset, a board next prints the start of a case, or the end of its chunk."""
+    if record["kind"].decode() in ("begin", _END_OF_CHUNK):
+        return bool(_FRAGMENT.search(between))
+    return not any(run is unfinished for run in runs.get(record["key"].decode(), ()))
+
+
+def _add(runs: list[Run], record: re.Match[bytes]) -> Run:
     kind, number = record["kind"].decode(), record["number"].decode()
     if kind == "begin":
         runs.append(Run(number))
-        return
+        return runs[-1]
     if not runs or runs[-1].status:
         runs.append(Run("", damage=_DAMAGED))
     run, payload = runs[-1], bytes.fromhex((record["bytes"] or b"").decode())
@@ -66,13 +88,15 @@ def _add(runs: list[Run], record: re.Match[bytes]) -> None:
         run.damage = _DAMAGED
     if kind == "data":
         run.outputs += payload
-        return
-    run.status = kind
-    is_whole = run.damage == _CUT_OFF and zlib.crc32(run.outputs) == int.from_bytes(payload)
-    run.damage = "" if is_whole else _DAMAGED
+    else:
+        run.status = kind
+        if zlib.crc32(run.outputs) != int.from_bytes(payload):
+            run.damage = _DAMAGED
+    return run
 
 
 def _agreed(runs: Sequence[Run]) -> Run:
+    """A second run repairs nothing: the first may have been wrong."""
     if damaged := next((run for run in runs if run.damage), None):
         return damaged
     if any(run != runs[0] for run in runs):

@@ -104,5 +104,8 @@ void tosa_run(volatile tosa_progress *progress) {
     }
     run_case(&chunk->cases[number]);
   }
+  /* This line tells a reset in the last case from a log that was cut short. */
+  put_text(0, "@tosa1 ");
+  close_line(put_hex(put_text(0, "000000000000 done "), chunk->id, 8));
   if (progress) progress->chunk = ~chunk->id;
 }

@@ -10,15 +10,14 @@ from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.generators.models.layers import CutModel, Layer
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.assess import assess_with_budget
-from tosa_conformance.testcase.case import WHOLE_MODEL, Case, CaseSource, Verdict
-from tosa_conformance.verifier.gate.status import NO_FAULT
-from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Result, shortened
-from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.testcase.case import WHOLE_MODEL, CaseSource, Verdict
+from tosa_conformance.verifier.results import NO_FAULT, OVER_BUDGET, Outcome, Result, shortened
+from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.workflows import bug_report
-from tosa_conformance.workflows.models.profile import LayerError, layer_errors
+from tosa_conformance.workflows.models.profile import LayerError, Profile, profile_of
 from tosa_conformance.workflows.models.search import FEW_LAYERS, SEARCH_SECONDS, Search
-from tosa_conformance.workflows.options import Options
-from tosa_conformance.workflows.shrink import Failure, attempt, shrunk
+from tosa_conformance.workflows.plan import RunPlan
+from tosa_conformance.workflows.shrink import Failure, shrunk
 
 _SHRINK_SECONDS = 10
 _WHAT = {
@@ -32,28 +31,36 @@ _WHAT = {
 
 @dataclass(frozen=True)
 class Examiner:
-    pool: Pool
+    runner: Runner
     sources: Sequence[CaseSource]
-    options: Options  # for the folder of reproducers, if any, and the command that reruns one
+    plan: RunPlan  # for the folder of reproducers, if any, and the command that reruns one
 
     @standard_arithmetic()
-    def __call__(self, source: CaseSource) -> Result:
-        whole = attempt(source.load(), self.pool)
+    def __call__(self, whole: Failure) -> Result:
+        """The result of a whole model that has run, once its layers have been looked at."""
         result = replace(whole.result, outputs=None)
-        if self.pool.spec.is_recorded:
-            return result if result.outcome in NO_FAULT else self._from_cut_cases(result)
+        if self.runner.spec.is_recorded:
+            return self._from_cut_cases(result) if result.outcome in _WHAT else result
         cut = CutModel(whole.case.model.graph)
-        errors = _errors(whole, cut, self.pool)
+        profile = _profile(whole, cut, self.runner)
+        errors, stopped = profile.errors, profile.stopped_by
         result.layers = [each.to_json() for each in errors] or None
+        if result.outcome is Outcome.PASS and stopped and _is_a_fault(stopped.result):
+            whole, errors = stopped, ()
+            result.outcome, result.kind = stopped.result.outcome, stopped.result.kind
+            result.message = f"with the ends of its layers as outputs: {stopped.result.message}"
+            cut = CutModel(whole.case.model.graph)
         if result.outcome in NO_FAULT and not errors:
             return result
-        search = _searched(whole, cut, errors, self.pool)
-        found = search.failure.result if search.failure else result
+        search = _searched(whole, cut, errors, self.runner)
+        certain = (e.result for e in errors if e.is_exact and e.result.outcome is Outcome.WRONG)
+        found = search.failure.result if search.failure else next(certain, result)
         if found.outcome in NO_FAULT:
             return result
         if result.outcome is Outcome.PASS or result.kind == OVER_BUDGET:
             # A part that breaks the specification is wrong, whatever becomes of the budget.
             result.outcome, result.kind = found.outcome, found.kind
+            result.extent = result.extent or found.extent
         own = result.message or "its outputs alone do not show this fault"
         lines = *self._explanation(result, search, errors), f"The whole model: {own}"
         result.message = shortened("\n".join(lines))
@@ -90,20 +97,20 @@ class Examiner:
         else:
             yield f"It fails by itself, in {steps}."
         yield from search.failure.result.message.splitlines()[:7]
-        if self.options.reproducers:
-            yield from self._saved(_judged_part(search.failure), self.options.reproducers)
+        if self.plan.reproducers:
+            yield from self._saved(_judged_part(search.failure), self.plan.reproducers)
 
     def _saved(self, failure: Failure, parent: Path) -> Iterator[str]:
         """The folder is named after the failing part, so that no other finding is replaced."""
-        case, backend = failure.case, self.pool.backend
+        case, backend = failure.case, self.runner.backend
         inputs = (array.tobytes() for array in case.invocations[0].inputs)
-        key = digest(case.model.flatbuffer, repr(self.pool.spec).encode(), *inputs)
+        key = digest(case.model.flatbuffer, self.plan.rerun_command(parent).encode(), *inputs)
         folder = parent / f"{case.id.split('/')[1]}-{key[:8]}"
-        rerun = self.options.on_suite(folder).rerun_command()
+        rerun = self.plan.rerun_command(folder)
         if not folder.exists():
             try:
                 bug_report.save(
-                    [shrunk(failure, self.pool, _SHRINK_SECONDS)], backend, folder, rerun
+                    [shrunk(failure, self.runner, _SHRINK_SECONDS)], backend, folder, rerun
                 )
             except InputError as error:
                 warn(error)
@@ -116,7 +123,7 @@ class Examiner:
         layers = [each for each in self.sources if each.info.id.startswith(prefix)]
         for source in (each for each in layers if WHOLE_MODEL not in each.info.tags):
             case = source.load()
-            if (found := self.pool.attempt(case)).outcome is result.outcome:
+            if (found := self.runner.attempt(case)).outcome is result.outcome:
                 result.op, result.tensor = case.info.op, next(iter(case.model.signature.outputs))
                 lines = (
                     f"The first layer that {_WHAT[result.outcome]}: {result.op}, which writes "
@@ -130,26 +137,29 @@ class Examiner:
 
 
 @standard_arithmetic()
-def smallest_part(whole: Failure, pool: Pool) -> Failure:
+def smallest_part(whole: Failure, runner: Runner) -> Failure:
     """Of a failing model; or the model, if no part of it fails."""
     cut = CutModel(whole.case.model.graph)
-    search = _searched(whole, cut, _errors(whole, cut, pool), pool)
+    search = _searched(whole, cut, _profile(whole, cut, runner).errors, runner)
     return _judged_part(search.failure) if search.failure else whole
 
 
-def _errors(whole: Failure, cut: CutModel, pool: Pool) -> list[LayerError]:
-    outcome = whole.result.outcome
-    is_worth_it = outcome is Outcome.WRONG or (outcome is Outcome.PASS and _has_budget(whole.case))
-    budgets = whole.result.kind == OVER_BUDGET
-    return list(layer_errors(whole.case, cut, pool, budgets=budgets)) if is_worth_it else []
+def _profile(whole: Failure, cut: CutModel, runner: Runner) -> Profile:
+    """A model that passes gets one too, since a later layer may hide an earlier one's fault."""
+    if whole.result.outcome not in (Outcome.WRONG, Outcome.PASS):
+        return Profile()
+    return profile_of(whole.case, cut, runner, budgets=whole.result.kind == OVER_BUDGET)
 
 
-def _has_budget(case: Case) -> bool:
-    return any(expected.budget for expected in case.invocations[0].expected)
+def _is_a_fault(result: Result) -> bool:
+    """A backend may decline so many outputs. The layers are then checked by their own cases."""
+    return result.outcome is not Outcome.UNSUPPORTED
 
 
-def _searched(whole: Failure, cut: CutModel, errors: Sequence[LayerError], pool: Pool) -> Search:
-    search = Search(whole, cut, pool)
+def _searched(
+    whole: Failure, cut: CutModel, errors: Sequence[LayerError], runner: Runner
+) -> Search:
+    search = Search(whole, cut, runner)
     search.run(search.suspects(errors))
     return search
 

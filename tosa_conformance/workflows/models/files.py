@@ -1,6 +1,7 @@
 """Reads a model in any of the forms that people have, with Arm's tools where one is needed."""
 
 import codecs
+import re
 import subprocess
 import sysconfig
 import tempfile
@@ -16,9 +17,10 @@ from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.text import read_bytes
+from tosa_conformance.generators.models.anonymous import KEPT, anonymous
 from tosa_conformance.generators.models.cases import ModelCase, feed
 from tosa_conformance.generators.models.inputs import Given, matched_inputs
-from tosa_conformance.generators.models.seeded import input_shapes, with_seeded_weights
+from tosa_conformance.generators.models.seeded import input_shapes
 from tosa_conformance.generators.models.settling import settled
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.selection import Selection
@@ -26,6 +28,7 @@ from tosa_conformance.verifier.backend import Unavailable
 from tosa_conformance.verifier.backends.installed import find_program
 
 _SUFFIXES = (".tosa", ".mlir", ".mlirbc", ".json", ".tflite")
+_BYTECODE = b"ML\xefR"
 _CONVERTER = "tosa-converter-for-tflite"
 
 
@@ -35,14 +38,17 @@ class ModelFile:
     given: Sequence[Given] = ()
     seed: int = 0
     seeded_weights: bool = False
+    arguments: Sequence[str] = ()  # that give the same inputs on the command line
 
     def cases(self, selection: Selection) -> list[ModelCase]:
         graph, inputs = self.read()
         if self.seeded_weights and inputs:
             warn("with --anonymous, only the shapes of the given inputs are used")
+        if self.seeded_weights:
+            warn(f"--anonymous replaces the model's values, but keeps {KEPT}")
         with self._named_in_errors():
             if self.seeded_weights:
-                graph, inputs = with_seeded_weights(graph, self.seed), {}
+                graph, inputs = anonymous(graph, self.seed), {}
             return feed(self.path.stem, graph, inputs, self.seed).cases(selection)
 
     def read(self) -> tuple[Graph, dict[str, Array]]:
@@ -85,10 +91,23 @@ def read_model(path: Path) -> Graph:
             contents = _converted(path, contents, _translator(), "--deserialize-json", schema)
         if suffix != ".tosa":
             names = "--retain-graph-input-output-names"
-            contents = _converted(path, contents, _translator(), "--serialize", names)
+            mlir = contents
+            contents = _converted(path, mlir, _translator(), "--serialize", names)
+            _refuse_doubles(path, mlir)
     except Unavailable as error:
         raise InputError(f"{path}: {error}") from None
     return read_graph(contents, path)
+
+
+def _refuse_doubles(path: Path, mlir: bytes) -> None:
+    """Arm's translator would make f32 of them without a word."""
+    if b"f64" in mlir or mlir.startswith(_BYTECODE):
+        elided = [
+            f"--mlir-elide-{what}-if-larger=1" for what in ("elementsattrs", "resource-strings")
+        ]
+        text = _converted(path, mlir, _translator().with_name("tosa-opt"), *elided)
+        if found := re.search(rb"\btensor<[\d?*x]*f64>", re.sub(rb'"[^"\n]*"', b"", text)):
+            raise InputError(f"{path}: it has a {found[0].decode()}, and TOSA has no type f64")
 
 
 def _translator() -> Path:

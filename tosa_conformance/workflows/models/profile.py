@@ -18,7 +18,8 @@ from tosa_conformance.verifier.judge.answer import Answer
 from tosa_conformance.verifier.judge.outcome import judge_answer
 from tosa_conformance.verifier.judge.tolerance import Rules, share_of_bound
 from tosa_conformance.verifier.results import Outcome, Result
-from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.verifier.workers.runner import Runner
+from tosa_conformance.workflows.shrink import Failure, attempt
 
 _EXPOSED_ELEMENTS = 1 << 25  # in one run; a larger model is run several times
 
@@ -28,6 +29,7 @@ class LayerError:
     layer: Layer
     share: float  # of its bound
     result: Result
+    is_exact: bool  # it has no floats, which could have reached it with more bits than we saw
 
     def to_json(self) -> dict[str, Any]:
         share = {"share": float(f"{self.share:.3g}")} if math.isfinite(self.share) else {}
@@ -41,22 +43,31 @@ def unjudged(whole: Case, graph: Graph, inputs: Sequence[Array]) -> Case:
     )
 
 
-def layer_errors(whole: Case, cut: CutModel, pool: Pool, *, budgets: bool) -> Iterator[LayerError]:
-    """It stops early if the backend cannot run the model with those outputs."""
-    inputs = whole.invocations[0].inputs
+@dataclass(frozen=True)
+class Profile:
+    errors: Sequence[LayerError] = ()
+    # The model with further outputs, if the backend did not get through it. It is as valid.
+    stopped_by: Failure | None = None
+
+
+def profile_of(whole: Case, cut: CutModel, runner: Runner, *, budgets: bool) -> Profile:
+    inputs, errors = whole.invocations[0].inputs, list[LayerError]()
     for batch in _batches(cut):
         parts = [cut.part(layer.positions) for layer in batch]
         graph = cut.exposing(
             name for part in parts for name in part.main.inputs + part.main.outputs
         )
-        result = pool.attempt(unjudged(whole, graph, inputs))
-        if result.outcome is not Outcome.UNJUDGED:
-            return
+        if not runner.takes(case := unjudged(whole, graph, inputs)):
+            continue
+        if (ran := attempt(case, runner)).result.outcome is not Outcome.UNJUDGED:
+            return Profile(errors, ran)
         names = graph.main.inputs + graph.main.outputs
-        seen = dict(zip(names, [*inputs, *result.outputs[0]], strict=True))
+        seen = dict(zip(names, [*inputs, *ran.result.outputs[0]], strict=True))
         for layer, part in zip(batch, parts, strict=True):
-            if judged := _judged(whole, part, seen, pool.rules, budgets):
-                yield LayerError(layer, *judged)
+            if judged := _judged(whole, part, seen, runner.rules, budgets):
+                is_exact = not any(dtype.is_float for dtype in part.dtypes)
+                errors.append(LayerError(layer, *judged, is_exact))
+    return Profile(errors)
 
 
 def _batches(cut: CutModel) -> Iterator[list[Layer]]:

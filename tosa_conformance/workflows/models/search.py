@@ -19,7 +19,7 @@ from tosa_conformance.testcase.assess import assess, assess_with_budget
 from tosa_conformance.testcase.case import WHOLE_MODEL
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.results import FINE_POINTS, OVER_BUDGET, Outcome, Result
-from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.workflows.models.profile import LayerError, unjudged
 from tosa_conformance.workflows.shrink import Failure, attempt
 
@@ -34,9 +34,9 @@ _FEW_OPERATORS = 32
 
 class Search:
     def __init__(
-        self, whole: Failure, cut: CutModel, pool: Pool, seconds: float = SEARCH_SECONDS
+        self, whole: Failure, cut: CutModel, runner: Runner, seconds: float = SEARCH_SECONDS
     ) -> None:
-        self.whole, self.cut, self.pool = whole, cut, pool
+        self.whole, self.cut, self.runner = whole, cut, runner
         self.deadline, self.ran_out = time.monotonic() + seconds, False
         # Of the last part that failed, which is the smallest so far.
         self.positions: tuple[int, ...] = ()
@@ -119,9 +119,9 @@ class Search:
         info = info_of(case_id, self.cut.main.nodes[positions[-1]].op, part)
         if is_judged or self.whole.result.outcome in (Outcome.WRONG, Outcome.PASS):
             if WHOLE_MODEL in whole.info.tags:
-                return attempt(assess_with_budget(info, Model(part), inputs), self.pool)
-            return attempt(assess(info, Model(part), [inputs]), self.pool)
-        return attempt(replace(unjudged(whole, part, inputs), info=info), self.pool)
+                return attempt(assess_with_budget(info, Model(part), inputs), self.runner)
+            return attempt(assess(info, Model(part), [inputs]), self.runner)
+        return attempt(replace(unjudged(whole, part, inputs), info=info), self.runner)
 
     @cached_property
     def _activations(self) -> dict[str, Array]:

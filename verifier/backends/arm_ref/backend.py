@@ -1,7 +1,6 @@
 """Arm's reference model, run as its native executable."""
 
 import os
-from pathlib import Path
 
 from tosa_conformance.core.graph import DYNAMIC
 from tosa_conformance.core.requirements import Claim
@@ -17,7 +16,6 @@ _HOW_TO_GET = "Install the `tosa-tools` extra, or give --backend-option path=PRO
 class ArmReference(FileBackend):
     name = "arm-ref"
     claim = Claim(level="8K")
-    expectations = Path(__file__).with_name("known.toml")
 
     def __init__(self, path: str | None = None) -> None:
         self.program = find_program("tosa_reference_model", path, _HOW_TO_GET, "tosa_tools", "bin")

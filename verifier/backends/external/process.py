@@ -2,6 +2,7 @@
 
 import json
 import select
+import signal
 import subprocess
 from collections import deque
 from contextlib import suppress
@@ -19,6 +20,7 @@ from tosa_conformance.verifier.backends.external.files import FileBackend, Scrat
 SCHEMA_FILE = Path(__file__).with_name("protocol.schema.json")
 PROTOCOL_VERSION = 1
 _KEY = "tosa_protocol"  # marks a reply among whatever else the program prints
+_CRASH_SIGNALS = (signal.SIGSEGV, signal.SIGABRT, signal.SIGBUS, signal.SIGILL, signal.SIGFPE)
 _FAILURES = {"rejected": Rejected, "unsupported": Unsupported, "error": Crashed}
 
 
@@ -59,12 +61,15 @@ class _Program:
                     return reply
             self._read()
 
-    def wait_for_exit(self) -> None:
-        """The verifier's time-out covers this, and tells the user if it is not enough."""
-        with suppress(Crashed):
+    def wait_for_exit(self) -> Crashed | None:
+        """Its crash, if it ends in one. The verifier's time-out covers this."""
+        try:
             while True:
                 self.lines.clear()
                 self._read()
+        except Crashed as ending:
+            code = self.process.returncode  # a shell adds 128 to the signal that ended its program
+            return ending if (-code if code < 0 else code - 128) in _CRASH_SIGNALS else None
 
     def _read(self) -> None:
         ended = self.process.poll() is not None
@@ -127,9 +132,12 @@ class Process(FileBackend):
         self.program = None
 
     def close(self) -> None:
+        ending = None
         if self.program and self.program.process.stdin:
             with suppress(OSError):
                 self.program.process.stdin.close()
-            self.program.wait_for_exit()
+            ending = self.program.wait_for_exit()
         self._stop()
         super().close()
+        if ending:
+            raise ending

@@ -18,8 +18,10 @@ from tosa_conformance.verifier.backend import (
     Backend,
     BadOutput,
     Crashed,
+    NoRoom,
     Rejected,
     Session,
+    Unanswered,
     Unavailable,
     Unsupported,
 )
@@ -31,8 +33,9 @@ _SUFFIXES = (".npy", ".bin", ".raw")
 _ENDINGS = {
     "rejected": (Rejected, "the board returned TOSA_REJECTED"),
     "unsupported": (Unsupported, "the board returned TOSA_UNSUPPORTED"),
-    "unfit": (Unsupported, "it did not fit into the flash and RAM that `export` was given"),
+    "unfit": (NoRoom, "it needs more flash or RAM than `export` was given"),
     "error": (Crashed, "the board returned TOSA_ERROR"),
+    "": (Crashed, "the board began the case, and then reset or hung"),
 }
 
 
@@ -43,14 +46,14 @@ class StoredResults(Backend):
             raise Unavailable(f"{folder} is not a folder or a file")
         self.log = None if self.root.is_dir() else read_log(self.root)
 
-    def look_up(self, case_folder: str, model: Model) -> Session:
+    def look_up(self, case_folder: str, invocation_count: int, model: Model) -> Session:
         if self.log is None:
             return _from_folder(self.root / case_folder, model)
         if not (run := self.log.get(key_of(case_folder))):
-            raise Crashed(f"no result is recorded in {self.root}")
+            raise Unanswered(f"no result is recorded in {self.root}")
         if run.damage:
-            raise Crashed(run.damage)
-        return _from_log(run, model)
+            raise Unanswered(run.damage)
+        return _from_log(run, invocation_count, model)
 
 
 def _output_types(model: Model, inputs: Sequence[Array]) -> list[Tensor]:
@@ -64,12 +67,12 @@ def _from_folder(folder: Path, model: Model) -> Session:
     markers = [name for name in _MARKERS if name in found]
     has_outputs = any(name.startswith("result_") for name in found)
     if len(markers) + has_outputs > 1 and "crash.txt" not in markers:
-        raise Crashed(f"{folder} records more than one answer")
+        raise Unanswered(f"{folder} records more than one answer")
     for name in markers:
         with found[name].open(encoding="utf-8-sig", errors="replace") as file:
             raise _MARKERS[name](file.read(MESSAGE_LIMIT))
     if not has_outputs:
-        raise Crashed(f"no result is recorded in {folder}")
+        raise Unanswered(f"no result is recorded in {folder}")
     invocations = count()
 
     def session(inputs: Sequence[Array]) -> list[Array]:
@@ -84,7 +87,7 @@ def _from_folder(folder: Path, model: Model) -> Session:
 def _file_for(usual: Path, found: Mapping[str, Path]) -> Path:
     names = [name for suffix in _SUFFIXES if (name := usual.with_suffix(suffix).name) in found]
     if len(names) > 1:
-        raise Crashed(f"{usual.parent} has both {names[0]} and {names[1]}")
+        raise Unanswered(f"{usual.parent} has both {names[0]} and {names[1]}")
     return found[names[0]] if names else usual
 
 
@@ -97,17 +100,22 @@ def _read(path: Path, tensor: Tensor) -> Array:
         raise BadOutput(f"{path.name}: {str(error).removeprefix(f'{path}: ')}") from None
 
 
-def _from_log(run: Run, model: Model) -> Session:
-    stream, invocations = BytesIO(run.outputs), count()
+def _from_log(run: Run, invocation_count: int, model: Model) -> Session:
+    stream, invocations = BytesIO(run.outputs), count(1)
 
     def session(inputs: Sequence[Array]) -> list[Array]:
-        if next(invocations) == 0 and run.digest != digest_of(model.flatbuffer, inputs):
-            raise Crashed("the board ran other data under this id; export the cases again")
-        if run.status in _ENDINGS and stream.tell() == len(run.outputs):
+        number, left = next(invocations), len(run.outputs) - stream.tell()
+        if number == 1 and run.digest != digest_of(model.flatbuffer, inputs):
+            raise Unanswered("the board ran other data under this id; export the cases again")
+        if run.status in _ENDINGS and not left:
             ending, message = _ENDINGS[run.status]
             raise ending(message)
+        tensors = _output_types(model, inputs)
+        # A kernel cannot crash while the runner prints, so such an end was lost on its way.
+        is_cut = number == invocation_count or left < sum(map(raw.byte_size, tensors))
+        if not run.status and is_cut:
+            raise Unanswered("the end of its result is missing from the log")
         try:
-            tensors = _output_types(model, inputs)
             return [raw.decode(stream.read(raw.byte_size(each)), each) for each in tensors]
         except ValueError as error:
             raise BadOutput(f"an output in the log: {error}") from None

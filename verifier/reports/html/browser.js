@@ -1,7 +1,7 @@
 // The list of cases. The address holds all that is chosen, so a reload, a link and Back restore it.
 
 const PAGE = 50;
-const SILENT = new Set(["not run", "unsupported", "unjudged", "accepted", "inconclusive"]);
+const SILENT = new Set(["not run", "unsupported", "unjudged", "unanswered", "accepted", "inconclusive"]);
 const VIEWS = new Map([
   ["all", () => true],
   ["failing the gate", (verdicts) => verdicts.some(({ state }) => state === "fail")],

@@ -19,6 +19,8 @@ _STATES = {
     Status.NEWER: ("known", "{}, not yet in the gate"),
     Status.NEW: ("fail", "{}, new"),
     Status.CHANGED: ("fail", "changed to {}"),
+    Status.WORSE: ("fail", "{}, and worse than before"),
+    Status.OPEN: ("tolerated", "{}: no verdict"),
     Status.UNEXPECTED_PASS: ("fail", "unexpected {}: listed as a failure"),
     Status.LOST: ("fail", "{}, but passed before"),
 }

@@ -43,6 +43,8 @@ def _findings(number: int, report: Report, groups: Groups) -> Iterator[str]:
         return _list((_link(cause, positions[cause]) for cause in causes), "causes")
 
     yield f"<h3>Causes that fail the gate ({len(groups.failing):,})</h3>{links(groups.failing)}"
+    for heading, lines in summary.outside_causes(report):
+        yield f"<h3>{heading} ({len(lines):,})</h3>{_list(map(text, lines))}"
     if groups.newer:
         since = f"New since edition {report.header.gated_edition}, and not yet in the gate"
         yield f"<h3>{since} ({len(groups.newer):,})</h3>{links(groups.newer)}"

@@ -1,0 +1,202 @@
+"""A run of a backend over cases, from the claim to the closing line of the report."""
+
+import time
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.requirements import Claim
+from tosa_conformance.core.version import VERSION
+from tosa_conformance.suite.case_files import digest
+from tosa_conformance.testcase.case import MODEL, TIERS, WHOLE_MODEL, CaseSource, Loaded
+from tosa_conformance.testcase.selection import families, within
+from tosa_conformance.verifier.backends.fingerprint import fingerprint
+from tosa_conformance.verifier.gate.status import Policy
+from tosa_conformance.verifier.reports.jsonl import ReportWriter
+from tosa_conformance.verifier.reports.report import Header, Report
+from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.workers.pool import Pool
+from tosa_conformance.verifier.workers.runner import Runner
+from tosa_conformance.workflows.blame import blame_graphs
+from tosa_conformance.workflows.case_sources import Cases
+from tosa_conformance.workflows.confirm import Confirmer
+from tosa_conformance.workflows.degeneracy import degenerate_cases
+from tosa_conformance.workflows.models.examiner import Examiner
+from tosa_conformance.workflows.plan import RunPlan
+from tosa_conformance.workflows.resume import last_failures, resumed
+from tosa_conformance.workflows.shrink import attempt
+
+
+class Run:
+    """Gives cases their outcome and their status, however they are asked for."""
+
+    def __init__(self, plan: RunPlan, cases: Cases, runner: Runner) -> None:
+        self.plan, self.cases, self.runner = plan, cases, runner
+        needs_models = not plan.backend.partial  # only the user can excuse a declined model
+        policy = Policy(runner.backend.partial, needs_models, plan.relax, cases.selection.edition)
+        self.gate = plan.files.gate(policy, own_specs=bool(plan.origin.specs))
+        self.dropped: dict[str, Result] = {}
+        self._confirmer = None
+        if isinstance(runner, Pool):
+            for_baseline = plan.files.written is not None
+            self._confirmer = Confirmer(runner, plan.jobs, for_baseline=for_baseline)
+
+    def claimed(self, sources: Sequence[CaseSource]) -> list[CaseSource]:
+        """The cases inside the backend's claim, and those that a baseline misses there."""
+        claimed = within(sources, self.runner.backend.claim)
+        self.dropped |= self.gate.dropped(sources, claimed)
+        return [*claimed, *(source for source in sources if source.info.id in self.dropped)]
+
+    def results(self, sources: Sequence[CaseSource]) -> Iterator[Result]:
+        """As they come. A negative case needs its twin among them, or among the earlier ones."""
+        others = []
+        for source in sources:
+            if source.info.id in self.dropped:
+                yield self.gate.admit(self.dropped[source.info.id])
+            elif WHOLE_MODEL in source.info.tags:
+                yield self.gate.admit(self._examined(source))
+            else:
+                others.append(source)
+        yield from map(self.gate.admit, self.runner.run(others, self.plan.jobs))
+
+    def _examined(self, source: CaseSource) -> Result:
+        whole = attempt(source.load(), self.runner)
+        if self._confirmer:
+            self._confirmer.confirm([whole.result], {whole.case.id: Loaded(whole.case)})
+        return Examiner(self.runner, self.cases.sources, self.plan)(whole)
+
+    def confirm(self, results: Sequence[Result], sources: Mapping[str, CaseSource]) -> None:
+        failures = [each for each in results if each.status.fails and each.id not in self.dropped]
+        if self._confirmer:
+            unexamined = (each for each in failures if WHOLE_MODEL not in each.tags)
+            self._confirmer.confirm((each for each in unexamined if not each.repeat), sources)
+        for result in failures:
+            if result.outcome is Outcome.INCONCLUSIVE and result.twin in self.gate.results:
+                twin = self.gate.results[result.twin]
+                result.repeat, result.after = twin.repeat, twin.after
+
+    def new_crashes(self) -> list[Result]:
+        """Those between two cases, since the last call."""
+        if not isinstance(self.runner, Pool):
+            return []
+        crashes, self.runner.crashes = self.runner.crashes, []
+        return list(map(self.gate.admit_crash, crashes))
+
+
+def untested(plan: RunPlan, cases: Cases) -> list[str]:
+    """What the user may take for tested, though no case can show a fault there."""
+    return [*cases.untested, *(degenerate_cases(cases.sources) if plan.origin.specs else ())]
+
+
+def verify(
+    plan: RunPlan,
+    on_progress: Callable[[int], object] = lambda total: None,
+    *,
+    finds_parts: bool = True,
+) -> Report:
+    """`on_progress` is called for each case. The parts at fault only serve to name causes."""
+    plan.files.check()
+    with plan.pool() as pool:
+        pool.start()
+        run = Run(plan, plan.origin.select(plan.selection), pool)
+        started, (header, shard) = time.monotonic(), chosen_cases(run)
+        report = Report(header, [])
+        if plan.resume and plan.report and plan.report.exists():
+            report = resumed(plan, header, shard, pool)
+        for result in report.results:
+            run.gate.admit(result)
+            on_progress(len(shard))
+        for crash in report.crashes:
+            run.gate.admit_crash(crash)
+        _note_news(report, run, pool)
+        with ReportWriter(plan.report, report) as writer:
+            for result in run.results([s for i, s in shard.items() if i not in run.gate.results]):
+                _note_news(report, run, pool)
+                writer.add(result)
+                on_progress(len(shard))
+                has_failed = result.status.fails or report.failing_crashes
+                if has_failed and plan.fail_fast and not plan.files.written:
+                    break
+            pool.close_backends()
+            _note_news(report, run, pool)
+            report.results[:] = (run.gate.results[i] for i in shard if i in run.gate.results)
+            seconds = time.monotonic() - started
+            run.confirm(report.results, shard)
+            if finds_parts:
+                blame_graphs(report.results, shard, pool, seconds)
+            report.unmatched[:] = run.gate.expectations.stale_globs(
+                run.cases.sources, plan.catalogue, is_whole_run=run.cases.whole
+            )
+            writer.finish()
+    return report
+
+
+def _note_news(report: Report, run: Run, pool: Pool) -> None:
+    report.crashes.extend(run.new_crashes())
+    if pool.build:
+        report.build.extend(file for file in pool.build.news() if file not in report.build)
+
+
+def chosen_cases(run: Run) -> tuple[Header, dict[str, CaseSource]]:
+    """The cases that this shard runs, by id."""
+    plan, cases, runner = run.plan, run.cases, run.runner
+    chosen = run.claimed(cases.sources)
+    outside_claim = len(cases.sources) - len(chosen)
+    earlier_failures, (number, count) = list[str](), plan.shard
+    if plan.last_failed:
+        earlier_failures, is_one_shard = last_failures(plan.report)
+        chosen = _with_twins(chosen, earlier_failures)
+        if is_one_shard:
+            number = count = 1
+    shard = {s.info.id: s for family in families(chosen)[number - 1 :: count] for s in family}
+    if not shard:
+        raise InputError("no case is left to run, once the backend's claim and the shard apply")
+    identity = {"fingerprint": fingerprint(plan.backend)} if plan.report else {}
+    selected, target = _selected(cases, chosen), runner.target
+    # A whole id brings its case from any tier, where the rest of the selection does not reach.
+    has_strays = selected.get("tier") == TIERS[-1] and cases.selection.tier != TIERS[-1]
+    header = Header(
+        tool=f"tosa-conformance {VERSION}",
+        backend=runner.backend.to_json() | identity,
+        claim=runner.claim.to_json(),
+        suite=cases.identity,
+        selection=digest("\n".join(source.info.id for source in chosen).encode()),
+        cases=len(shard),
+        outside_claim=outside_claim,
+        whole=cases.whole and not plan.last_failed,
+        shard=[number, count],
+        relax=runner.relax,
+        rerun=plan.rerun_command(),
+        edition=cases.selection.edition,
+        gated_edition=run.gate.policy.edition,
+        precision=runner.claim.precision,
+        earlier_failures=earlier_failures,
+        target={"name": target.name, "sha256": target.sha256} if target else {},
+        outside_target=dict(cases.outside_target),
+        date=datetime.now(UTC).isoformat(timespec="seconds"),
+        origin=cases.origin,
+        selected=selected,
+        untested=untested(plan, cases),
+        needs_models=run.gate.policy.needs_models,
+        own_specs=bool(plan.origin.specs),
+        is_built_in=cases.is_built_in and not has_strays,
+    )
+    return header, shard
+
+
+def _selected(cases: Cases, chosen: Sequence[CaseSource]) -> dict[str, Any]:
+    """With the highest tier that ran. A model's cases belong to none."""
+    twins = {source.info.twin for source in chosen}  # they come along from any tier
+    infos = (each.info for each in chosen if each.info.id not in twins)
+    tier = max(
+        (each.tier for each in infos if MODEL not in each.tags), key=TIERS.index, default=None
+    )
+    return replace(cases.selection, tier=tier, claim=Claim()).to_table()
+
+
+def _with_twins(sources: Sequence[CaseSource], ids: Collection[str]) -> list[CaseSource]:
+    wanted = set(ids)
+    twins = {source.info.twin for source in sources if source.info.id in wanted}
+    return [source for source in sources if source.info.id in wanted or source.info.id in twins]
