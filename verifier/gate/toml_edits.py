@@ -24,11 +24,13 @@ def edited(table: Table, globs: Sequence[str]) -> str:
     cases: Any = table["cases"]
     typed = globs_of(cases.unwrap())
     if typed != globs and isinstance(cases, Array) and "#" in cases.as_string():
-        wanted = set(globs)
+        wanted, new = set(globs), sorted(set(globs) - set(typed))
         for index in reversed(range(len(typed))):
-            if typed[index] not in wanted:
+            if typed[index] not in wanted and new:
+                cases[index] = new.pop(0)  # which keeps the comment on its line
+            elif typed[index] not in wanted:
                 del cases[index]
-        cases.extend(sorted(wanted - set(typed)))
+        cases.extend(new)
     elif typed != globs:
         table["cases"] = tomlkit.array(_list_text(globs))
     return tomlkit.dumps({"expect": AoT([table])})
