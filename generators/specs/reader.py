@@ -208,7 +208,12 @@ def _is_spec(path: Path) -> bool:
 
 def read_specs(path: Path) -> list[Spec]:
     """One for each operator that the file is about."""
-    return list(_specs(path, _read_checked(path), is_checked=True))
+    data = _read_checked(path)
+    if "format_version" not in data:
+        warn(
+            f'{path}: it is read as format 1; add "format_version": {FORMAT_VERSION} to a new spec'
+        )
+    return list(_specs(path, data, is_checked=True))
 
 
 def _read_checked(path: Path, **implied: str) -> Any:

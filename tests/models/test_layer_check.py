@@ -86,3 +86,12 @@ def test_a_part_keeps_an_output_that_both_it_and_the_rest_read():
     inside = net.op("CEIL", shared)
     graph = net.model(net.op("ADD", shared, inside)).graph
     assert CutModel(graph).part([0, 1]).main.outputs == [shared, inside]
+
+
+def test_a_model_that_can_hardly_fail_is_named(model, tmp_path):
+    assert "degenerate" not in cli("verify", "--model", model)
+    x = (net := Net()).input("f32", np.zeros(64))
+    saturated = net.saved(tmp_path, net.op("CLAMP", x, min_val=5.0, max_val=6.0, nan_mode="IGNORE"))
+    assert "model/net/whole: on these inputs it is degenerate" in cli(
+        "verify", "--model", saturated
+    )

@@ -69,6 +69,7 @@ def test_each_outcome_without_a_file(status, outcome, tag, partial):
 def test_what_only_the_user_can_excuse(status):
     assert status(result("unsupported", "whole-model"), partial=True, needs_models=True) == "new"
     assert status(result("unsupported"), partial=True, needs_models=True) == "tolerated"
+    assert status(result("unsupported", "target"), partial=True) == "new"
     assert status(result("wrong", "stricter"), TESTED, relax=["stricter"]) == "tolerated"
     assert status(result("wrong"), relax=["stricter"]) == "new"
 
@@ -148,10 +149,11 @@ FP = Requirements.from_json({"version": "1.0", "level": "8K", "any_of": [["PRO-F
         (result("unsupported"), TESTED + f'ran = ["{ID}"]', "lost"),
         (result("unsupported"), TESTED + 'ran = ["abs/basic"]', "tolerated"),
         (result("unsupported", "model"), TESTED, "lost"),
+        (result("accepted", "target"), TESTED + "built_in = true", "tolerated"),
         (result("unsupported"), TESTED + "built_in = true", "lost"),
         *(
             (result("unsupported", tag), TESTED + "built_in = true", "tolerated")
-            for tag in ("model", "target", "imported")
+            for tag in ("model", "imported")
         ),
         (result("unsupported", requirements=FP), TESTED + 'claim.profiles = ["int"]', "tolerated"),
     ],

@@ -59,7 +59,7 @@ def _looseness(expected: Expected) -> str | None:
     blame. That includes a result that is right because its inputs were flushed.
     """
     dtype, bands = expected.dtype, _RULES.bands_of(expected)
-    if has_grown_useless(dtype, bands[0]):
+    if has_grown_useless(dtype, bands[0]) and not expected.budget:
         return "the bounds of its operators add up to much of its result"
     if not dtype.is_float or all(_pins_a_sign(dtype, band) for band in bands):
         return None

@@ -6,7 +6,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.suite.case_files import digest
@@ -22,7 +22,7 @@ from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.workflows.blame import blame_graphs
 from tosa_conformance.workflows.case_sources import Cases
 from tosa_conformance.workflows.confirm import Confirmer
-from tosa_conformance.workflows.degeneracy import degenerate_cases
+from tosa_conformance.workflows.degeneracy import degenerate_cases, why_degenerate
 from tosa_conformance.workflows.models.examiner import Examiner
 from tosa_conformance.workflows.plan import RunPlan
 from tosa_conformance.workflows.resume import last_failures, resumed
@@ -63,6 +63,9 @@ class Run:
 
     def _examined(self, source: CaseSource) -> Result:
         whole = attempt(source.load(), self.runner)
+        if whole.result.outcome is Outcome.PASS and (why := why_degenerate(whole.case)):
+            whole.result.message = f"on these inputs it is degenerate, and can hardly fail: {why}"
+            warn(f"{whole.case.id}: {whole.result.message}")
         if self._confirmer:
             self._confirmer.confirm([whole.result], {whole.case.id: Loaded(whole.case)})
         return Examiner(self.runner, self.cases.sources, self.plan)(whole)

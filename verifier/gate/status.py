@@ -108,7 +108,9 @@ class Gate:
         result = _deciding(result, twin)
         if UNSETTLED in result.tags or OUTSIDE_TARGET in result.tags:
             return result.outcome in _REFUSALS
-        is_needed = self.policy.needs_models and WHOLE_MODEL in result.tags
+        is_needed = TARGET in result.tags or (
+            self.policy.needs_models and WHOLE_MODEL in result.tags
+        )
         return self.policy.partial and not is_needed and result.outcome is Outcome.UNSUPPORTED
 
     def _is_lifted(self, result: Result) -> bool:
