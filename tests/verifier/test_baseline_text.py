@@ -5,17 +5,21 @@ from dataclasses import replace
 from textwrap import dedent
 
 import pytest
+import tomlkit
 
 from tosa_conformance import Claim, Selection
+from tosa_conformance.core.requirements import Requirements
 from tosa_conformance.verifier.extent import UNLIMITED, Extent
 from tosa_conformance.verifier.gate.baseline import Run, prune_baseline, write_baseline
 from tosa_conformance.verifier.gate.expectations import Expectations, read_expectations
 from tosa_conformance.verifier.gate.patterns import Patterns
 from tosa_conformance.verifier.gate.status import Gate, Policy
 from tosa_conformance.verifier.gate.tested import Tested
+from tosa_conformance.verifier.gate.toml_edits import edited, joined, without_table
 from tosa_conformance.verifier.results import Outcome, Repeat, Result
 
 SMOKE = Tested(Selection(tier="smoke"), built_in=True)
+FP = Requirements.from_json({"version": "1.0", "level": "8K", "any_of": [["PRO-FP"]]})
 BY_TWO = Extent(2, 2, 3, "data")
 
 
@@ -326,3 +330,87 @@ def test_the_shortest_globs(ids, word, across, globs):
     owners = {each: "bug" if word in f"{each}$" else None for each in ids}
     wanted = [each for each in ids if owners[each]]
     assert Patterns(owners).covering(wanted, lambda owner: across) == {"bug": globs}
+
+
+def test_pruning_keeps_the_other_cases_of_a_glob_that_it_splits(update):
+    text = '[[expect]]\nreason = ""\noutcome = "wrong"\ncases = "abs/g"\n'
+    results = [result("1"), result("2", "wrong"), result("3", "crash")]
+    assert cases_of(update(prune_baseline, results, text)[1]) == [["abs/g/n=2", "abs/g/n=3"]]
+    text += '[[expect]]\nreason = ""\noutcome = "accepted"\ncases = "abs/g/n=4"'
+    assert update(prune_baseline, [result("4", "accepted")], text)[0] == 0
+
+
+def test_a_new_cause_is_titled_as_new_and_may_span_operators(update):
+    crashes = [result(f"{op}/g/n=1", "crash", kind="rule") for op in ("abs", "ceil", "clz")]
+    passes = [result(f"{op}/h/n=1") for op in ("abs", "ceil", "clz")]
+    (entry,) = update(write_baseline, [replace(c, tags=("negative",)) for c in crashes] + passes)[
+        1
+    ]["expect"]
+    assert entry == {
+        "reason": "ABS, CEIL, CLZ: crash on invalid graphs",
+        "outcome": "crash",
+        "only_tested": True,
+        "cases": ["*/g"],
+    }
+
+
+def test_an_earlier_run_keeps_the_cases_that_its_claim_had(update):
+    wrong = [result(name, "wrong", requirements=FP) for name in "12"]
+    update(write_baseline, wrong, tested=SMOKE)
+    (_, data) = update(write_baseline, [result("1", requirements=FP)], others=wrong)
+    assert cases_of(data) == [["abs/g/n=2"]]
+
+
+def test_figures_and_ids_are_written_plainly(update, path):
+    update(
+        write_baseline,
+        [
+            result("1", "wrong", extent=Extent(1, UNLIMITED, 2.0, "a")),
+            result("2", "wrong", extent=Extent(1, 1.0, 2.5, "a")),
+        ],
+    )
+    assert path.read_text().endswith('n=1" = [1, 1e+99, 2, "a"]\n"abs/g/n=2" = [1, 1, 2.5, "a"]\n')
+    assert 'ran = [\n  "abs/g/n=1",\n' in path.read_text()
+
+
+def test_a_table_is_cut_out_only_where_it_stands_whole():
+    table = "\n[[t]]\na = 1\n"
+    assert (
+        without_table(f"x{table}{table}b = 2\n{table}\n[u]\n{table}", table)
+        == f"x{table}b = 2\n\n[u]\n"
+    )
+
+
+@pytest.mark.parametrize(
+    ("pieces", "text"),
+    [
+        (["a\n", " \n", "[b]"], "a\n\n[b]\n"),
+        (["a\n  # about b\n", "[b]\n\n"], "a\n  # about b\n[b]\n"),
+        (["a\n# about a\n\n", "[b]"], "a\n# about a\n\n[b]\n"),
+        (["# about a\n", "\n  [b]  "], "# about a\n\n  [b]  \n"),
+        (["X \nX \n", "X"], "X \nX \n\nX\n"),
+        (["X", "X"], "X\n\nX\n"),
+    ],
+)
+def test_a_comment_stays_with_its_table(pieces, text):
+    assert joined(pieces) == text
+
+
+def test_the_comments_after_an_entry_outlast_it_and_a_plain_list_is_laid_out_anew():
+    def table(text):
+        return tomlkit.parse(f"[[expect]]\n{text}")["expect"][0]
+
+    assert edited(table('cases = "a"\n# one\n\n# two\n'), []) == "# one\n\n# two\n"
+    assert edited(table('cases = ["a", "b"]\n'), ["b"]) == '[[expect]]\ncases = [\n  "b",\n]\n'
+
+
+def test_the_largest_glob_is_taken_first_and_the_others_still_follow():
+    ids = grid(n="123", k="123", m="1")
+    owners = {each: "bug" if "n=1" in each or "k=1" in each else None for each in ids}
+    assert Patterns(owners).covering([each for each in ids if owners[each]], bool) == {
+        "bug": ["a/g/*k=1*", "a/g/*n=1*"]
+    }
+    odd = ["a/g/n=[1]", "a/g/n=[2]", "a/h/n=1", "a/b"]
+    assert Patterns(dict.fromkeys(odd[:2], "bug") | dict.fromkeys(odd[2:])).covering(
+        odd[:2], bool
+    ) == {"bug": odd[:2]}

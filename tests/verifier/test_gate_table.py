@@ -351,3 +351,12 @@ def test_which_operators_a_file_mentions(files):
 )
 def test_what_was_tested_is_stored_whole(tested):
     assert Tested.from_table(json.loads(json.dumps(tested.to_table()))) == tested
+
+
+def test_a_users_specs_are_not_among_the_built_in_cases_that_ran(files):
+    (file,) = files(f"{TESTED}built_in = true\n{TESTED}").files
+    assert file.without_built_in_runs() == replace(file, tested=file.tested[1:])
+
+
+def test_a_baseline_may_be_larger_than_other_text_files(files):
+    assert files("#" * (17 << 20)).edition == LATEST_EDITION

@@ -1,6 +1,7 @@
 """The outcome of each kind of answer, how wrong it is, and the words that explain it."""
 
 import math
+import time
 
 import numpy as np
 import pytest
@@ -104,7 +105,8 @@ def test_what_a_backend_may_return():
     assert result(right[None]).message == "output 0 (t1) has shape [1, 2], not [2]"
     huge = np.broadcast_to(right[:1], 1 << 29)
     assert (result(huge).kind, result(huge).message[-20:]) == ("shape", "[536870912], not [2]")
-    assert 0 <= ask(lambda: list, [], []).seconds < 1
+    answer = ask(lambda: lambda inputs: time.sleep(0.002) or inputs, [[right]], [])
+    assert answer.seconds >= 0.002 and answer.outputs[0][0].tolist() == right.tolist()
 
 
 @pytest.mark.parametrize(

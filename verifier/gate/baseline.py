@@ -129,7 +129,7 @@ class _Revision:
                 new.append(replace(result, status=Status.NEW))
         by_cause = dict(_by_cause(new, self.run.results))
         self.owners.update(by_cause)
-        self.new_entries += dict.fromkeys(by_cause.values())
+        self.new_entries = list(dict.fromkeys(by_cause.values()))
 
     def drop_fixes(self) -> set[str]:
         fixed = set()
@@ -255,7 +255,7 @@ def _records(
 
 
 def _plain(figure: float) -> float:
-    return int(figure) if figure < 1e15 and figure == int(figure) else figure
+    return int(figure) if figure < 2**53 and figure == int(figure) else figure
 
 
 def _fields(entry: Entry) -> dict[str, Any]:
