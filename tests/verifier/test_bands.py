@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import case_of
+from support import case_of, one_case
 
 import tosa_conformance as tosa
 from tosa_conformance import DType
