@@ -236,10 +236,7 @@ class Pool(Runner):
             raise InputError(f"a worker died while loading {unanswered[0].info.id}: {message}")
         if unanswered:
             new = self._begin()
-            new.pending, new.is_replacement, new.first_batch_size = (
-                unanswered,
-                state is Event.IDLE,
-                1,
-            )
+            new.pending, new.first_batch_size = unanswered, 1
+            new.is_replacement = state is Event.IDLE
         if blamed:
             yield blamed
