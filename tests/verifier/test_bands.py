@@ -69,6 +69,18 @@ def test_the_ends_of_a_band():
     assert np.array(ends).tolist() == [[65503, 65504, 65503, -INF], [INF, 65504, 65504, INF]]
 
 
+def test_a_band_without_a_bound_has_no_ends():
+    with np.errstate(invalid="ignore"):
+        ends = permitted_range(F32, band([-INF, INF], INF))
+    assert np.array(ends).tolist() == [[-INF, -INF], [INF, INF]]
+
+
+def test_the_sign_of_a_tabulated_zero_is_relaxed_with_other_signs():
+    bands = [band([0.0], flags=accuracy.TABULATED | accuracy.SIGNED_ZERO)]
+    assert fault(F32, bands, [-0.0]) == ("special-value", [0])
+    assert fault(F32, bands, [-0.0], relax=["zero-sign"]) is None
+
+
 def test_the_fault_is_that_against_the_nearest_band():
     unsigned = band([0.0, 0.0, 0.0], flags=accuracy.SIGNED_ZERO)
     one_off, two_off = band([0.0, 0.0, 1.0]), band([0.0, 1.0, 1.0])
@@ -144,6 +156,8 @@ def block(name, value, scale=1.0):
         ("bs32f4e2m1", 5, 6, 0.25, "lost"),
         ("bs32f4e2m1", -5, -6, 0.25, "lost"),
         ("bs32f4e2m1", 1, 4, 0.25, "right"),
+        ("bs32f8e5m2", 57344, 57344, 0.5, "right"),
+        ("bs32f8e5m2", -57344, -57344, 0.5, "right"),
         ("bs32f8e5m2", 57344, INF, 0.5, "lost"),
         ("bs32f8e5m2", 61440, INF, 1, "lost"),
         ("bs32f8e5m2", 57344, -INF, 0.5, "wrong"),
@@ -183,6 +197,7 @@ def test_a_block_without_a_rule_for_its_scale_is_judged_by_its_products():
 
     near, signed = (band([2.0] * 32, 0.5),), (Band(block(dtype.label, 0), accuracy.EXACT),)
     assert found(near, block(dtype.label, 1, 2)) is None
+    assert found((Band(np.full(32, 2.0), accuracy.EXACT),), block(dtype.label, 1, 2)) is None
     assert found(near, block(dtype.label, 3)).kind == "value"
     assert found(signed, block(dtype.label, -0.0)).kind == "zero-sign"
     assert found(signed, block(dtype.label, -0.0), relax=["zero-sign"]) is None

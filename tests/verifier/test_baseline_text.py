@@ -146,7 +146,15 @@ def test_a_new_glob_meets_no_case_that_an_earlier_run_passed(update):
 
 def test_a_twin_from_outside_the_selection_is_listed_by_its_id(update):
     twins = [result(name, "wrong", tier="standard") for name in "12"]
-    assert cases_of(update(write_baseline, twins, tested=SMOKE)[1]) == [[each.id for each in twins]]
+    for _ in range(2):
+        _, data = update(write_baseline, twins, tested=SMOKE)
+        assert cases_of(data) == [[each.id for each in twins]]
+
+
+def test_a_new_failure_joins_the_entry_of_its_cause(update):
+    update(write_baseline, [result("1", "crash")])
+    _, data = update(write_baseline, [result("1", "crash"), result("2", "crash")])
+    assert cases_of(data) == [["abs/g/n=1", "abs/g/n=2"]]
 
 
 @pytest.mark.parametrize("how", [write_baseline, prune_baseline])

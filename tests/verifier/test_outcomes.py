@@ -71,6 +71,13 @@ def test_a_backend_that_only_validates_is_not_judged_by_its_outputs():
         )
 
 
+def test_no_correction_changes_the_result_of_a_backend_that_only_validates():
+    case = (net := Net()).case(net.op("FLOOR", net.op("EXP", net.input("f32", [math.log(60)]))))
+    assert case.invocations[0].expected[0].bands[0].outcomes
+    result = judge_answer(case, Answer([]), Rules(), validates_only=True)
+    assert (result.outcome, result.uncorrected) == ("accepted", ())
+
+
 def test_a_backend_is_not_asked_where_anything_may_happen():
     calls = []
     assert (
