@@ -1,5 +1,6 @@
 """What happened to one case: a line of a report."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from enum import StrEnum
 from typing import Any
@@ -119,6 +120,7 @@ class Result:
     # Of a whole model: the error of each layer, and the tensor of the first one that is wrong.
     layers: list[dict[str, Any]] | None = field(default=None, repr=False)
     tensor: str = ""
+    reproducer: str = field(default="", repr=False)  # the command that runs its saved small case
     # What a baseline needs to know of a case, to tell whether its runs had it.
     tier: str = TIERS[0]
     opt_in: str | None = None
@@ -167,6 +169,11 @@ class Result:
             if each.edition > edition:
                 return replace(self, outcome=each.outcome, kind=each.kind, extent=each.extent)
         return self
+
+    def as_part(self, ops: Sequence[str]) -> "Result":
+        """As the `part` of a graph that fails in these operators, with their traits alone."""
+        traits = {op: self.traits.get(op, "") for op in ops}
+        return replace(self, op=ops[-1], traits=traits, status=Status.NEW, outputs=None)
 
     def needing(self, requirements: Requirements) -> "Result":
         self.requirements, self.version = requirements, requirements.version

@@ -4,9 +4,11 @@ import shlex
 from dataclasses import replace
 
 import pytest
+from faulty import NASTY
 from playwright.sync_api import expect, sync_playwright
 from support import CHROMIUM, ROOT, cli, needs_chromium
 
+import tosa_conformance as tosa
 from tosa_conformance.verifier.reports import html
 from tosa_conformance.verifier.reports.jsonl import read_report
 
@@ -52,8 +54,27 @@ def visit(browser, tmp_path):
     assert not errors
 
 
+@pytest.fixture
+def report_of(tmp_path):
+    def run(backend, *words, code=1):
+        backend = backend if ":" in backend else f"{ROOT}/tests/faulty.py:{backend}"
+        cli("verify", *words, "--backend", backend, "--report", tmp_path / "r", "-j1", code=code)
+        return read_report(tmp_path / "r")
+
+    return run
+
+
+def count_of(page):
+    return int(page.locator("#count").inner_text().partition(" ")[0])
+
+
+def copied(page):
+    expect(page.get_by_role("button", name="Copied")).to_have_count(1)
+    return page.evaluate("navigator.clipboard.readText()")
+
+
 def opened(page):
-    return page.locator("details[open] summary code")
+    return page.locator("#cases details[open] summary code")
 
 
 def test_the_address_holds_the_place_and_back_undoes_a_step(visit, reports):
@@ -125,6 +146,9 @@ def test_the_picture_marks_the_wrong_elements_and_no_others(visit, reports):
         ("WRONG", 60),
         ("differ i8", 6),
         ("[(*", 0),
+        ("rank=5*", 30),
+        ("wrong, new", 60),
+        ("SLICE: wrong only at rank 5 and above", 60),
     ],
 )
 def test_search_takes_globs_outcomes_and_messages(visit, reports, search, count):
@@ -166,3 +190,177 @@ def test_a_large_report_draws_only_a_page_of_cases(visit, reports):
     page = visit(replace(small, results=results), address="#case=slice/many/n%3D9000")
     expect(opened(page)).to_have_text("slice/many/n=9000")
     assert page.locator("details").count() == 50
+
+
+@pytest.fixture
+def pair(reports):
+    return reports["rank_5_slice"], reports["wrong_last_column"]
+
+
+def test_a_search_or_a_control_chooses_one_backend(visit, pair):
+    page = visit(*pair)
+    wrong = [report.counts["wrong"] for report in pair]
+    assert len({*wrong, sum(wrong)}) == 3
+    for number, report in enumerate(pair):
+        for name in report.header.backend_name, f"{report.header.backend_name.split(':')[-1]}:":
+            page.fill("#search", f"{name} wrong")
+            assert count_of(page) == wrong[number]
+    page.click("#clear")
+    page.select_option("#show", "wrong")
+    assert count_of(page) == sum(wrong)
+    page.select_option("#backend", index=2)
+    assert count_of(page) == wrong[1]
+    page.reload()
+    assert count_of(page) == wrong[1]
+
+
+@pytest.mark.parametrize("number", [0, 1])
+def test_a_cause_leads_to_the_command_of_its_own_backend(visit, pair, number):
+    page = visit(*pair)
+    page.locator(".run").nth(number).locator(".causes a").first.click()
+    expect(page.locator("#cases summary").first).to_be_focused()
+    for key in "Tab", "Enter":
+        page.keyboard.press(key)
+    assert copied(page).startswith(pair[number].header.rerun)
+
+
+def test_backends_with_different_cases_have_a_joint_summary(visit, pair):
+    fewer = replace(pair[1], results=pair[1].results[:40])
+    page = visit(pair[0], fewer)
+    expect(page.locator("#joint")).to_contain_text("every backend ran 40.")
+    link = page.locator("#joint tr").nth(2).get_by_role("link").first
+    passes = int(link.inner_text())
+    link.click()
+    expect(page.locator("#backend")).to_have_value("2")
+    assert count_of(page) == passes == fewer.counts["pass"]
+    page.select_option("#show", "all")
+    assert count_of(page) == 40
+
+
+def test_a_cell_has_the_cases_that_its_operator_and_type_select(visit, report_of):
+    words = "--op", "cast", "--tier", "smoke", "--valid-only"
+    page = visit(report := report_of("zeros", *words))
+    page.select_option("#show", "wrong")
+    cell = page.get_by_role("link", name="CAST f32")
+    listed = cli("list", *words, "--dtype", "f32").split()
+    selected = [each for each in report.results if each.id in listed]
+    assert any(each.dtypes[0] != "f32" for each in selected)
+    assert sum(map(int, cell.locator(".chip").all_inner_texts())) == len(selected)
+    cell.click()
+    expect(page.locator("#count")).to_contain_text("in CAST f32")
+    expect(page.locator("#show")).to_have_value("wrong")
+    assert count_of(page) == sum(each.outcome == "wrong" for each in selected)
+
+
+def test_the_address_names_the_failure_on_screen(visit, reports):
+    page = visit(reports["rank_5_slice"])
+    page.get_by_role("link", name="SLICE: wrong").click()
+    expect(page.locator("#count")).to_contain_text("60 of")
+    first, address = opened(page).inner_text(), page.url
+    assert "case=slice/" in address
+    for _ in range(2):
+        page.locator("summary").nth(1).click()
+    page.reload()
+    expect(opened(page)).to_have_text(first)
+    page.get_by_role("button", name="Copy a link").click()
+    assert copied(page) == address
+    page.get_by_role("button", name="Copy rerun command").click()
+    expect(page.get_by_role("button", name="Copy a link")).to_be_visible()
+    assert copied(page).startswith("tosa-conformance verify")
+
+
+@pytest.mark.parametrize("part", ["cause=0.9", "case=abs/no", "backend=2", "op=FFT2D", "top"])
+def test_an_address_of_another_report_says_so_and_opens_nothing(visit, reports, part):
+    page = visit(reports["rank_5_slice"], address=f"#{part}")
+    expect(page.get_by_role("alert")).to_contain_text(f"has no {part.replace('=', ' ')}.")
+    expect(opened(page)).to_have_count(0)
+
+
+def test_back_returns_to_the_cell_that_was_chosen(visit, reports):
+    page = visit(reports["rank_5_slice"], viewport=PHONE)
+    cell = page.get_by_role("link", name="SLICE f32")
+    cell.scroll_into_view_if_needed()
+    top = page.evaluate("scrollY")
+    cell.click()
+    expect(page.locator("#count")).to_contain_text("in SLICE f32")
+    page.go_back()
+    expect(cell).to_be_focused()
+    expect(cell).to_be_in_viewport()
+    assert page.evaluate("scrollY") == top > 0
+    assert page.locator("#grid a:not([tabindex])").count() == 1
+
+
+@pytest.fixture
+def model_report(report_of, tmp_path):
+    _, case, _ = tosa.cases(specs=[ROOT / "tests/data/networks.json"])
+    (tmp_path / "net.tosa").write_bytes(case.model.flatbuffer)
+    words = "--model", tmp_path / "net.tosa", "--reproducers", tmp_path / "small"
+    return report_of("mutant:conv-with-sum-and-relu-is-misplaced", *words)
+
+
+def test_a_model_names_what_fails_together_and_leads_to_each_red_layer(visit, model_report):
+    page = visit(model_report, viewport=PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    expect(page.locator(".causes a")).to_contain_text("CLAMP together with CONV2D, ADD: wrong")
+    expect(page.locator(".run ul.plain")).to_have_text("every built-in case, as only a model ran")
+    page.get_by_role("button", name="Copy the small case's command").click()
+    assert "1 case: 1 wrong" in cli(*shlex.split(copied(page))[1:], code=1)
+    page.locator(".figures").first.get_by_role("link").first.press("Enter")
+    expect(page.locator("#cases details[open] summary")).to_contain_text("pass when run alone")
+    assert "-add-" in opened(page).inner_text()
+    page.emulate_media(media="print")
+    for words in "ADD+CLAMP t19 (first at fault)", "0.01", "When run alone":
+        assert words in page.locator(".run").inner_text()
+
+
+def test_a_model_of_hundreds_of_layers_fits_a_phone(visit, model_report):
+    whole = next(each for each in model_report.results if each.layers)
+    whole.layers = [{"ops": "ADD", "tensor": f"{NASTY}{n}", "share": n / 300} for n in range(600)]
+    page = visit(model_report, viewport=PHONE)
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    expect(page.locator(".run")).to_contain_text("past their bound: 299 of 600")
+    assert [each.locator("tr").count() for each in page.locator(".figures").all()] == [21, 601]
+    assert page.locator("img").count() == 0
+
+
+def test_a_passing_case_that_an_entry_leaves_unguarded_has_a_link(visit, report_of, tmp_path):
+    entry = 'reason = "Now and then"\noutcome = "crash"\nstrict = false\ncases = "abs/*i32*rank=2*"'
+    (tmp_path / "known.toml").write_text(f"[[expect]]\n{entry}")
+    page = visit(
+        report_of("rank_5_slice", "abs/ranks", "--expect", tmp_path / "known.toml", code=0)
+    )
+    page.get_by_role("link", name="Now and then").click()
+    expect(opened(page)).to_contain_text("dtype=i32,rank=2")
+    expect(page.locator(".run strong")).to_contain_text(opened(page).inner_text())
+
+
+def test_a_title_that_counts_operators_has_the_others_named_below(visit, report_of):
+    ops = "ABS", "CEIL", "CLZ", "EXP", "FLOOR", "NEGATE"
+    page = visit(report_of("nasty", *(f"{op.lower()}/ranks/*rank=1*" for op in ops)))
+    (cause,) = page.locator(".causes li").all_inner_texts()
+    assert "and 3 more" in cause and all(op in cause for op in ops)
+
+
+def test_a_number_is_not_broken_at_its_exponent(visit, reports):
+    report = reports["rank_5_slice"]
+    long = replace(report.failures[0], message=" ".join(f"{'x' * n} -1.25e-07" for n in range(50)))
+    page = visit(replace(report, results=[long]), viewport=PHONE)
+    lines = page.locator(".number").evaluate_all("all => all.map(n => n.getClientRects().length)")
+    assert lines == [1] * 50
+
+
+def test_a_stopped_run_with_a_time_out_that_is_a_changed_outcome(visit, report_of, tmp_path):
+    (tmp_path / "known.toml").write_text(
+        '[[expect]]\nreason = "Old"\noutcome = "wrong"\ncases = "abs/ranks/dtype=f16*"'
+    )
+    words = "--backend-option", "fault=hang", "--timeout", "1", "--fail-fast"
+    page = visit(report_of("on_f16", "abs/ranks", *words, "--expect", tmp_path / "known.toml"))
+    expect(page.locator(".run")).to_contain_text("as the run stopped early")
+    page.get_by_role("link", name="changed to timeout").click()
+    expect(page.locator(".detail")).to_contain_text("no answer in 1 s")
+
+
+def test_a_run_within_a_target_says_so(visit, report_of):
+    page = visit(report_of("rank_5_slice", "add/ranks", "--target", "ethos-u55", code=0))
+    expect(page.locator(".run h2")).to_contain_text("within the target")
+    expect(page.locator(".run ul.plain")).to_contain_text("outside the target")

@@ -87,14 +87,14 @@ def test_every_view_states_what_was_tested(tmp_path, view):
     assert abs(datetime.now(UTC) - datetime.fromisoformat(header.date)) < timedelta(hours=1)
     facts = ["on_f16", "fault = exit", "TOSA 1.0", "smoke", "operators ABS", "zero-sign"]
     facts += ["without the tags negative", "every case after edition 1", "Ticket 7"]
-    for fact in *facts, header.suite, header.tool, header.date, "shows no conformance":
+    for fact in *facts, header.suite, header.tool, header.date, "no proof of conformance":
         assert fact in text
 
 
 def test_a_clean_smoke_run_says_so_though_its_twins_come_from_the_standard_tier(tmp_path):
     output = cli("verify", "--tier=smoke", "--tag=negative", "--op=reverse,tile,reduce_sum")
     assert "Tier: smoke" in output
-    assert "This was the smoke tier, a sample, and it shows no conformance." in output
+    assert "This was the smoke tier, a sample, and so it is no proof of conformance." in output
 
 
 def test_markdown_is_added_to_a_step_summary_and_replaces_another_file(reports, tmp_path):

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import DType
@@ -89,8 +88,7 @@ def failing_part(result: Result, source: CaseSource, pool: Pool, seconds: float)
         alone = ((graph.main.nodes[at].op, search.alone(at)) for at in search.positions[:-1])
         wrong = (([op], each) for op, each in alone if each.outcome is Outcome.WRONG)
         ops, found = next(wrong, (ops, found))
-    traits = {op: found.traits.get(op, "") for op in ops}
-    return replace(found, op=ops[-1], traits=traits, status=result.status, outputs=None)
+    return found.as_part(ops)
 
 
 def _shape_operators_at_fault(part: Failure, pool: Pool) -> list[str]:

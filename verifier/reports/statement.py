@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.core.requirements import Claim
-from tosa_conformance.testcase.case import OUTSIDE_TARGET, STRICTER, TIERS, UNSETTLED
+from tosa_conformance.testcase.case import MODEL, OUTSIDE_TARGET, STRICTER, TIERS, UNSETTLED
 from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.reports.summary import cases
 from tosa_conformance.verifier.results import Outcome, Result, Status
@@ -102,6 +102,8 @@ def not_run(report: Report) -> list[str]:
         found.append(f"every case beyond the {tier} tier")
     if any(_filters(header)) or header.earlier_failures:
         found.append("every case outside the selection")
+    elif report.results and all(MODEL in result.tags for result in report.results):
+        found.append("every built-in case, as only a model ran")
     elif not header.whole and not header.target and tier != TIERS[0]:
         found.append("every built-in case that this suite lacks")
     if header.shard[1] > 1:

@@ -85,13 +85,16 @@ def _remarks(report: Report) -> Iterator[str]:
         claim = Claim(**header.claim)
         yield f"The backend conforms, by edition {header.edition}, to its claim: {claim}."
     elif header.selected.get("tier") == TIERS[0] and report.passed and not header.target:
-        yield "This was the smoke tier, a sample, and it shows no conformance."
+        yield "This was the smoke tier, a sample, and so it is no proof of conformance."
     elif report.passed and not header.target and not header.is_self_check:
-        yield "This run shows no conformance, which needs a pass in every case of the claim."
+        yield "This run is no proof of conformance, which needs a pass in every case of the claim."
     if header.relax:
         yield f"Relaxed: {printable(', '.join(header.relax))}."
-    if unguarded := sum(result.status is Status.OK and bool(result.reason) for result in results):
-        yield f"Entries with strict = false would hide a failure of {cases(unguarded)} that passed."
+    if passed := unguarded(report):
+        yield (
+            f"Entries with strict = false would hide a failure of {cases(len(passed))} that passed"
+            f"{', such as' if len(passed) > 1 else ':'} {printable(passed[0].id)}."
+        )
     if failures and all(STRICTER in result.tags for result in failures):
         yield "These cases are stricter than the specification; `--relax stricter` lifts them."
     elif failures and all(result.kind == OVER_BUDGET for result in failures):
@@ -109,6 +112,11 @@ def _remarks(report: Report) -> Iterator[str]:
 def _is_newer(result: Result, edition: int) -> bool:
     is_added = result.edition > edition and TARGET not in result.tags
     return is_added or result.status is Status.NEWER
+
+
+def unguarded(report: Report) -> list[Result]:
+    """The passing cases that an entry would let fail."""
+    return [result for result in report.results if result.status is Status.OK and result.reason]
 
 
 def newer_failures(report: Report) -> list[Result]:
@@ -166,7 +174,7 @@ def outside_causes(report: Report) -> Iterator[tuple[str, list[str]]]:
 
 
 def _about_part(result: Result) -> Iterator[str]:
-    if part := result.part:
+    if (part := result.part) and not result.tensor:  # a model's message has said it
         how = "only together" if len(part.traits) > 1 else "by itself"
         yield f"The smallest part that fails, {how}: {', '.join(part.traits)}"
         yield part.message if part.message != result.message else ""

@@ -39,6 +39,17 @@ class Cause:
         return self.results[0].outcome
 
     @property
+    def left_out(self) -> list[str]:
+        """The operators and rules that the title counts, and has no room to name."""
+        if self.group:
+            lists = [self.group.ops, () if self.group.partners else self.group.others]
+        elif self.confidence:
+            lists = []
+        else:
+            lists = [_operators(self.results), _rules(self.results)]
+        return [name for names in lists for name in names[len(_named(names)) :]]
+
+    @property
     def example(self) -> Result:
         """The case that is easiest to look into, among those that show all of the title."""
         signs = set(self.group.description.signs if self.group else ())
@@ -92,23 +103,32 @@ def _symptom(result: Result) -> str:
     return f"{_PREFIXES.get(result.status, '')}{result.outcome}{detail}"
 
 
+def _operators(results: Sequence[Result]) -> list[str]:
+    return [op for op, _ in Counter(result.op for result in results).most_common()]
+
+
+def _rules(results: Sequence[Result]) -> list[str]:
+    """Those that the backend does not check."""
+    accepted = (each for each in results if each.outcome is Outcome.ACCEPTED_INVALID)
+    return [rule for rule, _ in Counter(r.kind.rpartition(".")[2] for r in accepted).most_common()]
+
+
 def _heading(symptom: str, results: Sequence[Result]) -> str:
-    who = _listed([op for op, _ in Counter(result.op for result in results).most_common()])
-    if results[0].outcome is Outcome.ACCEPTED_INVALID:
-        rules = Counter(result.kind.rpartition(".")[2] for result in results)
-        which = _listed([rule for rule, _ in rules.most_common()])
-        return f"Missing validation: {symptom} in {who}, against the rules {which}"
+    who = _listed(_operators(results))
+    if rules := _rules(results):
+        return f"Missing validation: {symptom} in {who}, against the rules {_listed(rules)}"
     if results[0].outcome is Outcome.INCONCLUSIVE:
         return f"{who}: {symptom}, as the valid twin was not accepted"
     return f"{who}: {symptom}{' on invalid graphs' if NEGATIVE in results[0].tags else ''}"
 
 
+def _named(names: Sequence[str]) -> Sequence[str]:
+    return names if len(names) <= _NAMED_OPERATORS else names[: _NAMED_OPERATORS - 1]
+
+
 def _listed(names: Sequence[str]) -> str:
-    if len(names) <= _NAMED_OPERATORS:
-        return ", ".join(names)
-    return (
-        f"{', '.join(names[: _NAMED_OPERATORS - 1])} and {len(names) - _NAMED_OPERATORS + 1} more"
-    )
+    more = len(names) - len(named := _named(names))
+    return ", ".join(named) + (f" and {more} more" if more else "")
 
 
 def _causes_of(symptom: str, failures: Sequence[Result], evidence: Evidence) -> Iterator[Cause]:

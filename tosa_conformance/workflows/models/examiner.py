@@ -69,7 +69,7 @@ class Examiner:
     def _explanation(
         self, result: Result, search: Search, errors: Sequence[LayerError]
     ) -> Iterator[str]:
-        """It also gives the result the operator and the tensor of the layer."""
+        """It also gives the result the layer's operator and tensor, and the part that fails."""
         nodes = [search.cut.main.nodes[at] for at in search.positions]
         layers = [each for each in search.cut.layers if set(each.positions) & set(search.positions)]
         suspects = [each for each in search.suspects(errors) if each in layers or not layers]
@@ -96,11 +96,15 @@ class Examiner:
             yield f"It fails by itself, but only with these operators together: {steps}."
         else:
             yield f"It fails by itself, in {steps}."
+        if len(nodes) > 1 and not constant:
+            result.part = search.failure.result.as_part([node.op for node in nodes])
         yield from search.failure.result.message.splitlines()[:7]
-        if self.plan.reproducers:
-            yield from self._saved(_judged_part(search.failure), self.plan.reproducers)
+        parent = self.plan.reproducers
+        if parent and (folder := self._saved(_judged_part(search.failure), parent)):
+            result.reproducer, place = self.plan.rerun_command(folder), shlex.quote(str(folder))
+            yield f"A small case that reproduces it is in {place}: {result.reproducer}"
 
-    def _saved(self, failure: Failure, parent: Path) -> Iterator[str]:
+    def _saved(self, failure: Failure, parent: Path) -> Path | None:
         """The folder is named after the failing part, so that no other finding is replaced."""
         case, backend = failure.case, self.runner.backend
         inputs = (array.tobytes() for array in case.invocations[0].inputs)
@@ -114,8 +118,8 @@ class Examiner:
                 )
             except InputError as error:
                 warn(error)
-                return
-        yield f"A small case that reproduces it is in {shlex.quote(str(folder))}: {rerun}"
+                return None
+        return folder
 
     def _from_cut_cases(self, result: Result) -> Result:
         """Results that were made elsewhere cannot be asked for more."""

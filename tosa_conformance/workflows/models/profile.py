@@ -10,6 +10,7 @@ from typing import Any
 
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.generators.models.cases import layer_id
 from tosa_conformance.generators.models.layers import CutModel, Layer
 from tosa_conformance.testcase.assess import assess, assess_with_budget
 from tosa_conformance.testcase.case import Case, Invocation, Verdict
@@ -33,7 +34,9 @@ class LayerError:
 
     def to_json(self) -> dict[str, Any]:
         share = {"share": float(f"{self.share:.3g}")} if math.isfinite(self.share) else {}
-        return {"ops": self.layer.ops, "tensor": self.layer.tensor, **share}
+        layer = self.layer
+        case = layer_id(self.result.id.rpartition("/")[0], layer)
+        return {"ops": layer.ops, "tensor": layer.tensor, "case": case, **share}
 
 
 def unjudged(whole: Case, graph: Graph, inputs: Sequence[Array]) -> Case:

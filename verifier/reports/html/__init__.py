@@ -12,19 +12,23 @@ from string import Template
 
 from tosa_conformance.verifier.reports.html import sections
 from tosa_conformance.verifier.reports.html.data import groups_of, page_data
+from tosa_conformance.verifier.reports.html.markup import text
 from tosa_conformance.verifier.reports.report import Report
+
+_SCRIPTS = ("common.js", "grid.js", "case.js", "search.js", "browser.js")
 
 
 def render(reports: Sequence[Report]) -> str:
     page, style, *scripts = (
         Path(__file__).with_name(name).read_text("utf-8")
-        for name in ("page.html", "page.css", "common.js", "grid.js", "case.js", "browser.js")
+        for name in ("page.html", "page.css", *_SCRIPTS)
     )
     script, names = "".join(scripts), _names(reports)
     groups = [groups_of(report) for report in reports]
     data = page_data(reports, names, groups)
     return Template(page).substitute(
-        title=sections.text(f"{', '.join(names)}: TOSA test report"),
+        title=text(f"{', '.join(names)}: TOSA test report"),
+        joint=sections.side_by_side(reports, names) if len(reports) > 1 else "",
         runs="\n".join(map(sections.run, range(len(reports)), reports, names, groups)),
         outcomes=sections.outcomes(),
         style=style,

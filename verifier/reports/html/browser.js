@@ -1,78 +1,31 @@
 // The list of cases. The address holds all that is chosen, so a reload, a link and Back restore it.
 
 const PAGE = 50;
-const SILENT = new Set(["not run", "unsupported", "unjudged", "unanswered", "accepted", "inconclusive"]);
-const VIEWS = new Map([
-  ["all", () => true],
-  ["failing the gate", (verdicts) => verdicts.some(({ state }) => state === "fail")],
-  ["known failures", (verdicts) => verdicts.some(({ state }) => state === "known")],
-]);
 const TITLE = document.title;
-let view = {}; // cause, op, type, search, show and case
+let view = {}; // cause, op, type, backend, search, show and case
 let matches = [];
 let next = 0; // in matches, the first that is not yet drawn
-let searchable = null;
+let opened = []; // the ids of the open rows, the latest last
 
-function disagree(verdicts) {
-  return new Set(verdicts.map(({ outcome }) => outcome).filter((each) => !SILENT.has(each))).size > 1;
+function openCase(row, { index, asked }) {
+  const id = cases[index][0];
+  if (row.childElementCount === 1) row.append(...drawDetails(index, asked, addressOf({ ...view, case: id })));
+  row.open = true;
+  opened.push(id);
 }
 
-function chosenCause() {
-  const [run, position] = (view.cause || "").split(".").map(Number);
-  return view.cause && runs[run]?.causes[position];
-}
-
-function globMatcher(glob) {
-  const escaped = glob.replace(/[.+^${}()|[\]\\]/g, "\\$&").replaceAll("?", ".");
-  // A piece is matched at its first place and never again, so that no glob can take long.
-  const pieces = escaped.split("*").map((piece, at, all) => {
-    if (at === 0 || at === all.length - 1) return at ? `.*${piece}` : piece;
-    return `(?=(.*?${piece}))\\${at}(?:)`;
-  });
-  const pattern = new RegExp(`^${pieces.join("")}(?:/.*)?$`);
-  return (index) => pattern.test(cases[index][0]);
-}
-
-function wordMatcher(word) {
-  searchable ||= runs.map((run) => run.texts.map((text) => text.toLowerCase()));
-  const inRuns = runs.map((run, number) => {
-    const verdicts = run.verdicts.map(([, , words]) => words.includes(word));
-    const texts = searchable[number].map((text) => text.includes(word));
-    return (index) => run.results[index] && (verdicts[run.results[index][0]] || texts[run.results[index][1]]);
-  });
-  const isGlob = /[*?]/.test(word) ? globMatcher(word) : () => false;
-  return (index) =>
-    cases[index][0].includes(word) ||
-    cases[index][3].includes(word) ||
-    isGlob(index) ||
-    inRuns.some((has) => has(index));
-}
-
-function matchingCases() {
-  const tests = (view.search || "").toLowerCase().split(/\s+/).filter(Boolean).map(wordMatcher);
-  const isShown = VIEWS.get(view.show) || VIEWS.get("all");
-  const states = [...STATES.keys()];
-  const worstFirst = states.map(() => []);
-  const cause = chosenCause();
-  for (const index of cause ? cause[1] : cases.keys()) {
-    const [, op, type] = cases[index];
-    if ((view.op && op !== view.op) || (view.type && type !== view.type)) continue;
-    const verdicts = runs.map((run) => verdictOf(run, index));
-    if (isShown(verdicts) && tests.every((test) => test(index))) {
-      const worst = states.findIndex((state) => verdicts.some((each) => each.state === state));
-      worstFirst[cause ? 0 : worst].push(index);
-    }
-  }
-  return worstFirst.flat();
-}
-
-function addCase(index) {
-  const row = drawCase(index);
+function addCase(match) {
+  const row = drawCase(match.index);
   row.firstChild.addEventListener("click", (event) => {
-    if (row.open) return;
     event.preventDefault();
-    openCase(row, index);
-    remember({ ...view, case: cases[index][0] }, "pushState");
+    if (row.open) {
+      row.open = false;
+      opened = opened.filter((id) => id !== cases[match.index][0]);
+      replaceView({ ...view, case: opened.at(-1) });
+    } else {
+      openCase(row, match);
+      pushView({ ...view, case: opened.at(-1) });
+    }
   });
   byId("cases").append(row);
   return row;
@@ -85,58 +38,97 @@ function showMore() {
 }
 
 function scopeName() {
-  return chosenCause()?.[0] || [view.op, view.type].filter(Boolean).join(" ");
+  return causeOf(view)?.title || [view.op, view.type].filter(Boolean).join(" ");
 }
 
-function remember(newView, how) {
-  view = newView;
-  if (how && addressOf(view) !== location.hash) history[how](null, "", addressOf(view));
+function setView(newView) {
+  view = Object.fromEntries(Object.entries(newView).filter(([, value]) => value));
   document.title = [view.case || scopeName(), TITLE].filter(Boolean).join(" | ");
+  pointGridAt(view.show);
+}
+
+function replaceView(newView) {
+  setView(newView);
+  history.replaceState(history.state, "", addressOf(view));
+}
+
+function pushView(newView, state = null) {
+  notePlace(document.activeElement);
+  setView(newView);
+  history.pushState(state, "", addressOf(view));
+}
+
+const lastingLinks = () => [...document.querySelectorAll("main a")];
+
+// For Back: where the reader was, and on which link.
+function notePlace(focused) {
+  const frame = byId("frame");
+  const place = { top: scrollY, grid: [frame.scrollLeft, frame.scrollTop], link: lastingLinks().indexOf(focused) };
+  history.replaceState({ place }, "");
+}
+
+function returnTo({ top, grid, link }) {
+  const target = lastingLinks()[link];
+  if (gridViews.has(target)) makeTabStop(target);
+  target.focus({ preventScroll: true });
+  byId("frame").scrollTo(...grid);
+  scrollTo(0, top);
 }
 
 // Returns the row that it opened, if any.
-function drawCases() {
-  matches = matchingCases();
-  const where = scopeName() ? ` in ${scopeName()}` : "";
+function drawCases(strangers = []) {
+  matches = matchingCases(view);
+  const [run, ...others] = runsOf(view);
+  const where = (scopeName() && ` in ${scopeName()}`) + (others.length || runs.length === 1 ? "" : `, on ${run.name}`);
   byId("count").textContent = `${counted(matches.length)} of ${counted(cases.length)} cases${where}`;
-  const wanted = view.case ? matches.findIndex((index) => cases[index][0] === view.case) : 0;
+  byId("notice").textContent = strangers.length
+    ? `This report has no ${strangers.join(", and no ")}. The link may be that of another run.`
+    : "";
+  const wanted = view.case ? matches.findIndex(({ index }) => cases[index][0] === view.case) : 0;
   if (wanted < 0) byId("count").append(`. None of them is ${view.case}.`);
   if (wanted >= PAGE) matches.unshift(...matches.splice(wanted, 1));
   byId("cases").replaceChildren();
-  next = 0;
+  [next, opened] = [0, []];
   const at = wanted >= PAGE ? 0 : wanted;
   const row = showMore()[at];
-  if (!row || !(view.case || scopeName() || row.querySelector(".fail"))) return null;
+  if (!row || strangers.length || !(view.case || scopeName() || row.querySelector(".fail"))) return null;
   openCase(row, matches[at]);
+  if (Object.keys(view).length) replaceView({ ...view, case: opened[0] });
   return row;
 }
 
-function followAddress() {
-  remember(Object.fromEntries(new URLSearchParams(location.hash.slice(1))));
+function followAddress(place) {
+  const given = Object.fromEntries(new URLSearchParams(location.hash.slice(1)));
+  setView(given);
+  const [run, ...others] = runsOf(view);
   byId("search").value = view.search || "";
-  byId("show").value = VIEWS.has(view.show) ? view.show : "all";
-  const row = drawCases();
-  if (!Object.keys(view).length) return scrollTo(0, 0);
+  byId("backend").value = others.length ? "" : backendOf(run);
+  byId("show").value = SHOWN.has(view.show) ? view.show : "all";
+  const row = drawCases(strangersIn(given));
+  if (place?.link >= 0) return returnTo(place);
+  if (!Object.keys(given).length) return scrollTo(0, place?.top || 0);
   byId("browser").scrollIntoView();
   (row?.firstChild || byId("search")).focus({ preventScroll: true });
   row?.scrollIntoView({ block: "nearest" });
 }
 
-function followFilters(event) {
-  const show = byId("show").value === "all" ? "" : byId("show").value;
+function followFilters({ target }) {
+  const { cause, op, type } = view;
+  const [search, backend, show] = ["search", "backend", "show"].map((id) => byId(id).value);
+  const keepsCause = target.id !== "backend" && causeOf(view); // a cause is one backend's
+  const chosen = { cause: keepsCause && cause, op, type, backend, search, show: show === "all" ? "" : show };
+  const isTyping = target.id === "search";
   // A search is one step for Back, however many letters it has.
-  const isTypingOn = event.target.id === "search" && view.search && !view.case;
-  remember({ ...view, search: byId("search").value, show, case: "" }, isTypingOn ? "replaceState" : "pushState");
+  if (isTyping && history.state?.isTyping) replaceView(chosen);
+  else pushView(chosen, { isTyping });
   drawCases();
 }
 
 function start() {
   for (const element of document.querySelectorAll(".scripted")) element.hidden = false;
-  if (runs.length > 1) VIEWS.set("backends disagree", disagree);
-  for (const name of new Set(runs.flatMap((run) => run.verdicts.map(([outcome]) => outcome)))) {
-    VIEWS.set(name, (verdicts) => verdicts.some(({ outcome }) => outcome === name));
-  }
-  byId("show").append(...[...VIEWS.keys()].map((name) => make("option", "", name)));
+  byId("show").append(...[...SHOWN.keys()].map((name) => new Option(name)));
+  byId("backend").append(new Option("any backend", ""), ...runs.map((run) => new Option(run.name, backendOf(run))));
+  byId("backend").hidden = runs.length === 1;
   byId("filters").addEventListener("input", followFilters);
   byId("filters").addEventListener("submit", (event) => event.preventDefault());
   byId("more").addEventListener("click", () => showMore()[0].firstChild.focus());
@@ -146,11 +138,12 @@ function start() {
   });
   byId("clear").addEventListener("click", () => {
     byId("filters").reset();
-    remember({}, "pushState");
+    pushView({});
     drawCases();
   });
+  addEventListener("click", ({ target }) => target.closest("a") && notePlace(target.closest("a")));
   history.scrollRestoration = "manual";
-  addEventListener("popstate", followAddress);
+  addEventListener("popstate", ({ state }) => followAddress(state?.place));
   drawGrid();
   followAddress();
 }

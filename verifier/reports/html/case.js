@@ -29,38 +29,65 @@ function drawPicture(shape, map, origin, axes) {
   return [...overall, make("div", "sideways", table), make("p", "faint", caption)];
 }
 
-function drawCommand(command) {
-  const line = make("code", "", command);
-  const button = make("button", "copy", "Copy rerun command");
+const copyLabels = new Map(); // of the button that was last pressed
+
+function copyButton(label, words, line) {
+  const button = make("button", "copy", label);
   button.setAttribute("aria-live", "polite");
   button.addEventListener("click", async () => {
+    for (const [other, before] of copyLabels) other.textContent = before;
+    copyLabels.clear();
+    copyLabels.set(button, label);
     try {
-      await navigator.clipboard.writeText(command);
+      await navigator.clipboard.writeText(words);
       button.textContent = "Copied";
     } catch {
       // A page that is served without HTTPS has no clipboard.
+      line.hidden = false;
       getSelection().selectAllChildren(line);
       button.textContent = document.execCommand("copy") ? "Copied" : "Selected: now copy it";
     }
   });
-  return make("p", "command", button, " ", line);
+  return button;
+}
+
+function drawCommand(label, command) {
+  const line = make("code", "", command);
+  return make("p", "command", copyButton(label, command, line), " ", line);
+}
+
+function drawLink(address) {
+  const paragraph = drawCommand("Copy a link to this case", new URL(address, location.href).href);
+  paragraph.lastChild.hidden = true;
+  return paragraph;
+}
+
+// A line would otherwise break at the sign of an exponent.
+function drawMessage(message) {
+  const pieces = message.split(/(-?\b\d+(?:\.\d+)?e[-+]\d+\b)/);
+  return make("pre", "", ...pieces.map((piece, at) => (at % 2 ? make("span", "number", piece) : piece)));
 }
 
 function quotedForShell(word) {
   return /^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", `'"'"'`)}'`;
 }
 
-function drawDetails(index) {
-  const [id, , , tags] = cases[index];
-  const details = runs.map((run) => {
-    const title = make("strong", "", `${run.name}: ${verdictOf(run, index).words}`);
-    if (!run.results[index]) return make("div", "detail", title);
-    const [, text, ...picture] = run.results[index];
-    const command = drawCommand(`${run.rerun} ${quotedForShell(id)}`);
-    const drawn = picture.length ? drawPicture(...picture) : [];
-    return make("div", "detail", title, command, make("pre", "", run.texts[text]), ...drawn);
-  });
-  return [...details, make("p", "faint", `Tags: ${tags || "none"}`)];
+function drawResult(run, index) {
+  const title = make("strong", "", `${run.name}: ${verdictOf(run, index).words}`);
+  if (!run.results[index]) return make("div", "detail", title);
+  const [, text, ...picture] = run.results[index];
+  const commands = [drawCommand("Copy rerun command", `${run.rerun} ${quotedForShell(cases[index][0])}`)];
+  if (run.reproducers[index]) commands.push(drawCommand("Copy the small case's command", run.reproducers[index]));
+  const drawn = picture.length ? drawPicture(...picture) : [];
+  return make("div", "detail", title, ...commands, drawMessage(run.texts[text]), ...drawn);
+}
+
+// The backends that the reader asked about come first, and among them the worst.
+function drawDetails(index, asked, address) {
+  const rank = (run) => gravityOf(run, index) - (asked.includes(run) ? 10 : 0);
+  const ordered = [...runs].sort((first, second) => rank(first) - rank(second));
+  const tags = make("p", "faint", `Tags: ${cases[index][3] || "none"}`);
+  return [...ordered.map((run) => drawResult(run, index)), tags, drawLink(address)];
 }
 
 function drawCase(index) {
@@ -69,9 +96,4 @@ function drawCase(index) {
     return make("span", `chip ${state}`, runs.length > 1 ? `${run.name}: ${words}` : words);
   });
   return make("details", "", make("summary", "", ...chips, " ", make("code", "", cases[index][0])));
-}
-
-function openCase(row, index) {
-  if (row.childElementCount === 1) row.append(...drawDetails(index));
-  row.open = true;
 }

@@ -1,14 +1,16 @@
 """What the page's script needs to know of the cases."""
 
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.formats.text import printable
+from tosa_conformance.testcase.case import MODEL, WHOLE_MODEL
 from tosa_conformance.verifier.reports import statement, summary
 from tosa_conformance.verifier.reports.report import Report
-from tosa_conformance.verifier.results import Result, Status
+from tosa_conformance.verifier.results import Outcome, Result, Status
 from tosa_conformance.verifier.triage.causes import Cause, likely_causes
 
 # The state gives a chip its colour and sign, and the words say the same.
@@ -24,6 +26,13 @@ _STATES = {
     Status.UNEXPECTED_PASS: ("fail", "unexpected {}: listed as a failure"),
     Status.LOST: ("fail", "{}, but passed before"),
 }
+_SILENT = (
+    Outcome.UNSUPPORTED,
+    Outcome.UNJUDGED,
+    Outcome.UNANSWERED,
+    Outcome.ACCEPTED,
+    Outcome.INCONCLUSIVE,
+)
 
 
 @dataclass(frozen=True)
@@ -31,18 +40,32 @@ class Groups:
     failing: list[Cause]
     newer: list[Cause]
     deviations: list[Cause]
+    unguarded: list[Cause]
 
     @property
     def all(self) -> list[Cause]:
-        return [*self.failing, *self.newer, *self.deviations]
+        return [*self.failing, *self.newer, *self.deviations, *self.unguarded]
 
 
 def groups_of(report: Report) -> Groups:
+    unguarded = defaultdict(list)
+    for result in summary.unguarded(report):
+        unguarded[result.reason].append(result)
     return Groups(
         likely_causes(report.failures, report.results),
         likely_causes(summary.newer_failures(report), report.results),
         [Cause(reason, results) for reason, results in statement.deviations(report)],
+        [Cause(reason, results) for reason, results in unguarded.items()],
     )
+
+
+def disagreements(reports: Sequence[Report]) -> set[str]:
+    """The cases that two backends answered in different ways."""
+    answers = defaultdict(set)
+    for result in (result for report in reports for result in report.results):
+        if result.outcome not in _SILENT:
+            answers[result.id].add(result.outcome)
+    return {case_id for case_id, outcomes in answers.items() if len(outcomes) > 1}
 
 
 def page_data(
@@ -53,9 +76,11 @@ def page_data(
     return {
         "types": [dtype.label for dtype in DType],
         "cases": [
-            [printable(r.id), r.op, r.dtypes[0] if r.dtypes else "any", " ".join(r.tags)]
+            [printable(r.id), r.op, " ".join(r.dtypes) or "any", " ".join(r.tags)]
             for r in cases.values()
         ],
+        "outcomes": list(Outcome),
+        "disagreements": sorted(position[case_id] for case_id in disagreements(reports)),
         "runs": [_run(*each, position) for each in zip(reports, names, groups, strict=True)],
     }
 
@@ -67,7 +92,9 @@ def _run(report: Report, name: str, groups: Groups, position: dict[str, int]) ->
     results: list[Any] = [None] * len(position)
     for result in report.results:
         state, words = _STATES[result.status]
-        verdict = result.outcome, state, words.format(result.outcome)
+        is_layer = MODEL in result.tags and WHOLE_MODEL not in result.tags
+        how = " when run alone" if is_layer else ""
+        verdict = result.outcome, state, words.format(f"{result.outcome}{how}")
         text = printable(summary.explanation(result))
         numbers = verdicts.setdefault(verdict, len(verdicts)), texts.setdefault(text, len(texts))
         results[position[result.id]] = [*numbers, *_picture(result)]
@@ -77,6 +104,11 @@ def _run(report: Report, name: str, groups: Groups, position: dict[str, int]) ->
         "verdicts": list(verdicts),
         "texts": list(texts),
         "results": results,
+        "reproducers": {
+            position[each.id]: printable(each.reproducer)
+            for each in report.results
+            if each.reproducer
+        },
         "causes": [
             [printable(cause.title), _example_first(cause, position)] for cause in groups.all
         ],

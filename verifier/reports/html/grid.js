@@ -1,8 +1,18 @@
 // The grid of operators and types. It is one stop for the Tab key, and the arrows move within it.
 
+const gridViews = new Map(); // for each link, the cases that it stands for
+let gridShow = null;
+
+// A cell keeps the outcome that is chosen.
+function pointGridAt(show) {
+  if (show === gridShow) return;
+  gridShow = show;
+  for (const [link, view] of gridViews) link.href = addressOf({ ...view, show });
+}
+
 function gridLink(view, name, ...children) {
   const link = make("a", "", ...children);
-  link.href = addressOf(view);
+  gridViews.set(link, view);
   link.tabIndex = -1;
   link.title = name;
   link.setAttribute("aria-label", name);
@@ -20,15 +30,16 @@ function drawCell(run, op, type, indices) {
   const chips = states.map((state) => make("span", `chip ${state}`, counted(counts.get(state))));
   const words = states.map((state) => `${counted(counts.get(state))} ${STATES.get(state)}`);
   const name = `${op} ${type} on ${run.name}: ${words.join(", ")}`;
-  return make("td", "", gridLink({ op, type }, name, ...chips));
+  return make("td", "", gridLink({ op, type, backend: backendOf(run) }, name, ...chips));
 }
 
 function drawGrid() {
   const rows = new Map();
-  cases.forEach(([, op, type], index) => {
-    listIn(rows.get(op) || rows.set(op, new Map()).get(op), type).push(index);
+  cases.forEach(([, op], index) => {
+    const row = rows.get(op) || rows.set(op, new Map()).get(op);
+    for (const type of typesOf(index)) listIn(row, type).push(index);
   });
-  const used = new Set(cases.map(([, , type]) => type));
+  const used = new Set([...rows.values()].flatMap((row) => [...row.keys()]));
   const columns = [...new Set([...types, ...used])].filter((type) => used.has(type));
   const heads = ["Operator", ...columns].map((name) => make("th", "", name));
   const grid = byId("grid");
@@ -57,7 +68,11 @@ function moveInGrid(event) {
     cell = byId("grid").rows[cell.parentElement.rowIndex + step[0]]?.cells[cell.cellIndex + step[1]];
   } while (cell && !cell.querySelector("a"));
   if (!cell) return;
-  event.target.tabIndex = -1;
-  cell.querySelector("a").removeAttribute("tabindex");
+  makeTabStop(cell.querySelector("a"));
   cell.querySelector("a").focus();
+}
+
+function makeTabStop(link) {
+  byId("grid").querySelector("a:not([tabindex])").tabIndex = -1;
+  link.removeAttribute("tabindex");
 }
