@@ -141,9 +141,9 @@ def test_a_users_spec_with_faulty_attributes_gets_twins(tmp_path):
 
 def test_a_spec_as_windows_saves_it(tmp_path):
     clean, saved = tmp_path / "clean.json", tmp_path / "saved.json"
-    clean.write_text(json.dumps(DIM_SPEC))
+    clean.write_text(json.dumps(spec := DIM_SPEC | {"format_version": 2}))
     saved.write_bytes(
-        json.dumps(DIM_SPEC, indent=1).upper().replace("\n", "\r\n\r\n").encode("utf-8-sig")
+        json.dumps(spec, indent=1).upper().replace("\n", "\r\n\r\n").encode("utf-8-sig")
     )
     assert cli("list", "--specs", saved) == cli("list", "--specs", clean)
 

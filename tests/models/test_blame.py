@@ -107,7 +107,7 @@ def test_the_page_charts_each_layer(models, tmp_path):
     assert len(re.findall(r'class="layer\b', dom)) == 18
     assert ">RECIPROCAL: wrong" in dom
     assert "not traced" not in dom
-    assert 'class="layer blamed" title="RECIPROCAL t52: ' in dom
+    assert re.search(r'class="layer blamed" [^>]*title="RECIPROCAL t52: ', dom)
 
 
 @needs_arm

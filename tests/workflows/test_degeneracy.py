@@ -28,7 +28,7 @@ def rescaled(values, multiplier, shift):
 
 def spec_file(tmp_path, op, *groups, **top):
     path = tmp_path / "spec.json"
-    path.write_text(json.dumps({"op": op, "groups": groups, **top}))
+    path.write_text(json.dumps({"format_version": 1, "op": op, "groups": groups, **top}))
     return path
 
 
