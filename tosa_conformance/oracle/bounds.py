@@ -21,6 +21,7 @@ from tosa_conformance.core.accuracy import (
 )
 from tosa_conformance.core.dtypes import Array, DType, scales_of
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.intervals import Interval
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.core.slabs import slabs
 from tosa_conformance.ops import Operator
@@ -68,6 +69,10 @@ def bounding_interpreter(graph: Graph) -> Interpreter:
 
 def band_of(value: Value) -> Band:
     return value.band if isinstance(value, Bounded) else Band(value.data, EXACT)
+
+
+def permitted_interval(value: Value) -> Interval:
+    return interval_of(value.dtype, band_of(value))
 
 
 def _is_inexact(value: Value) -> bool:
@@ -150,7 +155,7 @@ class BoundTracker(Interpreter):
         return list(map(_with_tolerance, values, op.results(), tolerances))
 
     def _carry(self, op: Operator) -> list[Value]:
-        given = [interval_of(value.dtype, band_of(value)) for value in op.inputs]
+        given = list(map(permitted_interval, op.inputs))
         if op.compares and op.inputs[0].dtype.is_float:
             self.met_both_zeros |= any(each.includes(0).any() for each in given)
         values = super().apply(op)

@@ -28,7 +28,6 @@ from tosa_conformance.core.accuracy import (
 )
 from tosa_conformance.core.dtypes import Array, scales_of
 from tosa_conformance.core.graph import Graph
-from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.ops.base.dot_product import DotProduct
@@ -36,11 +35,17 @@ from tosa_conformance.ops.comparison import Select
 from tosa_conformance.ops.pooling import Average
 from tosa_conformance.ops.reduction import ReduceSum
 from tosa_conformance.oracle.analysis import Violation
-from tosa_conformance.oracle.bounds import Bounded, band_of, is_steered_inexactly, with_moved_band
+from tosa_conformance.oracle.bounds import (
+    Bounded,
+    band_of,
+    is_steered_inexactly,
+    permitted_interval,
+    with_moved_band,
+)
 from tosa_conformance.oracle.decisions import add_outcomes, outcome_bands
 from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.oracle.partial_sums import accumulator, summed
-from tosa_conformance.oracle.sequences import Unbounded, carried_bands, compacted, interval_of
+from tosa_conformance.oracle.sequences import Unbounded, carried_bands, compacted
 
 FACTOR = 4
 _ELEMENT_FACTOR = 16  # one element's few runs say less than a whole tensor's
@@ -200,7 +205,7 @@ class _LegalRuns(Interpreter):
         """Few runs would meet a decision that rarely flips, so all take it as far as it may go."""
         bands: Sequence[Band] = [Band(value.data, EXACT) for value in values]
         with suppress(Unbounded):
-            bands = carried_bands(op, list(map(_within_room, op.inputs)), values)
+            bands = carried_bands(op, list(map(permitted_interval, op.inputs)), values)
         decided: list[Value] = []
         doubt = max((each.budget() for each in op.inputs if isinstance(each, _Spread)), default=0)
         for value, unforced, band in zip(values, self._spread(op, values), bands, strict=True):
@@ -232,10 +237,6 @@ def _seen_by(run: int, value: Value, *, flushes: bool) -> Value:
     return seen
 
 
-def _within_room(value: Value) -> Interval:
-    return interval_of(value.dtype, band_of(value))
-
-
 def _rooms(op: Operator, values: Sequence[Value]) -> list[tuple[PerElement, PerElement]]:
     """How far below and above each result the rooms of the inputs reach. Infinite if unknown."""
     unknown: list[tuple[PerElement, PerElement]] = [(np.inf, np.inf)] * len(values)
@@ -249,7 +250,7 @@ def _rooms(op: Operator, values: Sequence[Value]) -> list[tuple[PerElement, PerE
         return unknown
     else:
         try:
-            bands = carried_bands(op, list(map(_within_room, op.inputs)), values)
+            bands = carried_bands(op, list(map(permitted_interval, op.inputs)), values)
         except Unbounded:
             return unknown
     return [(band.tolerance.below, band.tolerance.above) for band in bands]
@@ -258,7 +259,7 @@ def _rooms(op: Operator, values: Sequence[Value]) -> list[tuple[PerElement, PerE
 def _room_of_sum(op: DotProduct, result: Value) -> Array:
     """The errors of many terms add up by their squares, and so do the roundings of the sum."""
     (values, weights), dtype = op.factors(), result.dtype
-    rooms = [np.asarray(_within_room(each).radius, np.float64) for each in op.inputs[:-2]]
+    rooms = [np.asarray(permitted_interval(each).radius, np.float64) for each in op.inputs[:-2]]
     rounding = FACTOR * 2.0 ** (-1 - accumulator(op).normal_frac)
     growing = rounding * math.sqrt(op.kernel_size)
     # Without a local bound, a transform such as Winograd's spreads the largest input's error.

@@ -14,7 +14,6 @@ import numpy as np
 
 from tosa_conformance.core.accuracy import SEQUENCE, WHOLE, Band
 from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.core.intervals import Interval
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.ops.reduction import ArgMax
@@ -23,6 +22,7 @@ from tosa_conformance.oracle.bounds import (
     BoundTracker,
     band_of,
     is_steered_inexactly,
+    permitted_interval,
     with_moved_band,
 )
 from tosa_conformance.oracle.sequences import (
@@ -30,7 +30,6 @@ from tosa_conformance.oracle.sequences import (
     as_compared,
     carried_bands,
     compacted,
-    interval_of,
 )
 
 _MOST = 32  # outcomes of one value. Past that, the last has all the rest.
@@ -82,10 +81,6 @@ def _own_outcomes(value: Value) -> Sequence[Value]:
     return value.outcomes if isinstance(value, Bounded) else ()
 
 
-def _interval(value: Value) -> Interval:
-    return interval_of(value.dtype, band_of(value))
-
-
 def _combinations(inputs: Sequence[Value]) -> Iterator[Sequence[Value]]:
     """Nothing if no input is in doubt. An integer's outcomes are the numbers in its band."""
     choices = [_own_outcomes(value) or _integers(value) or [value] for value in inputs]
@@ -99,7 +94,7 @@ def _combinations(inputs: Sequence[Value]) -> Iterator[Sequence[Value]]:
 def _carried(op: Operator) -> Value:
     output = op.outputs[0]
     value = Value(output.tensor, output.dtype.narrow(op.results()[0]))
-    (band,) = carried_bands(op, list(map(_interval, op.inputs)), [value])
+    (band,) = carried_bands(op, list(map(permitted_interval, op.inputs)), [value])
     tolerance = replace(SEQUENCE, below=band.tolerance.below, above=band.tolerance.above)
     return Bounded(value, Band(band.reference, tolerance))
 
@@ -122,7 +117,7 @@ def _between(like: Value, low: Array, high: Array) -> Value:
 def _integers(value: Value) -> list[Value]:
     if not isinstance(value, Bounded) or value.dtype.is_float or value.dtype is DType.I64:
         return []
-    ends = _interval(value)
+    ends = permitted_interval(value)
     low, high = np.asarray(ends.low, np.int64), np.asarray(ends.high, np.int64)
     if not ((low < high) & (high < low + _NEIGHBOURS)).any():
         return []
@@ -160,7 +155,7 @@ def _whole_numbers(value: Value) -> list[Value]:
 
 def _winners(op: ArgMax, result: Value) -> Iterator[Value]:
     """One outcome for each run of neighbours that may win."""
-    can_win = op.contenders(as_compared(op, [_interval(op.input)])[0])
+    can_win = op.contenders(as_compared(op, [permitted_interval(op.input)])[0])
     starts = np.diff(can_win, axis=-1, prepend=False) & can_win
     runs = np.minimum(starts.cumsum(axis=-1), _MOST)
     for number in range(1, int(runs.max()) + 1):
@@ -171,7 +166,7 @@ def _winners(op: ArgMax, result: Value) -> Iterator[Value]:
 
 def _compared_with_itself(op: Operator, result: Value) -> list[Value]:
     """Whatever an element is, it is the same on both sides. Only a NaN then makes a difference."""
-    source, given = op.inputs[0], _interval(op.inputs[0])
+    source, given = op.inputs[0], permitted_interval(op.inputs[0])
     ones = Value(source.tensor, source.dtype.narrow(np.ones(source.shape)))
     usual, is_nan = op.with_inputs([ones, ones]).compute(), np.isnan(given.low)
     return [_between(result, usual & ~is_nan & ~given.is_open, usual & ~is_nan)]

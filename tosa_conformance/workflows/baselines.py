@@ -13,7 +13,7 @@ from tosa_conformance.verifier.gate.expectations import Catalogue, Expectations,
 from tosa_conformance.verifier.gate.status import Gate, Policy
 from tosa_conformance.verifier.gate.tested import Tested
 from tosa_conformance.verifier.reports import summary
-from tosa_conformance.verifier.reports.report import Header, Report
+from tosa_conformance.verifier.reports.report import Report
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class GateFiles:
 
 def gated_again(report: Report, files: GateFiles, catalogue: Catalogue) -> Report:
     """The report as it would be, had its run been given these files instead of its own."""
-    header, claim = report.header, _backends_claim(report.header)
+    header, claim = report.header, report.header.backend_claim
     is_partial = bool(header.backend.get("partial"))
     policy = Policy(is_partial, header.needs_models, header.relax, header.edition)
     gate = files.gate(policy, own_specs=header.own_specs)
@@ -85,7 +85,7 @@ def gated_again(report: Report, files: GateFiles, catalogue: Catalogue) -> Repor
 
 def update_baseline(report: Report, files: GateFiles, catalogue: Catalogue) -> tuple[str, int]:
     """Write or prune the file. Returns what was done, in words, and the exit code."""
-    run = baseline.Run(report.results, _tested(report), _backends_claim(report.header), catalogue)
+    run = baseline.Run(report.results, _tested(report), report.header.backend_claim, catalogue)
     if files.pruned:
         count = baseline.prune_baseline(files.pruned, run)
         return f"Took {summary.cases(count)} that now pass out of {files.pruned}.", report.exit_code
@@ -106,10 +106,6 @@ _LEFT_OUT = (
     "It leaves out the failures that did not repeat alone, and any crash between two cases, so "
     "those still fail the gate. To excuse one, type an entry for it with strict = false."
 )
-
-
-def _backends_claim(header: Header) -> Claim:
-    return Claim(**header.backend.get("claim", {}))
 
 
 def _tested(report: Report) -> Tested:

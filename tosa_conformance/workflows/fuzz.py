@@ -96,7 +96,7 @@ def shrunk_examples(findings: Findings, pool: Pool, seconds: float) -> list[Fail
         failure = finding(Failure(findings.failed[result.id].load(), result), pool, seconds)
         if not Sighting.direct(result) and failure.result is not result:
             ops = list(failure.result.traits)
-            result.part = replace(failure.result, op=ops[-1], outputs=None) if ops else None
+            result.part = failure.result.as_part(ops) if ops else None
         examples.append(_named_after_its_graph(failure))
     return examples
 

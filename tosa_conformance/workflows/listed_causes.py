@@ -96,7 +96,8 @@ class ListedCauses:
             limit = reduce(Extent.joined, extents).loosened() if extents else None
             found = _Listed(entry, Group(seen, evidence.describe(seen)), groups, types, limit)
             # If it would cover failures that the gate holds against the backend, it says too much.
-            held = (each for each in alike if each.id not in {r.id for r in untested})
+            untested_ids = {each.id for each in untested}
+            held = (each for each in alike if each.id not in untested_ids)
             if not any(map(found.explains, filter(None, map(Sighting.direct, held)))):
                 yield found
 

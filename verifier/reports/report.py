@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tosa_conformance.core.editions import FIRST_EDITION
-from tosa_conformance.core.requirements import VERSIONS
+from tosa_conformance.core.requirements import VERSIONS, Claim
 from tosa_conformance.testcase.case import STRICTER, UNSETTLED
 from tosa_conformance.verifier.build import CodeFile, changed_file
 from tosa_conformance.verifier.results import SUCCESSES, Outcome, Result, Status
@@ -43,6 +43,11 @@ class Header:
     @property
     def backend_name(self) -> str:
         return f"{self.backend.get('name', '')} {self.backend.get('version', '')}".strip()
+
+    @property
+    def backend_claim(self) -> Claim:
+        """Its own, before the user's narrowed it."""
+        return Claim(**self.backend.get("claim", {}))
 
     @property
     def title(self) -> str:

@@ -112,7 +112,7 @@ def not_run(report: Report) -> list[str]:
         found.append(f"every case after edition {header.edition}")
     if header.outside_claim:
         found.append(f"{cases(header.outside_claim)} outside the backend's own claim")
-    if Claim(**header.claim) != Claim(**header.backend.get("claim", {})):
+    if Claim(**header.claim) != header.backend_claim:
         found.append("every case outside the stated claim")
     if outside := sum(header.outside_target.values()):
         found.append(f"{cases(outside)} outside the target")
