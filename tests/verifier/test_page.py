@@ -159,7 +159,10 @@ def test_search_takes_globs_outcomes_and_messages(visit, reports, search, count)
 
 @pytest.mark.parametrize("viewport", [DESKTOP, PHONE])
 def test_several_backends_fit_and_their_text_stays_text(visit, reports, viewport):
-    page = visit(*reports.values(), viewport=viewport)
+    first, *others = reports.values()
+    backend = first.header.backend | {"name": "/a/long/path" * 8}
+    first = replace(first, header=replace(first.header, backend=backend))
+    page = visit(first, *others, viewport=viewport)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     assert page.locator("#wider").is_visible() == (viewport is PHONE)
     assert "nasty: crash, new" in page.locator("summary").first.inner_text()
