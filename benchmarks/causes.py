@@ -1,6 +1,7 @@
 """Runs backends that have ten mutants at once, and scores the causes that their reports name.
 
-A failing case belongs to each mutant that fails it alone.
+A failing case belongs to each mutant that fails it alone. Each title is printed with the mutants
+of its cases, so that a reader can hold its traits against their code.
 """
 
 import argparse
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import tosa_conformance as tosa
 from tosa_conformance.suite.index import load_suite
-from tosa_conformance.verifier.mutants.catalogue import FAULTS
+from tosa_conformance.verifier.mutants.catalogue import MISTAKES
 from tosa_conformance.verifier.mutants.trial import Finding, try_on, worth_trying
 from tosa_conformance.verifier.triage.causes import Cause, likely_causes
 
@@ -28,7 +29,7 @@ class Score:
 
 
 def drawn(seed: int) -> list[str]:
-    names = [name for name, each in FAULTS.items() if not (each.rule or each.equivalent)]
+    names = [name for name, each in MISTAKES.items() if not (each.rule or each.equivalent)]
     return random.Random(seed).sample(sorted(names), AT_ONCE)
 
 
@@ -37,7 +38,7 @@ def owners_of(report: tosa.Report, names: Sequence[str], suite: Path) -> dict[st
     for stored in load_suite(suite).cases:
         if stored.info.id in failed:
             case = stored.load()
-            tried = worth_trying([FAULTS[name] for name in names], case)
+            tried = worth_trying([MISTAKES[name] for name in names], case)
             owners[case.id] = [m.name for m in tried if try_on(m, case)[0] is not Finding.NOTHING]
     return owners
 
@@ -48,7 +49,7 @@ def scored(causes: Sequence[Cause], owners: Mapping[str, Sequence[str]]) -> Scor
         counts = Counter(name for result in cause.results for name in owners[result.id])
         pure += len(cause.results) in counts.values()
         titled = set(cause.title.partition(":")[0].replace(",", " ").split())
-        theirs = [name for name, count in counts.most_common() if titled & set(FAULTS[name].ops)]
+        theirs = [name for name, count in counts.most_common() if titled & set(MISTAKES[name].ops)]
         named.update(name for name in theirs[:1] if counts[name] >= 0.9 * len(cause.results))
     mutants = {name for names in owners.values() for name in names}
     return Score(len(mutants), len(causes), pure, len(named))
@@ -66,8 +67,11 @@ def main() -> None:
         backend = f"mutant:{'+'.join(names)}"
         report = tosa.verify(backend, suite=arguments.suite, jobs=arguments.jobs, report=path)
         causes = likely_causes(report.failures, report.results)
-        score = scored(causes, owners_of(report, names, arguments.suite))
-        print(f"seed {seed}: {len(report.failures):,} failures, {score}", flush=True)
+        owners = owners_of(report, names, arguments.suite)
+        print(f"seed {seed}: {len(report.failures):,} failures, {scored(causes, owners)}")
+        for cause in causes:
+            counts = Counter(name for result in cause.results for name in owners[result.id])
+            print(f"  {cause.title} ({len(cause.results):,}): {dict(counts.most_common(3))}")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from tosa_conformance.suite.index import StoredCase
 from tosa_conformance.testcase.case import UNSETTLED, CaseSource
 from tosa_conformance.testcase.selection import Selection
 
-Source = TypeVar("Source", bound=CaseSource)
+AnyCase = TypeVar("AnyCase", bound=CaseSource)
 _NO_TWIN = {"negative", "unjudged", UNSETTLED}  # tags
 
 
@@ -49,8 +49,8 @@ def _built_in(op: str) -> Sequence[CaseSource]:
     return [case for case in planned if _can_be_twin(case)]
 
 
-def _nearest(case: StoredCase, candidates: Sequence[Source]) -> Source:
-    def distance(other: Source) -> tuple[bool, ...]:
+def _nearest(case: StoredCase, candidates: Sequence[AnyCase]) -> AnyCase:
+    def distance(other: AnyCase) -> tuple[bool, ...]:
         return (
             other.requirements.version > case.requirements.version,
             other.info.dtypes[:1] != case.info.dtypes[:1],

@@ -176,7 +176,7 @@ def verify(
         reproducers=_path(reproducers),
     )
     check_outputs({"report": plan.report}, plan.files_read())
-    found = verify_plan(plan, finds_parts=report is not None)  # only a report shows the causes
+    found = verify_plan(plan, diagnoses=report is not None)  # only a report shows the causes
     for line in found.header.untested:
         warn(line)
     return found

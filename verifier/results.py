@@ -8,7 +8,7 @@ from typing import Any
 from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.requirements import ANY_PROFILE, LEVELS, VERSIONS, Requirements
 from tosa_conformance.testcase.case import TIERS, CaseInfo
-from tosa_conformance.testcase.traits import Traits
+from tosa_conformance.testcase.traits import Trait, Traits, traits_to_json
 from tosa_conformance.verifier.extent import Extent
 
 # Kinds of failure that the specification's prose demands but its check function lets through.
@@ -20,14 +20,7 @@ KINDS = ("output", "dtype", "shape", *BY_VALUE)  # of wrong result, the worst fi
 
 NO_ROOM = "no-room"  # the kind of an `unsupported` case that `export` had to leave out
 
-MESSAGE_LIMIT = 4000
 LEAST_REQUIREMENTS = Requirements(VERSIONS[0], LEVELS[0], ANY_PROFILE)
-
-
-def shortened(text: str) -> str:
-    half = MESSAGE_LIMIT // 2
-    text = text.strip()
-    return text if len(text) <= MESSAGE_LIMIT else f"{text[:half]}\n[...]\n{text[-half:]}"
 
 
 class Outcome(StrEnum):
@@ -95,6 +88,20 @@ class Uncorrected:
     extent: Extent | None
 
 
+@dataclass(frozen=True, slots=True)
+class Trial:
+    """A run of a failing case with one thing changed, to see whether the failure needs that."""
+
+    changed: str  # the name of a trait
+    op: str
+    traits: frozenset[Trait]  # that the operator then had
+    fails: bool  # in the same way; or else it passed
+
+    def to_json(self) -> dict[str, Any]:
+        traits = traits_to_json({self.op: self.traits})
+        return {"changed": self.changed, "traits": traits, "fails": self.fails}
+
+
 @dataclass(slots=True)
 class Result:
     id: str
@@ -127,6 +134,7 @@ class Result:
     requirements: Requirements = field(default=LEAST_REQUIREMENTS, repr=False)
     traits: Traits = field(default_factory=dict, repr=False)
     part: "Result | None" = field(default=None, repr=False)  # the smallest that fails by itself
+    trials: tuple[Trial, ...] = field(default=(), repr=False)  # of its part, or else of itself
 
     @classmethod
     def of(cls, info: CaseInfo, outcome: Outcome, message: str = "", kind: str = "") -> "Result":
@@ -170,10 +178,10 @@ class Result:
                 return replace(self, outcome=each.outcome, kind=each.kind, extent=each.extent)
         return self
 
-    def as_part(self, ops: Sequence[str]) -> "Result":
-        """As the `part` of a graph that fails in these operators, with their traits alone."""
-        traits = {op: self.traits.get(op, "") for op in ops}
-        return replace(self, op=ops[-1], traits=traits, status=Status.NEW, outputs=None)
+    def as_part(self, op: str, ops: Sequence[str]) -> "Result":
+        """As the `part` of a graph that fails in these operators, of which `op` is at fault."""
+        traits = {each: self.traits.get(each, frozenset()) for each in ops}
+        return replace(self, op=op, traits=traits, status=Status.NEW, outputs=None)
 
     def needing(self, requirements: Requirements) -> "Result":
         self.requirements, self.version = requirements, requirements.version
@@ -186,9 +194,10 @@ class Result:
             self.message = f"rejected, but its valid twin {self.twin} got `{twin or 'no result'}`"
 
     def to_json(self) -> dict[str, Any]:
-        """A part is found after its case's line is written, and is left to the closing line."""
+        """Its part and its trials come after its line is written, and go into the closing line."""
         values = {name: getattr(self, name) for name in self.__slots__}
         values |= {"outputs": None, "part": None, "requirements": self.requirements.to_json()}
+        values |= {"trials": None, "traits": traits_to_json(self.traits)}
         values["extent"] = self.extent and asdict(self.extent)
         values["uncorrected"] = list(map(asdict, self.uncorrected))
         return {name: value for name, value in values.items() if value or value == 0}

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.generators.data.recipe import DATA, Domain, Recipe, Request, Target
+from tosa_conformance.generators.data.recipe import DATA, Domain, Recipe, Request, Slot
 from tosa_conformance.ops.base.dot_product import DotProduct
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.base.window import Windowed
@@ -102,9 +102,9 @@ def appendix_a(number: int, request: Request) -> Array:
     return np.where(k == ks // 2, middle, b / math.sqrt(ks) * one_side)
 
 
-def _is_summed(target: Target) -> bool:
-    record = target.record
-    return record.sums_products and target.operand in record.data_operands and target.dtype.is_float
+def _is_summed(slot: Slot) -> bool:
+    record = slot.record
+    return record.sums_products and slot.operand in record.data_operands and slot.dtype.is_float
 
 
 _DOMAIN = Domain("the terms of floating-point dot products", _is_summed)

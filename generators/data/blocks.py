@@ -19,8 +19,8 @@ from tosa_conformance.generators.data.randomness import Random
 from tosa_conformance.generators.data.recipe import FLOATS, Domain, Request, recipe_for
 from tosa_conformance.ops.type_conversion import Cast
 
-_BLOCK_SCALED = Domain("block-scaled types", lambda target: target.dtype.is_block_scaled)
-_CAST = Domain("casts of floats", lambda target: target.record is Cast and target.dtype.is_float)
+_BLOCK_SCALED = Domain("block-scaled types", lambda slot: slot.dtype.is_block_scaled)
+_CAST = Domain("casts of floats", lambda slot: slot.record is Cast and slot.dtype.is_float)
 _SPIKES = 4  # in a block
 # The scale 1, both ends, NaN, and some that keep a narrow result finite.
 _SCALE_CODES = (127, 0, 254, 255, 120, 130, 1, 113)

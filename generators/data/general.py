@@ -22,7 +22,7 @@ from tosa_conformance.ops.base.roles import Role
 
 _CONVERTED = Domain(
     "the data operands of an operator with a result",
-    lambda target: target.operand in target.record.data_operands and target.record.output_operands,
+    lambda slot: slot.operand in slot.record.data_operands and slot.record.output_operands,
 )
 
 
@@ -198,7 +198,7 @@ def ties(request: Request) -> Any:
     return request.random.integers(int(max(-1, request.dtype.minimum)), 1, request.size)
 
 
-@recipe_for(Domain("types of up to 16 bits", lambda target: target.dtype.bits <= 16))
+@recipe_for(Domain("types of up to 16 bits", lambda slot: slot.dtype.bits <= 16))
 def every(request: Request) -> Any:
     """Every bit pattern of a type of up to 16 bits. A second operand changes 256 times slower."""
     return from_bits(request.dtype, np.arange(request.size) >> (8 * request.position))

@@ -11,7 +11,7 @@ from tosa_conformance.generators.data.recipe import (
     INTEGERS,
     Domain,
     Request,
-    Target,
+    Slot,
     operands_for,
     recipe,
     recipe_for,
@@ -99,8 +99,8 @@ def scale_shifts(request: Request) -> Any:
     return request.random.integers(shift - 1, min(shift + 1, 62), request.size)
 
 
-def _is_rescaled(target: Target) -> bool:
-    return target.record is Rescale and target.operand in Rescale.data_operands
+def _is_rescaled(slot: Slot) -> bool:
+    return slot.record is Rescale and slot.operand in Rescale.data_operands
 
 
 @recipe_for(Domain("the input of RESCALE", _is_rescaled))

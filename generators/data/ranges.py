@@ -3,7 +3,7 @@
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.generators.data.recipe import Source
+from tosa_conformance.generators.data.recipe import Activation
 
 FLOAT_REACH = 7.5  # past the corners of ReLU6 and hard swish
 _INTEGER_REACH = 30_000  # the product of two fits int32
@@ -14,7 +14,7 @@ def reach_of(dtype: DType) -> float:
     return FLOAT_REACH if dtype.is_float else float(min(dtype.maximum, _INTEGER_REACH))
 
 
-def seen_values(source: Source, dtype: DType) -> Array:
+def seen_values(source: Activation, dtype: DType) -> Array:
     """An earlier result, with 0 for what is not finite. For a drawn input, typical values."""
     if source.read:
         values = dtype.widen(source.read())
@@ -23,7 +23,7 @@ def seen_values(source: Source, dtype: DType) -> Array:
     return dtype.widen(dtype.narrow(np.array(shares) * reach_of(dtype)))
 
 
-def clamp_limit(source: Source, dtype: DType, share: float) -> float:
+def clamp_limit(source: Activation, dtype: DType, share: float) -> float:
     """The value that has this share of the different values below it."""
     seen = np.unique(seen_values(source, dtype))
     limit = seen[round(share * (seen.size - 1))].item()

@@ -17,7 +17,7 @@ from tosa_conformance.ops.base.arguments import Operand
 from tosa_conformance.ops.base.roles import Role
 
 
-class Target(NamedTuple):
+class Slot(NamedTuple):
     """What a recipe would fill. A program's tensor has no operand, and the bare `Operator`."""
 
     record: type[Operator]
@@ -26,7 +26,7 @@ class Target(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Source:
+class Activation:
     """The tensor that an operator works on, as a quantiser would see it."""
 
     zero_point: int = 0
@@ -44,7 +44,7 @@ class Request:
     position: int  # among the operands that hold data
     op: Operator  # with its attributes, shapes and compile-time constants
     operand: Operand | None = None
-    source: Source = Source()
+    source: Activation = Activation()
 
     @property
     def size(self) -> int:
@@ -58,19 +58,19 @@ class Request:
 
 class Domain(NamedTuple):
     words: str
-    has: Callable[[Target], object]
+    has: Callable[[Slot], object]
 
 
 Draw: TypeAlias = Callable[[Request], Any]
 
-ANYTHING = Domain("anything", lambda target: True)
-FLOATS = Domain("floating-point types", lambda target: target.dtype.is_float)
-INTEGERS = Domain("integer types", lambda target: target.dtype.is_integer)
+ANYTHING = Domain("anything", lambda slot: True)
+FLOATS = Domain("floating-point types", lambda slot: slot.dtype.is_float)
+INTEGERS = Domain("integer types", lambda slot: slot.dtype.is_integer)
 
 
 def operands_for(role: Role) -> Domain:
     words = f"an operand that holds the {role.name.lower()}"
-    return Domain(words, lambda target: target.operand and target.operand.role is role)
+    return Domain(words, lambda slot: slot.operand and slot.operand.role is role)
 
 
 @dataclass(frozen=True)
@@ -81,11 +81,11 @@ class Recipe:
     knows_blocks: bool = False  # else a block-scaled tensor gets fp32 values, quantised
     is_uniform: bool = False  # any stretch of its values is like any other
 
-    def why_not(self, target: Target) -> str | None:
-        if self.domain.has(target):
+    def why_not(self, slot: Slot) -> str | None:
+        if self.domain.has(slot):
             return None
-        what = f"{target.record.name}'s {target.operand.name}" if target.operand else "a program"
-        subject = f"data {self.name!r} does not apply to {what} in {target.dtype}"
+        what = f"{slot.record.name}'s {slot.operand.name}" if slot.operand else "a program"
+        subject = f"data {self.name!r} does not apply to {what} in {slot.dtype}"
         return f"{subject}: it is for {self.domain.words}"
 
 
@@ -137,6 +137,6 @@ def draw(contents: Any, request: Request, *, with_data: bool = True) -> Array:
         return dtype.narrow(np.reshape(DATA[contents].draw(request), shape))
     except (AttributeError, LookupError, TypeError, ValueError):
         # A spec of format 1 gets only a warning for this, as some such recipes give data anyway.
-        if why := DATA[contents].why_not(Target(type(request.op), request.operand, dtype)):
+        if why := DATA[contents].why_not(Slot(type(request.op), request.operand, dtype)):
             raise InputError(why) from None
         raise

@@ -8,7 +8,7 @@ from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.graph import Node
 from tosa_conformance.generators.data.quantiser import drawn_zero_point
 from tosa_conformance.generators.data.randomness import Random
-from tosa_conformance.generators.data.recipe import Source
+from tosa_conformance.generators.data.recipe import Activation
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
 from tosa_conformance.generators.graphs.samples import Samples
 from tosa_conformance.generators.graphs.settings import StepSettings
@@ -115,7 +115,7 @@ class Assembly:
 
     def _source(
         self, settings: StepSettings, row: TypeRow, fed: Mapping[str, Sequence[str]], seeds: Seeds
-    ) -> Source:
+    ) -> Activation:
         """The first earlier result that feeds the step, other than a condition."""
         names = [fed[each.name][0] for each in settings.record.input_operands if each.name in fed]
         if names:
@@ -123,9 +123,9 @@ class Assembly:
             return self.samples.source(name, seeds.attempt)
         is_quantised = bool(row.types) and row.first is DType.I8
         zero_point = drawn_zero_point(Random(f"{seeds.text}/zero")) if is_quantised else 0
-        return Source(zero_point, attempt=seeds.attempt)
+        return Activation(zero_point, attempt=seeds.attempt)
 
-    def _note_zero_points(self, node: Node, source: Source) -> None:
+    def _note_zero_points(self, node: Node, source: Activation) -> None:
         """A result has its operator's zero point, or else that of the input."""
         values, record = self.builder.values, OPERATORS[node.op]
         zero_point = source.zero_point

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 from tosa_conformance.core.dtypes import DType, Shape
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Node
-from tosa_conformance.generators.data.recipe import Source
+from tosa_conformance.generators.data.recipe import Activation
 from tosa_conformance.generators.graphs.builder import GraphBuilder
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import TypeRow
@@ -23,7 +23,7 @@ class Known:
     arguments: dict[str, Any]  # the earlier ones, by name
     sizes: dict[str, int]
     builder: GraphBuilder | None = None  # with the earlier operators
-    source: Source = Source()
+    source: Activation = Activation()
 
     @property
     def rank(self) -> int:

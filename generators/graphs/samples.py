@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.generators.data.recipe import Source
+from tosa_conformance.generators.data.recipe import Activation
 from tosa_conformance.generators.graphs.builder import GraphBuilder
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.ops.reduction import ReduceSum
@@ -21,9 +21,11 @@ class Samples:
         self.values: dict[str, Value] = {}
         self.zero_points: dict[str, int] = {}  # of the int8 tensors
 
-    def source(self, name: str, attempt: int) -> Source:
+    def source(self, name: str, attempt: int) -> Activation:
         zero_point = self.zero_points.get(name, 0)
-        return Source(zero_point, partial(self._data, name), partial(self._summed, name), attempt)
+        return Activation(
+            zero_point, partial(self._data, name), partial(self._summed, name), attempt
+        )
 
     def value(self, name: str) -> Value:
         if name not in self.values:

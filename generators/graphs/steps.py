@@ -12,7 +12,7 @@ from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Node, Tensor
 from tosa_conformance.generators.data.appendix_a import DATA_SETS
 from tosa_conformance.generators.data.randomness import Random
-from tosa_conformance.generators.data.recipe import Request, Source, draw, is_recipe
+from tosa_conformance.generators.data.recipe import Activation, Request, draw, is_recipe
 from tosa_conformance.generators.graphs.argument_recipes import (
     attribute_value,
     shape_elements,
@@ -40,7 +40,7 @@ class Seeds:
     attempt: int = 0  # how often the case has been drawn in vain
 
 
-_NO_SOURCE = Source()
+_UNSEEN = Activation()
 _PADDINGS = (Role.PADDING, Role.OUTPUT_PADDING)  # which may follow from the other attributes
 # A quantiser derives each of these from the ones before it.
 _DERIVED = (Role.ZERO_POINT, Role.OUTPUT_ZERO_POINT, Role.SHIFT, Role.MULTIPLIER)
@@ -73,7 +73,7 @@ class Step:
         settings: StepSettings,
         row: TypeRow,
         fed: Mapping[str, Sequence[str]],
-        source: Source = _NO_SOURCE,
+        source: Activation = _UNSEEN,
     ) -> None:
         self.builder, self.settings, self.fed = builder, settings, fed
         self.record, self.row = settings.record, row

@@ -1,11 +1,10 @@
 """Cuts a model into layers, and makes a graph of any set of them."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.core.graph import Block, Graph, Node
+from tosa_conformance.core.graph import Graph, Node
 from tosa_conformance.generators.models.settling import refusing_violations
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.activation import Clamp
@@ -46,11 +45,7 @@ class CutModel:
         self._writer = {
             name: at for at, node in enumerate(self.main.nodes) for name in node.outputs
         }
-        self._readers: dict[str, set[int]] = defaultdict(set)
-        for position, node in enumerate(self.main.nodes):
-            for name in node.inputs:
-                self._readers[name].add(position)
-        self._supporting = set(self._constants_and_shapes())
+        self.support = set(self._constants_and_shapes())
         self.layers = list(self._layers())
 
     def _constants_and_shapes(self) -> Iterator[int]:
@@ -66,7 +61,7 @@ class CutModel:
                 yield position
 
     def _layers(self) -> Iterator[Layer]:
-        taken, number = set(self._supporting), 0
+        taken, number = set(self.support), 0
         for first, node in enumerate(self.main.nodes):
             if first in taken or not node.outputs or self._has_state(node):
                 continue
@@ -84,60 +79,27 @@ class CutModel:
 
     def _follower(self, position: int) -> int | None:
         name, *others = self.main.nodes[position].outputs
-        if others or name in self.main.outputs or len(self._readers[name]) != 1:
+        readers = self.main.readers(name)
+        if others or name in self.main.outputs or len(readers) != 1:
             return None
-        (reader,) = self._readers[name]
-        node = self.main.nodes[reader]
-        has_constants = all(self._writer.get(each) in self._supporting for each in node.inputs[1:])
-        return reader if node.op in _FOLLOWERS and has_constants else None
+        (node,) = readers
+        has_constants = all(self._writer.get(each) in self.support for each in node.inputs[1:])
+        return self._writer[node.outputs[0]] if node.op in _FOLLOWERS and has_constants else None
 
     def _with_support(self, positions: Collection[int]) -> set[int]:
         chosen, waiting = set(positions), list(positions)
         while waiting:
             writers = {self._writer.get(name, -1) for name in self.main.nodes[waiting.pop()].inputs}
-            waiting += (writers & self._supporting) - chosen
-            chosen |= writers & self._supporting
+            waiting += (writers & self.support) - chosen
+            chosen |= writers & self.support
         return chosen
 
-    def constants_of(self, positions: Collection[int]) -> list[int]:
-        """The operators that make the constant tensors of these, in order."""
-        support = sorted(self._with_support(positions) - set(positions))
-        return [at for at in support if self.gives_tensors(self.main.nodes[at])]
-
-    def gives_tensors(self, node: Node) -> bool:
-        return any(self.main.tensors[name].dtype is not DType.SHAPE for name in node.outputs)
-
     def part(self, positions: Collection[int]) -> Graph:
-        """These operators, and the constants that they need. What the rest reads is an output."""
-        chosen = self._with_support(positions)
-        nodes = [self.main.nodes[at] for at in sorted(chosen)]
-        read = dict.fromkeys(name for node in nodes for name in node.inputs)
-        written = [name for node in nodes for name in node.outputs]
-        outputs = [
-            name
-            for at in sorted(positions)
-            for name in self.main.nodes[at].outputs
-            if name not in read or name in self.main.outputs or self._readers[name] - chosen
-        ]
-        inputs = [name for name in read if self._writer.get(name) not in chosen]
-        tensors = {name: self.main.tensors[name] for name in inputs + written}
-        calls = any(issubclass(OPERATORS[node.op], ControlFlow) for node in nodes)
-        blocks = (self.graph.blocks if calls else {}) | {
-            "main": Block(inputs, outputs, tensors, nodes)
-        }
-        return Graph(blocks, self.graph.version).copy()
-
-    def exposing(self, names: Iterable[str]) -> Graph:
-        """The whole model, with these results as further outputs."""
-        graph = self.graph.copy()
-        results = [name for name in names if name in self._writer]
-        graph.main.outputs = list(dict.fromkeys([*self.main.outputs, *results]))
-        return graph
+        """These operators, with the constants and shapes that they need."""
+        return self.graph.extract(positions, self._with_support(positions))
 
     def activations(self, inputs: Sequence[Array], names: Iterable[str]) -> dict[str, Array]:
         """The oracle's values for these tensors, and for the model's inputs and outputs."""
-        interpreter = Interpreter(self.exposing(names))
+        interpreter = Interpreter(self.graph)
         with refusing_violations(interpreter):
-            results = interpreter.run(inputs)
-        main = interpreter.graph.main
-        return dict(zip(main.inputs + main.outputs, [*inputs, *results], strict=True))
+            return interpreter.values_of(names, inputs)

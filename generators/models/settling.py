@@ -86,6 +86,6 @@ def _replace_operand(block: Block, node: Node, position: int, sizes: Array) -> N
     at = next(index for index, each in enumerate(block.nodes) if each is node)
     block.nodes.insert(at, Node("CONST_SHAPE", [], [name], {"values": sizes}))
     node.inputs[position] = name
-    if not any(old in each.inputs for each in block.nodes):
+    if not block.readers(old):
         block.nodes = [each for each in block.nodes if each.outputs != [old]]
         del block.tensors[old]

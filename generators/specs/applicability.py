@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.generators.data import DATA
-from tosa_conformance.generators.data.recipe import Target, is_recipe
+from tosa_conformance.generators.data.recipe import Slot, is_recipe
 from tosa_conformance.generators.graphs.builder import GraphBuilder
 from tosa_conformance.generators.graphs.chain import Chain
 from tosa_conformance.generators.graphs.operand_forms import DEPLOYED, INPUT, Arrival
@@ -178,14 +178,14 @@ def _recipes(step: StepSettings, axis: Axis) -> Reasons:
     fills = axis.setting is Setting.DATA or isinstance(axis.argument, Operand)
     if not (fills and step.row and is_recipe(contents)):
         return
-    targets = [Target(Operator, None, step.row.first)]
+    slots = [Slot(Operator, None, step.row.first)]
     if not step.program:
-        targets = [
-            Target(step.record, operand, step.row.types[operand.dtype or ""])
+        slots = [
+            Slot(step.record, operand, step.row.types[operand.dtype or ""])
             for operand in _filled_by(step, axis)
             if operand.dtype in step.row.types
         ]
-    yield from filter(None, map(DATA[str(contents)].why_not, targets))
+    yield from filter(None, map(DATA[str(contents)].why_not, slots))
 
 
 _CONSTANTS = (Arrival.CONST, Arrival.SPLAT)

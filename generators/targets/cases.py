@@ -14,7 +14,7 @@ from tosa_conformance.generators.specs.reader import Place
 from tosa_conformance.generators.specs.status import with_status
 from tosa_conformance.generators.targets import aims
 from tosa_conformance.generators.targets.aims import Aim
-from tosa_conformance.generators.targets.fitting import Draft, Fitter, can_be_fitted, usable_rows
+from tosa_conformance.generators.targets.fitting import Fitter, Proposal, can_be_fitted, usable_rows
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import TypeRow, deployed_rows
 from tosa_conformance.testcase.case import OUTSIDE_TARGET, TARGET, UNSETTLED, CaseInfo
@@ -37,14 +37,16 @@ def added_cases(
     cases: dict[str, PlannedCase] = {}
     is_reached: dict[str, dict[str, bool]] = defaultdict(dict)  # by the edge and the operator
     for record, group, row, aim in _selected_aims(selection, target):
-        draft = Fitter(target, record, row, _random(record, row, aim)).fit(aim)
+        proposal = Fitter(target, record, row, _random(record, row, aim)).fit(aim)
         if aim.edge:
-            is_reached[aim.edge][record.name] = bool(draft or is_reached[aim.edge].get(record.name))
-        if draft:
-            info = _info(f"{record.name.lower()}/{group}", aim, draft)
+            is_reached[aim.edge][record.name] = bool(
+                proposal or is_reached[aim.edge].get(record.name)
+            )
+        if proposal:
+            info = _info(f"{record.name.lower()}/{group}", aim, proposal)
             if aim.is_smoke or info.id not in cases:
                 place = Place(Path(selection.target or ""), aim.key)
-                cases[info.id] = PlannedCase(info, place, draft.chain, seed)
+                cases[info.id] = PlannedCase(info, place, proposal.chain, seed)
     untested = [
         f"{target.name}: no case of {', '.join(missed)} is at the edge of {edge}, as it would be "
         "too large or break another limit"
@@ -101,16 +103,16 @@ def _aims_of_row(target: Target, record: type[Operator], row: TypeRow, group: st
     return (Aim("fit", draw=number, is_smoke=number < 2) for number in range(count))
 
 
-def _info(prefix: str, aim: Aim, draft: Draft) -> CaseInfo:
-    chain = draft.chain
+def _info(prefix: str, aim: Aim, proposal: Proposal) -> CaseInfo:
+    chain = proposal.chain
     tags = [TARGET, *chain.subject.form.tags]
     tags += ["chain"] if len(chain.steps) > 1 else []
     tags += [OUTSIDE_TARGET] if aim.is_outside else []
     info = CaseInfo(
-        f"{prefix}/{','.join(draft.words())}",
+        f"{prefix}/{','.join(proposal.words())}",
         chain.subject.record.name,
         chain.row.labels,
-        len(draft.input_shape),
+        len(proposal.input_shape),
         tuple(tags),
         "smoke" if aim.is_smoke else "standard",
         edition=_EDITION,

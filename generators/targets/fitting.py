@@ -24,7 +24,7 @@ from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import TypeRow
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.oracle.analysis import Analysis, Violation
-from tosa_conformance.testcase.targets.limits import byte_count
+from tosa_conformance.testcase.features import byte_count
 from tosa_conformance.testcase.targets.target import Target
 
 MAX_ELEMENTS = 1 << 24  # in a tensor of an added case
@@ -38,7 +38,7 @@ Choices = dict[tuple[str, str], Any]
 
 
 @dataclass(frozen=True)
-class Draft:
+class Proposal:
     """A chain as the choices that made it, which are also its name."""
 
     steps: Sequence[tuple[StepSettings, Choices]]
@@ -99,7 +99,7 @@ class Fitter:
     row: TypeRow
     random: Random
 
-    def fit(self, aim: Aim) -> Draft | None:
+    def fit(self, aim: Aim) -> Proposal | None:
         """None if the other limits, or the operator's rules, leave no such case."""
         fixed_rank = rank_of(self.record.input_operands[0])
         if aim.rank is not None and fixed_rank not in (None, aim.rank):
@@ -109,23 +109,23 @@ class Fitter:
         if aim.largest and aim.largest[0] > MAX_ELEMENTS:
             return None
         for _ in range(_ATTEMPTS):
-            draft = self._drawn(aim)
+            proposal = self._drawn(aim)
             # The later steps are calibrated on the first one's result, however large that is.
-            if len(draft.steps) > 1 and not replace(draft, steps=draft.steps[:1]).outline:
+            if len(proposal.steps) > 1 and not replace(proposal, steps=proposal.steps[:1]).outline:
                 continue
-            if aim.largest and self._broken(draft) == set():
-                draft = _grown(draft, *aim.largest)
-            if self._broken(draft) == ({aim.key} if aim.is_outside else set()):
-                return draft
+            if aim.largest and self._broken(proposal) == set():
+                proposal = _grown(proposal, *aim.largest)
+            if self._broken(proposal) == ({aim.key} if aim.is_outside else set()):
+                return proposal
         return None
 
-    def _broken(self, draft: Draft) -> set[str] | None:
+    def _broken(self, proposal: Proposal) -> set[str] | None:
         """The keys of the limits that it breaks, or None if it is no case inside the claim."""
-        if not (draft.outline and self.target.claim.covers(draft.outline.requirements)):
+        if not (proposal.outline and self.target.claim.covers(proposal.outline.requirements)):
             return None
-        return {breach.key for _, breach in self.target.breaches(draft.outline.graph)}
+        return {breach.key for _, breach in self.target.breaches(proposal.outline.graph)}
 
-    def _drawn(self, aim: Aim) -> Draft:
+    def _drawn(self, aim: Aim) -> Proposal:
         listed = self._listed(self.record, aim)
         base, choices = self._step(self.record, self.row, listed)
         for role in (Role.STRIDE, Role.DILATION) if aim.key == "fit" else ():
@@ -151,7 +151,7 @@ class Fitter:
             if isinstance(chosen, int) and chosen < 0:  # a target counts it from the end
                 choices["arguments", axis.name] = chosen + len(shape)
         shape = tuple(map(aim.sizes.get, own, shape)) if own else shape
-        return Draft([(replace(base, feeds={}), choices), *self._followers(aim)], shape)
+        return Proposal([(replace(base, feeds={}), choices), *self._followers(aim)], shape)
 
     @property
     def _axes(self) -> int:
@@ -278,15 +278,15 @@ def _folded(image: Shape, rank: int) -> Shape:
     return forms.get(rank, ())
 
 
-def _grown(draft: Draft, most_bytes: int, more_rows: int) -> Draft:
-    axis = 1 if len(draft.shape) > 2 else 0
+def _grown(proposal: Proposal, most_bytes: int, more_rows: int) -> Proposal:
+    axis = 1 if len(proposal.shape) > 2 else 0
 
-    def with_rows(rows: int) -> Draft:
-        shape = tuple(rows if at == axis else size for at, size in enumerate(draft.shape))
-        return replace(draft, shape=shape)
+    def with_rows(rows: int) -> Proposal:
+        shape = tuple(rows if at == axis else size for at, size in enumerate(proposal.shape))
+        return replace(proposal, shape=shape)
 
-    first = draft.shape[axis] if draft.shape else 1
-    row_size = math.prod(draft.shape) // first
+    first = proposal.shape[axis] if proposal.shape else 1
+    row_size = math.prod(proposal.shape) // first
     rows = range(first, most_bytes // row_size + 1)
     fitting = bisect_right(rows, float(most_bytes), key=lambda count: with_rows(count).largest)
     return with_rows(max(1, rows.start + fitting - 1 + more_rows))

@@ -11,7 +11,7 @@ from tosa_conformance import DType
 from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.assess import assess
-from tosa_conformance.verifier.judge.tolerance import Rules, correcting_editions, find_fault
+from tosa_conformance.verifier.judge.tolerance import Rules, correcting_editions, wrong_elements
 
 NAN, INF = math.nan, math.inf
 DRAFT = Rules(version="1.1")
@@ -23,7 +23,7 @@ def output(case):
 
 def passes(case, values, rules=None):
     expected = output(case)
-    return find_fault(expected, expected.dtype.narrow(values), rules or Rules()) is None
+    return wrong_elements(expected, expected.dtype.narrow(values), rules or Rules()) is None
 
 
 def stamped_draft(case):

@@ -16,9 +16,9 @@ from tosa_conformance.testcase.case import Invocation
 from tosa_conformance.verifier.judge.blocks import changed_fields, check_scale
 from tosa_conformance.verifier.judge.tolerance import (
     Rules,
-    find_fault,
     permitted_range,
     share_of_bound,
+    wrong_elements,
 )
 
 NAN, INF, F32 = math.nan, math.inf, DType.F32
@@ -31,7 +31,7 @@ def band(reference, below=0, above=None, rule="rule", **more):
 
 def fault(dtype, bands, values, budget=None, relax=()):
     expected = Expected(dtype, dtype.narrow(bands[0].reference + 0), tuple(bands), budget)
-    found = find_fault(expected, dtype.narrow(values), Rules(relax))
+    found = wrong_elements(expected, dtype.narrow(values), Rules(relax))
     return found and (found.kind, np.flatnonzero(found.where).tolist())
 
 
@@ -120,7 +120,7 @@ def test_the_limits_on_a_dot_products_errors():
     def note(errors, error_sum, squares):
         limits = DotProductLimits(4, error_sum, squares)
         bands = (band([0.0] * 4, [4, 4, 4, INF], dot_product=limits),)
-        found = find_fault(Expected(F32, np.zeros(4, "f4"), bands), np.float32(errors), Rules())
+        found = wrong_elements(Expected(F32, np.zeros(4, "f4"), bands), np.float32(errors), Rules())
         return found and (found.note, found.where.tolist())
 
     assert note([1, 1, 1, NAN], 3, 3) is None
@@ -193,7 +193,7 @@ def test_a_block_without_a_rule_for_its_scale_is_judged_by_its_products():
 
     def found(bands, given, budget=None, relax=()):
         expected = Expected(dtype, block(dtype.label, 2), bands, budget)
-        return find_fault(expected, given, Rules(relax))
+        return wrong_elements(expected, given, Rules(relax))
 
     near, signed = (band([2.0] * 32, 0.5),), (Band(block(dtype.label, 0), accuracy.EXACT),)
     assert found(near, block(dtype.label, 1, 2)) is None

@@ -8,16 +8,22 @@ import pytest
 from support import case_of, cli
 
 import tosa_conformance as tosa
+from tosa_conformance.testcase.traits import Trait
 from tosa_conformance.verifier.judge.picture import picture_of
 from tosa_conformance.verifier.mutants.catalogue import SKIPPERS
 from tosa_conformance.verifier.reports import markdown, terminal
 from tosa_conformance.verifier.reports.jsonl import read_report
 from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.results import Outcome, Result, Status
+from tosa_conformance.verifier.signs import Sign
 from tosa_conformance.verifier.triage.causes import likely_causes
 from tosa_conformance.verifier.triage.evidence import Evidence
 from tosa_conformance.verifier.triage.graphs import blamed_by_inference
 from tosa_conformance.verifier.triage.sightings import Sighting
+from tosa_conformance.verifier.triage.triggers import triggers_of
+
+PADDED, STRIDED, BROADCASTING = map(Trait, ("padding", "stride", "broadcast"))
+INT8 = Trait("dtype", "i8")
 
 
 def titles(report):
@@ -58,7 +64,7 @@ def test_a_fault_with_nan_is_not_named_after_its_rank(tmp_path):
 def made_up(op, number, outcome, traits, signs=(), **fields):
     result = Result(f"{op.lower()}/group{number % 7}/n={number}", outcome, op, **fields)
     result.status = Status.OK if outcome is Outcome.PASS else Status.NEW
-    result.traits = {op: "; ".join(traits)}
+    result.traits = {op: frozenset(traits)}
     if outcome is Outcome.WRONG:
         result.kind = "value"
         result.mismatch = {"shape": [1], "signs": dict.fromkeys(signs, True)}
@@ -70,30 +76,32 @@ def test_two_causes_in_one_operator_are_told_apart_and_one_in_two_is_joined(seed
     random, results = Random(seed), []
     for number in range(900):
         op = random.choice(["CONV2D", "ADD", "SUB"])
-        marks = ["with padding", "with a stride", "with broadcasting", "for i8", "at rank 4"]
+        marks = [PADDED, STRIDED, BROADCASTING, INT8, Trait("rank", 4)]
         traits = [mark for mark in marks if random.random() < 0.2]
-        faults = {"with broadcasting": "in order"}
+        faults = {BROADCASTING: Sign.REORDERED}
         if op == "CONV2D":
-            faults = {"with padding": "at the border", "for i8": "by one"}
+            faults = {PADDED: Sign.BORDER, INT8: Sign.OFF_BY_ONE}
         signs = [sign for trait, sign in faults.items() if trait in traits][:1]
         results.append(made_up(op, number, Outcome.WRONG if signs else Outcome.PASS, traits, signs))
     found = {title.replace("SUB, ADD", "ADD, SUB") for title in titles(Report(None, results))}
     assert found == {
-        "ADD, SUB: wrong in order, only with broadcasting",
-        "CONV2D: wrong at the border, only with padding",
-        "CONV2D: wrong by one, only for i8",
+        "ADD, SUB: wrong in order, seen only with broadcasting",
+        "CONV2D: wrong at the border, seen only with padding",
+        "CONV2D: wrong by one, seen only for i8",
     }
 
 
 def test_a_trait_that_the_passing_cases_do_not_bear_out_is_not_named():
-    results = [made_up("ABS", 0, Outcome.WRONG, ["at rank 2"])]
-    results += [made_up("ABS", n, Outcome.PASS, [f"at rank {n % 3}"]) for n in range(1, 30)]
+    results = [made_up("ABS", 0, Outcome.WRONG, [Trait("rank", 2)])]
+    results += [made_up("ABS", n, Outcome.PASS, [Trait("rank", n % 3)]) for n in range(1, 30)]
     assert titles(Report(None, results)) == ["ABS: wrong"]
 
 
 def test_no_kind_of_outcome_is_cut_off_and_missing_validation_is_one_heading():
     results = [
-        made_up(f"OP{n}", 2 * n + k, Outcome.WRONG, [f"own {n}"]) for n in range(60) for k in (0, 1)
+        made_up(f"OP{n}", 2 * n + k, Outcome.WRONG, [Trait("own", n)])
+        for n in range(60)
+        for k in (0, 1)
     ]
     results += [made_up("ABS", 1, Outcome.CRASH, []), made_up("CLZ", 1, Outcome.TIMEOUT, [])]
     for n in range(200):
@@ -141,13 +149,13 @@ def test_a_mismatch_shows_the_inputs_that_fed_it():
 @pytest.mark.parametrize(
     ("sign", "index", "change"),
     [
-        ("in the tail of a row", np.s_[..., 8:], lambda x: x + 9),
-        ("at the border", np.s_[:, 0], lambda x: x + 9),
-        ("by one", np.s_[:, 2, 2], lambda x: x + 1),
-        ("giving 0", np.s_[:, 2, 2], lambda x: 0),
-        ("in sign", np.s_[:, 2, 2], lambda x: -x),
-        ("in order", np.s_[:, 2, 2], lambda x: x[..., ::-1].copy()),
-        ("giving a saturated value", np.s_[:, 2, 2], lambda x: 2**31 - 1),
+        (Sign.TAIL, np.s_[..., 8:], lambda x: x + 9),
+        (Sign.BORDER, np.s_[:, 0], lambda x: x + 9),
+        (Sign.OFF_BY_ONE, np.s_[:, 2, 2], lambda x: x + 1),
+        (Sign.ZERO, np.s_[:, 2, 2], lambda x: 0),
+        (Sign.NEGATED, np.s_[:, 2, 2], lambda x: -x),
+        (Sign.REORDERED, np.s_[:, 2, 2], lambda x: x[..., ::-1].copy()),
+        (Sign.SATURATED, np.s_[:, 2, 2], lambda x: 2**31 - 1),
     ],
 )
 def test_the_wrong_elements_have_their_sign_and_no_other(sign, index, change):
@@ -176,30 +184,34 @@ def test_a_mutant_of_a_rule_does_not_combine():
 
 def group_of(op, traits, signs=()):
     results = [made_up(op, n, Outcome.WRONG, traits, signs) for n in range(30)]
-    results += [made_up(op, n, Outcome.PASS, ["at rank 4"]) for n in range(30, 90)]
-    return likely_causes(results[:30], results)[0].group, results
+    results += [made_up(op, n, Outcome.PASS, [INT8]) for n in range(30, 90)]
+    return likely_causes(results[:30], results)[0].cluster, results
 
 
 def test_a_cause_explains_only_a_failure_with_its_traits_and_its_sign():
-    group, _ = group_of("CONV2D", ["with padding"], ["at the border"])
+    _, results = group_of("CONV2D", [PADDED, INT8], [Sign.BORDER])
+    (trigger,) = triggers_of(results[:30], Evidence(results))
 
     def explains(traits, signs):
-        return group.explains(Sighting.direct(made_up("CONV2D", 99, Outcome.WRONG, traits, signs)))
+        return trigger.explains(
+            Sighting.direct(made_up("CONV2D", 99, Outcome.WRONG, traits, signs))
+        )
 
-    assert explains(["with padding"], ["at the border"])
-    assert not explains(["with a stride"], ["at the border"])
-    assert not explains(["with padding"], ["by one"])
+    assert explains([PADDED, INT8], [Sign.BORDER])
+    assert not explains([STRIDED, INT8], [Sign.BORDER])
+    assert not explains([PADDED, Trait("dtype", "f32")], [Sign.BORDER])
+    assert not explains([PADDED, INT8], [Sign.OFF_BY_ONE])
 
 
 @pytest.mark.parametrize(("likely", "unlikely"), [("ADD", "SUB"), ("SUB", "ADD")])
 def test_a_graph_joins_the_cause_that_fits_it_best(likely, unlikely):
     def graph(number, outcome, *ops):
         result = made_up("ABS", number, outcome, [])
-        result.traits = dict.fromkeys(ops, "with broadcasting")
+        result.traits = dict.fromkeys(ops, frozenset([BROADCASTING]))
         return result
 
-    results = [each for op in ("ADD", "SUB") for each in group_of(op, ["with broadcasting"])[1]]
+    results = [each for op in ("ADD", "SUB") for each in group_of(op, [BROADCASTING])[1]]
     results += [graph(number, Outcome.PASS, "ABS", unlikely) for number in range(5)]
     results.append(both := graph(5, Outcome.WRONG, "ADD", "SUB"))
-    groups = [group_of(op, ["with broadcasting"])[0] for op in ("ADD", "SUB")]
+    groups = [group_of(op, [BROADCASTING])[0] for op in ("ADD", "SUB")]
     assert blamed_by_inference([both], groups, Evidence(results))[both.id][0].ops == [likely]

@@ -15,7 +15,7 @@ from tosa_conformance.ops import OPERATORS
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.backends.registry import BackendSpec, create_backend
 from tosa_conformance.verifier.mutants import trial
-from tosa_conformance.verifier.mutants.catalogue import FAULTS, SKIPPERS, UNUSUAL
+from tosa_conformance.verifier.mutants.catalogue import MISTAKES, SKIPPERS, UNUSUAL
 from tosa_conformance.verifier.mutants.score import score_cases
 from tosa_conformance.verifier.mutants.trial import Finding, try_on
 from tosa_conformance.verifier.results import Outcome
@@ -46,16 +46,18 @@ def run(*arguments):
     return CliRunner().invoke(commands, [*arguments])
 
 
-def test_every_fault_is_described():
-    assert sum(not fault.rule for fault in FAULTS.values()) >= 300
-    for each in (FAULTS | UNUSUAL).values():
+def test_every_mistake_is_described():
+    assert sum(not mistake.rule for mistake in MISTAKES.values()) >= 300
+    for each in (MISTAKES | UNUSUAL).values():
         assert each.ops and each.clause and each.about.endswith("."), each.name
         assert set(each.tags) <= set(TAGS), each.name
 
 
-def test_the_catalogue_has_every_module_of_faults():
-    modules = {path.stem for path in (ROOT / "verifier/mutants/faults").glob("[a-z]*.py")}
-    assert modules <= {fault.change.__module__.rpartition(".")[2] for fault in FAULTS.values()}
+def test_the_catalogue_has_every_module_of_mistakes():
+    modules = {path.stem for path in (ROOT / "verifier/mutants/mistakes").glob("[a-z]*.py")}
+    assert modules <= {
+        mistake.change.__module__.rpartition(".")[2] for mistake in MISTAKES.values()
+    }
 
 
 @pytest.mark.long
@@ -68,25 +70,25 @@ def test_every_rule_that_a_case_breaks_has_a_skipper():
 @pytest.mark.parametrize("tag", TAGS)
 @pytest.mark.long
 def test_a_tagged_case_catches_a_mutant_with_that_tag(tag):
-    hunted = [fault for fault in FAULTS.values() if tag in fault.tags]
+    hunted = [mistake for mistake in MISTAKES.values() if tag in mistake.tags]
     tagged = [s for s in standard_tier() if tag in s.info.tags]
     assert any(score_cases([source], [each.name for each in hunted]).failed for source in tagged)
 
 
 @pytest.mark.long
-def test_no_fault_is_simply_always_wrong():
-    unproven = {name: fault for name, fault in FAULTS.items() if not fault.always_wrong}
+def test_no_mistake_is_simply_always_wrong():
+    unproven = {name: mistake for name, mistake in MISTAKES.items() if not mistake.always_wrong}
     by_op = {op: [s for s in cases_of(op) if not s.info.twin] for op in OPERATORS}
     load = cache(lambda op, number: by_op[op][number].load())
 
-    def passes_a_case(fault):
-        for op in fault.ops:
+    def passes_a_case(mistake):
+        for op in mistake.ops:
             for number in range(len(by_op[op])):
-                if try_on(fault, load(op, number))[1].outcome is Outcome.PASS:
+                if try_on(mistake, load(op, number))[1].outcome is Outcome.PASS:
                     return True
         return False
 
-    assert [name for name, fault in unproven.items() if not passes_a_case(fault)] == []
+    assert [name for name, mistake in unproven.items() if not passes_a_case(mistake)] == []
 
 
 def test_unusual_implementations_pass_a_sample():
@@ -113,7 +115,7 @@ def spin(op):
 )
 def test_an_error_in_a_mutants_own_code_is_no_catch(change, monkeypatch):
     monkeypatch.setattr(trial, "CPU_SECONDS", 0.2)
-    broken = replace(FAULTS["intdiv-floors"], change=change)
+    broken = replace(MISTAKES["intdiv-floors"], change=change)
     case = next(source for source in cases_of("INTDIV") if not source.info.twin).load()
     with trial.bounded_memory():
         assert try_on(broken, case)[0] is Finding.BROKE

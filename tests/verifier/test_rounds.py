@@ -30,4 +30,4 @@ def test_a_fault_in_the_middle_of_a_round(tmp_path, fault, outcome):
     assert len(found) == len(SIZES)
     line = report_lines(tmp_path / "r")[failing]
     assert "about to fail" in line["message"]
-    assert "longer than 256" in line["traits"]["IDENTITY"]
+    assert 256 in line["traits"]["IDENTITY"]["axis_past"]

@@ -125,7 +125,7 @@ def test_another_cause_in_a_listed_operator_still_fails(tmp_path):
     cli("verify", "ceil/ranks", *backend, "types=bf16", "--write-baseline=k.toml", cwd=tmp_path)
     words = "fuzz", "ceil/basic", "--count=30", "--shrink-seconds=0", "--expect=k.toml", *backend
     assert "failed like those listed as: CEIL" in cli(*words, "types=bf16", cwd=tmp_path)
-    assert "for f32" in cli(*words, "types=bf16 f32", cwd=tmp_path, code=1)
+    assert "ceil/fuzz/dtype=f32" in cli(*words, "types=bf16 f32", cwd=tmp_path, code=1)
 
 
 @pytest.mark.parametrize("folder", ["found", "found.zip"])

@@ -12,12 +12,12 @@ import click
 
 from tosa_conformance.cli import shared
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.workflows.options import CASES, TESTING, Group, Options
+from tosa_conformance.workflows.options import CASES, TESTING, Options, OptionSet
 
 if TYPE_CHECKING:
     from tosa_conformance.verifier.workers.pool import Pool
     from tosa_conformance.workflows.plan import RunPlan
-    from tosa_conformance.workflows.shrink import Failure
+    from tosa_conformance.workflows.reducer import Failure
 
 _FUZZED_CASES = 1000
 _SECONDS = click.FloatRange(0)
@@ -83,7 +83,9 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
 
 
 @click.command()
-@shared.takes_options(Group.SELECTION | Group.SEED | TESTING | Group.JOBS | Group.EXPECT)
+@shared.takes_options(
+    OptionSet.SELECTION | OptionSet.SEED | TESTING | OptionSet.JOBS | OptionSet.EXPECT
+)
 @click.option("--count", type=click.IntRange(1), help="Stop after this many cases. Default: 1000.")
 @click.option("--seconds", type=_SECONDS, help="Stop after this long.")
 @_saving_options("output/fuzz", 20)

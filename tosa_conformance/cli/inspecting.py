@@ -3,11 +3,11 @@
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.workflows.options import CASES, Group, Options
+from tosa_conformance.workflows.options import CASES, Options, OptionSet
 
 
 @click.command("list")
-@shared.takes_options(Group.SELECTION | Group.SUITE | Group.INPUTS)
+@shared.takes_options(OptionSet.SELECTION | OptionSet.SUITE | OptionSet.INPUTS)
 def list_cases(options: Options) -> None:
     """Print the id of each selected case."""
     from tosa_conformance.workflows.run_setup import cases_from
@@ -38,7 +38,7 @@ def show(options: Options, full: bool) -> None:
 
 
 @click.command()
-@shared.takes_options(Group.SELECTION | Group.SUITE | Group.INPUTS)
+@shared.takes_options(OptionSet.SELECTION | OptionSet.SUITE | OptionSet.INPUTS)
 @click.option("--json", "as_json", is_flag=True, help="Print every row, rule and path as JSON.")
 def coverage(options: Options, as_json: bool) -> None:
     """Show which type rows, ERROR_IF rules and paths the selected cases cover."""

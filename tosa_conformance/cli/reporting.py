@@ -7,12 +7,12 @@ import click
 
 from tosa_conformance.cli import shared
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.workflows.options import Group, Options
+from tosa_conformance.workflows.options import Options, OptionSet
 
 
 @click.command()
 @click.argument("files", nargs=-1, required=True, type=shared.PATH)
-@shared.takes_options(Group.VIEWS | Group.EXPECT | Group.BASELINE)
+@shared.takes_options(OptionSet.VIEWS | OptionSet.EXPECT | OptionSet.BASELINE)
 @click.option("-o", "--output", type=shared.PATH, help="Write the merged shards as JSON Lines.")
 @click.option("--diff", "earlier", type=shared.PATH, help="Compare with this earlier report.")
 def report(
@@ -31,10 +31,10 @@ def report(
     from tosa_conformance.workflows.outputs import check_outputs, write_views
     from tosa_conformance.workflows.run_setup import files_from
 
-    baseline = options.values_of(Group.BASELINE)
+    baseline = options.values_of(OptionSet.BASELINE)
     if baseline and earlier:
         raise InputError("--diff compares two runs, and takes no baseline")
-    outputs = baseline | options.values_of(Group.VIEWS)
+    outputs = baseline | options.values_of(OptionSet.VIEWS)
     gate_files, catalogue = files_from(options), Origin().catalogue
     expected = gate_files.only_read
     check_outputs(outputs, [*files, *expected, *filter(None, [earlier])])

@@ -11,7 +11,7 @@ import click
 
 from tosa_conformance.cli import shared
 from tosa_conformance.core import limits
-from tosa_conformance.workflows.options import CASES, Group, Options
+from tosa_conformance.workflows.options import CASES, Options, OptionSet
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from tosa_conformance.core.graph import Graph
     from tosa_conformance.generators.importer import ForeignCase
     from tosa_conformance.testcase.case import Case, CaseSource
-    from tosa_conformance.verifier.mutants.score import Source
+    from tosa_conformance.verifier.mutants.score import Scored
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ def _most_varied_first(sources: "Sequence[CaseSource]") -> "list[CaseSource]":
     return sorted(sources, key=order)
 
 
-def _sources(options: Options, arm_suite: Path | None) -> "Sequence[Source]":
+def _sources(options: Options, arm_suite: Path | None) -> "Sequence[Scored]":
     from tosa_conformance.generators.importer import find_cases
     from tosa_conformance.workflows.run_setup import cases_from
 
@@ -66,7 +66,7 @@ def _sources(options: Options, arm_suite: Path | None) -> "Sequence[Source]":
 
 
 @click.command()
-@shared.takes_options(CASES | Group.JOBS)
+@shared.takes_options(CASES | OptionSet.JOBS)
 @click.option("--arm-suite", type=shared.PATH, help="Use a folder of tests in Arm's layout.")
 @click.option("--list", "listing", is_flag=True, help="Print the catalogue, and run nothing.")
 @click.option("--catches", is_flag=True, help="Name a case that catches each mutant.")
@@ -76,7 +76,7 @@ def _sources(options: Options, arm_suite: Path | None) -> "Sequence[Source]":
     type=click.FloatRange(0, 100),
     default=0,
     metavar="PERCENT",
-    help="Exit 1 if a smaller share of the faults, or of the skipped rules, is caught.",
+    help="Exit 1 if a smaller share of the mistakes, or of the skipped rules, is caught.",
 )
 def score(
     options: Options,
@@ -89,7 +89,7 @@ def score(
 ) -> None:
     """Count the deliberately faulty backends that the selected cases catch."""
     from tosa_conformance.verifier.mutants import score as scoring
-    from tosa_conformance.verifier.mutants.catalogue import FAULTS, MUTANTS, SKIPPERS, UNUSUAL
+    from tosa_conformance.verifier.mutants.catalogue import MISTAKES, MUTANTS, SKIPPERS, UNUSUAL
     from tosa_conformance.workflows.run_setup import jobs_from
 
     if listing:
@@ -107,7 +107,7 @@ def score(
         lines, failed = scoring.unusual_lines(found), bool(found.failed or found.broke)
     else:
         lines = scoring.mutant_lines(found, catches=catches)
-        tallies = map(found.tally, (FAULTS, SKIPPERS))
+        tallies = map(found.tally, (MISTAKES, SKIPPERS))
         failed = any(100 * caught < at_least * total for caught, total in tallies)
     for line in lines:
         shared.echo(line)

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import click
 from click.core import ParameterSource
 
-from tosa_conformance.workflows.options import Group, Option, Options, options_in
+from tosa_conformance.workflows.options import Option, Options, OptionSet, options_in
 
 if TYPE_CHECKING:
     from tosa_conformance.verifier.gate.expectations import Catalogue
@@ -26,7 +26,7 @@ _PLAIN_PROGRESS_SECONDS = 10
 
 
 def takes_options(
-    groups: Group, further: Callable[[dict[str, Any]], dict[str, Any]] = lambda arguments: {}
+    sets: OptionSet, further: Callable[[dict[str, Any]], dict[str, Any]] = lambda arguments: {}
 ) -> Decorator:
     """The command gets these options as its first argument, an `Options`.
 
@@ -34,7 +34,7 @@ def takes_options(
     takes only `anonymous` from there, which must hold wherever weights could get out.
     `further` gives the options that the command's own arguments stand for.
     """
-    table = options_in(groups)
+    table = options_in(sets)
 
     def decorate(command: Callable[..., None]) -> Callable[..., None]:
         @wraps(command)
@@ -49,13 +49,13 @@ def takes_options(
                 if source_of(name) is ParameterSource.COMMANDLINE and value != ()
             }
             settings = {} if no_settings else read_settings(Path())
-            if Group.BACKEND not in groups:
+            if OptionSet.BACKEND not in sets:
                 settings = {"anonymous": settings.get("anonymous", False)}
             given |= further(values)
             command(Options.of(settings=settings, given=given), **values)
 
         parameters = [_parameter(option) for option in table]
-        if groups & (Group.BACKEND | Group.INPUTS):
+        if sets & (OptionSet.BACKEND | OptionSet.INPUTS):
             about = "Ignore [tool.tosa-conformance] in pyproject.toml."
             parameters.append(click.option("--no-settings", is_flag=True, help=about))
         decorated: Callable[..., None] = with_options

@@ -10,7 +10,7 @@ import click
 
 from tosa_conformance.cli import shared
 from tosa_conformance.core.errors import warn
-from tosa_conformance.workflows.options import CASES, Group, Options
+from tosa_conformance.workflows.options import CASES, Options, OptionSet
 
 if TYPE_CHECKING:
     from tosa_conformance.generators.writer import Buildable
@@ -73,7 +73,7 @@ def _write(
 
 
 @click.command()
-@shared.takes_options(Group.SELECTION | Group.SEED | Group.JOBS)
+@shared.takes_options(OptionSet.SELECTION | OptionSet.SEED | OptionSet.JOBS)
 @_output_option
 @_mlir_option
 def generate(options: Options, output: Path, mlir: str | None) -> None:
@@ -98,7 +98,7 @@ def _model_to_import(arguments: dict[str, Any]) -> dict[str, Any]:
     is_flag=True,
     help="Leave out tests with removed or unknown operators, and count them.",
 )
-@shared.takes_options(Group.INPUTS | Group.SEED | Group.JOBS, _model_to_import)
+@shared.takes_options(OptionSet.INPUTS | OptionSet.SEED | OptionSet.JOBS, _model_to_import)
 @_output_option
 @_mlir_option
 def import_tests(
@@ -116,7 +116,7 @@ def import_tests(
     if options.model:
         _write(cases_from(options).sources, options, output, mlir)
         return
-    if given := options.values_of(Group.INPUTS | Group.SEED):
+    if given := options.values_of(OptionSet.INPUTS | OptionSet.SEED):
         raise InputError(f"--{next(iter(given))} is for a model, and {folder} is none")
     found = find_cases(folder)
     kept = [case for case in found if case.is_in_scope()] if skip_unsupported else found

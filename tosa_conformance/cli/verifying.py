@@ -6,13 +6,13 @@ from pathlib import Path
 import click
 
 from tosa_conformance.cli import shared
-from tosa_conformance.workflows.options import IN_SETTINGS, TESTING, Group, Options
+from tosa_conformance.workflows.options import IN_SETTINGS, TESTING, Options, OptionSet
 
 _REPRODUCERS = Path("output/reproducers")
 
 
 @click.command()
-@shared.takes_options(IN_SETTINGS | Group.BASELINE | Group.ONE_OFF)
+@shared.takes_options(IN_SETTINGS | OptionSet.BASELINE | OptionSet.ONE_OFF)
 def verify(options: Options) -> None:
     """Run a backend on the selected cases, and gate on the outcomes."""
     from tosa_conformance.workflows import verify as workflow
@@ -20,7 +20,7 @@ def verify(options: Options) -> None:
     from tosa_conformance.workflows.run_setup import plan_from
 
     plan = plan_from(replace(options, reproducers=options.reproducers or _REPRODUCERS))
-    outputs = {"report": options.report, **options.values_of(Group.BASELINE | Group.VIEWS)}
+    outputs = {"report": options.report, **options.values_of(OptionSet.BASELINE | OptionSet.VIEWS)}
     check_outputs(outputs, plan.files_read())
     with shared.progress("Verifying") as advance:
         report = workflow.verify(plan, lambda total: advance(1, total))

@@ -20,7 +20,7 @@ Shape: TypeAlias = tuple[int, ...]
 _MXINT8 = SimpleNamespace(nmant=6, smallest_normal=1, min=-2, max=2 - 1 / 64)
 
 
-class Trait(Flag):
+class Nature(Flag):
     """What a type is, beyond its width."""
 
     NONE = 0
@@ -38,37 +38,39 @@ class Trait(Flag):
 
 
 def _mx(label: str, schema_name: str, storage: type, bits: int) -> tuple[Any, ...]:
-    return label, schema_name, storage, bits, Trait.FLOAT | Trait.MX
+    return label, schema_name, storage, bits, Nature.FLOAT | Nature.MX
 
 
 def _bs32(value_t: tuple[Any, ...]) -> tuple[Any, ...]:
     """block_scale_t<BLOCK_SHAPE_32, fp8ue8m0_t, value_t>. Any block can be NaN by its scale."""
-    label, schema_name, storage, bits, traits = value_t
-    traits = (traits & Trait.INFINITY) | Trait.FLOAT | Trait.NAN | Trait.MX | Trait.BLOCK_SCALED
-    return f"bs32{label}", f"BS32_FP8UE8M0_{schema_name}", storage, bits, traits
+    label, schema_name, storage, bits, nature = value_t
+    nature = (
+        (nature & Nature.INFINITY) | Nature.FLOAT | Nature.NAN | Nature.MX | Nature.BLOCK_SCALED
+    )
+    return f"bs32{label}", f"BS32_FP8UE8M0_{schema_name}", storage, bits, nature
 
 
 class DType(Enum):
     """An element type. Arrays of it are held in the NumPy type `storage`."""
 
-    BOOL = "bool", "BOOL", np.bool_, 1, Trait.NONE
-    I4 = "i4", "INT4", np.int8, 4, Trait.INTEGER | Trait.SYMMETRIC
-    I8 = "i8", "INT8", np.int8, 8, Trait.INTEGER
-    I16 = "i16", "INT16", np.int16, 16, Trait.INTEGER
-    I32 = "i32", "INT32", np.int32, 32, Trait.INTEGER
-    I48 = "i48", "INT48", np.int64, 48, Trait.INTEGER
-    I64 = "i64", "INT64", np.int64, 64, Trait.INTEGER
-    F8E4M3 = "f8e4m3", "FP8E4M3", ml_dtypes.float8_e4m3fn, 8, Trait.OFP8
-    F8E5M2 = "f8e5m2", "FP8E5M2", ml_dtypes.float8_e5m2, 8, Trait.OFP8 | Trait.INFINITY
-    F16 = "f16", "FP16", np.float16, 16, Trait.IEEE_LIKE
-    BF16 = "bf16", "BF16", ml_dtypes.bfloat16, 16, Trait.IEEE_LIKE
-    F32 = "f32", "FP32", np.float32, 32, Trait.IEEE_LIKE
-    SHAPE = "shape", "SHAPE", np.int64, 64, Trait.NONE
+    BOOL = "bool", "BOOL", np.bool_, 1, Nature.NONE
+    I4 = "i4", "INT4", np.int8, 4, Nature.INTEGER | Nature.SYMMETRIC
+    I8 = "i8", "INT8", np.int8, 8, Nature.INTEGER
+    I16 = "i16", "INT16", np.int16, 16, Nature.INTEGER
+    I32 = "i32", "INT32", np.int32, 32, Nature.INTEGER
+    I48 = "i48", "INT48", np.int64, 48, Nature.INTEGER
+    I64 = "i64", "INT64", np.int64, 64, Nature.INTEGER
+    F8E4M3 = "f8e4m3", "FP8E4M3", ml_dtypes.float8_e4m3fn, 8, Nature.OFP8
+    F8E5M2 = "f8e5m2", "FP8E5M2", ml_dtypes.float8_e5m2, 8, Nature.OFP8 | Nature.INFINITY
+    F16 = "f16", "FP16", np.float16, 16, Nature.IEEE_LIKE
+    BF16 = "bf16", "BF16", ml_dtypes.bfloat16, 16, Nature.IEEE_LIKE
+    F32 = "f32", "FP32", np.float32, 32, Nature.IEEE_LIKE
+    SHAPE = "shape", "SHAPE", np.int64, 64, Nature.NONE
     F4E2M1 = _mx("f4e2m1", "FP4E2M1", ml_dtypes.float4_e2m1fn, 4)
     F6E2M3 = _mx("f6e2m3", "FP6E2M3", ml_dtypes.float6_e2m3fn, 6)
     F6E3M2 = _mx("f6e3m2", "FP6E3M2", ml_dtypes.float6_e3m2fn, 6)
     MXINT8 = _mx("mxint8", "MXINT8", np.int8, 8)  # an array holds it in 64ths
-    F8UE8M0 = "f8ue8m0", "FP8UE8M0", blocks.SCALE_STORAGE, 8, Trait.FLOAT | Trait.NAN | Trait.MX
+    F8UE8M0 = "f8ue8m0", "FP8UE8M0", blocks.SCALE_STORAGE, 8, Nature.FLOAT | Nature.NAN | Nature.MX
     BS32_F4E2M1 = _bs32(F4E2M1)
     BS32_F6E2M3 = _bs32(F6E2M3)
     BS32_F6E3M2 = _bs32(F6E3M2)
@@ -79,20 +81,20 @@ class DType(Enum):
     __hash__ = object.__hash__  # Enum's own is slow, and types are keys on every hot path.
 
     def __init__(
-        self, label: str, schema_name: str, storage: type, bits: int, traits: Trait
+        self, label: str, schema_name: str, storage: type, bits: int, nature: Nature
     ) -> None:
         self.label = label
         self.schema_name = schema_name
-        self.is_mx = Trait.MX in traits
-        self.is_block_scaled = Trait.BLOCK_SCALED in traits
+        self.is_mx = Nature.MX in nature
+        self.is_block_scaled = Nature.BLOCK_SCALED in nature
         self.storage = blocks.storage_of(storage) if self.is_block_scaled else np.dtype(storage)
         self.bits = bits  # without any scale
-        self.is_integer = Trait.INTEGER in traits
-        self.is_float = Trait.FLOAT in traits
-        self.is_float8 = Trait.FLOAT8 in traits
-        self.may_flush = Trait.FLUSH in traits
-        self.has_infinity = Trait.INFINITY in traits
-        self.has_nan = Trait.NAN in traits
+        self.is_integer = Nature.INTEGER in nature
+        self.is_float = Nature.FLOAT in nature
+        self.is_float8 = Nature.FLOAT8 in nature
+        self.may_flush = Nature.FLUSH in nature
+        self.has_infinity = Nature.INFINITY in nature
+        self.has_nan = Nature.NAN in nature
         self.minimum: Any
         self.maximum: Any
         if self.is_float:
@@ -106,7 +108,7 @@ class DType(Enum):
             self.minimum, self.maximum = 0, 1
         else:
             self.maximum = (1 << (bits - 1)) - 1
-            self.minimum = -self.maximum if Trait.SYMMETRIC in traits else -self.maximum - 1
+            self.minimum = -self.maximum if Nature.SYMMETRIC in nature else -self.maximum - 1
 
     def __str__(self) -> str:
         return self.label

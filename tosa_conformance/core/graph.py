@@ -1,6 +1,6 @@
 """A TOSA graph as plain data. It can hold invalid graphs too: the oracle judges them."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 from typing import Any
@@ -64,6 +64,10 @@ class Block:
         """The operator that writes a tensor, or None for an input of the block."""
         return next((node for node in self.nodes if name in node.outputs), None)
 
+    def readers(self, name: str) -> list[Node]:
+        """The operators that read a tensor."""
+        return [node for node in self.nodes if name in node.inputs]
+
     def constants(self) -> dict[str, Array]:
         """The value of each tensor that a CONST or a CONST_SHAPE writes, by its name."""
         nodes = (node for node in self.nodes if node.is_constant)
@@ -106,6 +110,48 @@ class Graph:
         """The operators of every block."""
         for block in self.blocks.values():
             yield from block.nodes
+
+    def extract(self, positions: Collection[int], support: Collection[int] = ()) -> "Graph":
+        """The operators at these positions of `main`, as a graph of their own.
+
+        What they take from the rest is an input, and what the rest takes from them an output.
+        The operators at `support` come along, and give no output.
+        """
+        main, chosen = self.main, {*positions, *support}
+        nodes = [main.nodes[at] for at in sorted(chosen)]
+        rest = (node for at, node in enumerate(main.nodes) if at not in chosen)
+        wanted = {*main.outputs, *(name for node in rest for name in node.inputs)}
+        read = dict.fromkeys(name for node in nodes for name in node.inputs)
+        written = dict.fromkeys(name for node in nodes for name in node.outputs)
+        inputs = [name for name in read if name not in written]
+        results = (name for at in sorted(positions) for name in main.nodes[at].outputs)
+        outputs = [name for name in results if name in wanted or name not in read]
+        tensors = {name: main.tensors[name] for name in (*inputs, *written)}
+        named = (value for node in nodes for value in node.attributes.values())
+        calls = any(isinstance(value, str) and value in self.blocks for value in named)
+        blocks = (self.blocks if calls else {}) | {"main": Block(inputs, outputs, tensors, nodes)}
+        return Graph(blocks, self.version).copy()
+
+    def exposing(self, names: Iterable[str]) -> "Graph":
+        """A copy with these results as further outputs."""
+        graph = self.copy()
+        results = (name for name in names if name not in self.main.inputs)
+        graph.main.outputs = list(dict.fromkeys([*self.main.outputs, *results]))
+        return graph
+
+    def giving(self, outputs: Iterable[str]) -> "Graph":
+        """A copy with just these outputs, and only the inputs and operators that they need."""
+        graph = self.copy()
+        main, nodes = graph.main, []
+        main.outputs = list(outputs)
+        needed = set(main.outputs)
+        for node in reversed(main.nodes):
+            if not node.outputs or not needed.isdisjoint(node.outputs):
+                nodes.append(node)
+                needed.update(node.inputs + node.outputs)
+        main.nodes, main.inputs = nodes[::-1], [name for name in main.inputs if name in needed]
+        main.tensors = {name: each for name, each in main.tensors.items() if name in needed}
+        return graph
 
     def copy(self) -> "Graph":
         """A copy that can be edited freely. Constant arrays are shared."""

@@ -2,7 +2,7 @@
 
 import math
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import numpy as np
 
@@ -28,6 +28,12 @@ class Interpreter(Analysis):
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         return [value.data for value in self.invoke(inputs)]
+
+    def values_of(self, names: Iterable[str], inputs: Sequence[Array]) -> dict[str, Array]:
+        """Run once for these results of `main`. Its inputs and outputs come along."""
+        self.graph = self.graph.exposing(names)
+        main = self.graph.main
+        return dict(zip(main.inputs + main.outputs, [*inputs, *self.run(inputs)], strict=True))
 
     @np.errstate(all="ignore")
     def invoke(self, inputs: Sequence[Array]) -> list[Value]:

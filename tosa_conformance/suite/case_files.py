@@ -12,7 +12,7 @@ from tosa_conformance.suite import desc
 from tosa_conformance.suite.bands import decode_bands, encode_bands
 from tosa_conformance.testcase.case import Case, CaseInfo, Invocation, Verdict
 from tosa_conformance.testcase.model import Model, Signature
-from tosa_conformance.testcase.traits import traits_of
+from tosa_conformance.testcase.traits import traits_from_json, traits_to_json
 
 MANIFEST = "case.json"
 MLIR_FILE = "test.mlir"
@@ -61,7 +61,7 @@ def encode_case(case: Case, extra: Mapping[str, bytes]) -> tuple[dict[str, Conte
         "reason": case.reason,
         "requirements": case.requirements.to_json(),
         **case.model.signature.to_json(),
-        "traits": traits_of(case),
+        "traits": traits_to_json(case.traits()),
         "invocations": invocations,
         "files": hashes,
     }
@@ -98,7 +98,6 @@ def decode_case(info: CaseInfo, manifest: dict[str, Any], read: Callable[[str], 
         Verdict(manifest["verdict"]),
         tuple(manifest["rules"]),
         manifest["reason"],
-        {op: str(text) for op, text in manifest["traits"].items()}
-        if "traits" in manifest
-        else None,
+        # Earlier formats have none, or sentences. The graph then gives them.
+        traits_from_json(manifest["traits"]) if manifest["format_version"] >= 3 else None,
     )

@@ -12,6 +12,7 @@ from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import Requirements
 from tosa_conformance.testcase.model import Model
+from tosa_conformance.testcase.traits import Traits, traits_in
 
 TIERS = ("smoke", "standard", "exhaustive")
 
@@ -71,7 +72,7 @@ class Case:
     verdict: Verdict = Verdict.VALID
     rules: tuple[str, ...] = ()  # the labels of the rules that the graph breaks
     reason: str = ""  # the same in words, or why there is no bound
-    traits: dict[str, str] | None = None  # as a suite stores them, to spare `traits_of` the graph
+    stored_traits: Traits | None = None  # a suite's, which spare reading the graph
 
     @property
     def id(self) -> str:
@@ -83,6 +84,14 @@ class Case:
         given = (array for each in self.invocations for array in each.inputs)
         expected = (output.value for each in self.invocations for output in each.expected)
         return self.model.size + sum(array.nbytes for array in (*given, *expected))
+
+    def traits(self) -> Traits:
+        """An invalid graph has none: its rule says all."""
+        if self.stored_traits is not None:
+            return self.stored_traits
+        if self.verdict not in (Verdict.VALID, Verdict.UNBOUNDED):
+            return {}
+        return traits_in(self.model, [each.inputs for each in self.invocations])
 
     @property
     def is_run(self) -> bool:

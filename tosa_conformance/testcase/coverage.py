@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.ops import OPERATORS, REMOVED, Operator
-from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.case import OUTSIDE_TARGET, WEAK, CaseSource
+from tosa_conformance.testcase.features import features_in
 from tosa_conformance.testcase.paths import paths_of, possible_paths
 from tosa_conformance.testcase.targets.target import Target
 
@@ -53,10 +53,10 @@ def measure(
     for source in sources:
         outline = () if OUTSIDE_TARGET in source.info.tags else source.outline()
         if isinstance(outline, Graph):
-            uses = [] if outline.is_dynamic else Analysis(outline).check().uses
+            uses = [] if outline.is_dynamic else list(features_in(outline))
             found = weak_rows if WEAK in source.info.tags else rows
-            found.update((op.name, row.name) for op in uses for row in op.matching_rows)
-            paths.update(path for op in uses if found is rows for path in paths_of(op))
+            found.update((use.op.name, row.name) for use in uses for row in use.op.matching_rows)
+            paths.update(path for use in uses if found is rows for path in paths_of(use))
         else:
             rules.update(outline)
     coverage = Coverage(Tally(), Tally(), Tally())

@@ -17,7 +17,7 @@ from tosa_conformance.testcase.case import NEGATIVE, TIERS, WHOLE_MODEL, CaseInf
 from tosa_conformance.testcase.targets.reader import read_target
 from tosa_conformance.testcase.targets.target import Target
 
-Source = TypeVar("Source", bound=CaseSource)
+AnyCase = TypeVar("AnyCase", bound=CaseSource)
 
 # The key under which each list of a selection is stored.
 _STORED = {"cases": "ids", "op": "ops", "dtype": "dtypes", "rank": "ranks", "tag": "tags"}
@@ -165,7 +165,7 @@ class Selection:
         unused = [glob for glob in globs if not any(map(id_matcher([glob]), names))]
         return unused + [f"--tag {tag}" for tag in self.tags if tag not in tags]
 
-    def apply(self, sources: Sequence[Source], *, stored: bool) -> list[Source]:
+    def apply(self, sources: Sequence[AnyCase], *, stored: bool) -> list[AnyCase]:
         """The matching cases, in their order, with the twin of every negative one.
 
         If a twin is excluded, so are its negative cases.
@@ -178,7 +178,7 @@ class Selection:
         return [source for source in sources if source.info.id in ids]
 
 
-def within(sources: Sequence[Source], claim: Claim) -> list[Source]:
+def within(sources: Sequence[AnyCase], claim: Claim) -> list[AnyCase]:
     """The cases that a claim covers. A model's layers never stand in for the model."""
     if claim == Claim():
         return list(sources)  # spares deriving each case's requirements
@@ -191,9 +191,9 @@ def within(sources: Sequence[Source], claim: Claim) -> list[Source]:
     return [source for source in sources if claim.covers(source.requirements)]
 
 
-def families(sources: Iterable[Source]) -> list[list[Source]]:
+def families(sources: Iterable[AnyCase]) -> list[list[AnyCase]]:
     """Group each valid case with the negative cases edited from it. These stay together."""
-    grouped: dict[str, list[Source]] = {}
+    grouped: dict[str, list[AnyCase]] = {}
     for source in sources:
         grouped.setdefault(source.info.twin or source.info.id, []).append(source)
     return [sorted(family, key=lambda s: s.info.twin is not None) for family in grouped.values()]

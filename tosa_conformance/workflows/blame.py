@@ -5,104 +5,93 @@ from collections.abc import Mapping, Sequence
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import DType
-from tosa_conformance.core.errors import InputError, warn
-from tosa_conformance.core.graph import Node
 from tosa_conformance.generators.models.layers import CutModel
-from tosa_conformance.oracle.analysis import Analysis
+from tosa_conformance.generators.relatives.cuts import CUTS, constants_alone, parts
 from tosa_conformance.suite.case_files import digest
-from tosa_conformance.testcase.assess import assess
 from tosa_conformance.testcase.case import WHOLE_MODEL, CaseSource, Verdict
-from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.triage.causes import likely_causes
 from tosa_conformance.verifier.triage.evidence import Evidence
 from tosa_conformance.verifier.workers.pool import Pool
-from tosa_conformance.workflows.models.search import Search
-from tosa_conformance.workflows.shrink import Failure
+from tosa_conformance.workflows.reducer import Failure, Reducer
 
 _CONVINCING = 0.9  # if this share of the graphs with a known fault's traits fail, it explains them
-_ROUNDS = [16 << n for n in range(7)]  # how many are cut up before the failures are grouped again
+_FIRST_ROUND = 16  # graphs that are cut up before the failures are grouped again
 _FEW_ATTEMPTS = 4
-_LEAST_SECONDS, _SHARE_OF_RUN = 30, 0.15
 
 
 def blame_graphs(
-    results: Sequence[Result], sources: Mapping[str, CaseSource], pool: Pool, run_seconds: float
+    failures: Sequence[Result],
+    evidence: Evidence,
+    sources: Mapping[str, CaseSource],
+    pool: Pool,
+    seconds: float,
 ) -> None:
-    """Give results their `part`, the least explained first, for a share of the run's own time."""
-    failures = [each for each in results if each.status.is_news]
-    if pool.spec.is_recorded or not any(len(each.traits) > 1 for each in failures):
-        return
-    deadline = time.monotonic() + max(_LEAST_SECONDS, _SHARE_OF_RUN * run_seconds)
-    evidence, untried = (
-        Evidence(results),
-        {each.id: each for each in failures if WHOLE_MODEL not in each.tags},
-    )
-    for size in _ROUNDS:
-        if time.monotonic() > deadline or not (doubtful := _doubtful(failures, untried, evidence)):
+    """Give results their `part`, the least explained first."""
+    deadline, size = time.monotonic() + seconds, _FIRST_ROUND
+    graphs = (each for each in failures if len(each.traits) > 1 and WHOLE_MODEL not in each.tags)
+    untried = {each.id: each for each in graphs if not each.is_unsteady}
+    while untried and time.monotonic() < deadline:
+        if not (doubtful := _doubtful(failures, untried, evidence)):
             return
-        for case_id in doubtful[:size]:
-            result = untried.pop(case_id)
-            if (seconds := deadline - time.monotonic()) > 0:
-                try:
-                    result.part = failing_part(result, sources[case_id], pool, seconds)
-                except InputError as error:  # the run's verdict stands without it
-                    warn(f"failing graphs were not cut up any further: {error}")
-                    return
+        for result in map(untried.pop, doubtful[:size]):
+            if part := failing_part(result, sources[result.id], pool, deadline - time.monotonic()):
+                result.part = part.result
+        size *= 2
 
 
 def _doubtful(
     failures: Sequence[Result], untried: Mapping[str, Result], evidence: Evidence
 ) -> list[str]:
     """The hash spreads the first ones over many kinds of graph."""
-    causes = likely_causes(failures, evidence)
     found = [
         (share > 0, digest(case_id.encode()), case_id)
-        for cause in causes
+        for cause in likely_causes(failures, evidence)
         for case_id, share in cause.confidence.items()
         if share < _CONVINCING and case_id in untried
     ]
     return [case_id for _, _, case_id in sorted(found)]
 
 
+def has_time_for(result: Result, pool: Pool, seconds: float) -> bool:
+    """Each relative of a case that hangs may hang too."""
+    return seconds > (_FEW_ATTEMPTS * pool.timeout if result.outcome is Outcome.TIMEOUT else 0)
+
+
 @standard_arithmetic()
-def failing_part(result: Result, source: CaseSource, pool: Pool, seconds: float) -> Result | None:
-    """The result of the fewest operators of a graph that fail alike, with their traits alone."""
-    if result.outcome is Outcome.TIMEOUT and seconds < _FEW_ATTEMPTS * pool.timeout:
+def failing_part(result: Result, source: CaseSource, pool: Pool, seconds: float) -> Failure | None:
+    """The fewest operators of a graph that fail alike. Its result names the one at fault."""
+    if not has_time_for(result, pool, seconds):
         return None
-    case = source.load()
-    graph = case.model.graph
-    has_state = len(case.invocations) > 1 or case.model.signature.variables
-    if has_state or graph.is_dynamic or case.verdict is not Verdict.VALID:
+    reducer = Reducer(Failure(source.load(), result), pool, seconds)
+    if reducer.first.case.verdict is not Verdict.VALID or not reducer.candidate.can_be_cut:
         return None
-    search = Search(Failure(case, result), CutModel(graph), pool, seconds)
-    search.run(())
-    if search.failure is None or search.ran_out:
+    reducer.reduce([*CUTS, constants_alone])
+    if reducer.ran_out or not (reducer.has_moved or reducer.move_to([reducer.candidate])):
         return None
-    found, nodes = search.failure.result, [graph.main.nodes[at] for at in search.positions]
-    ops = [node.op for node in ([search.constant] if search.constant else nodes)]
-    if shaping := _shape_operators_at_fault(search.failure, pool):
-        ops = [result.op] if result.op in shaping else shaping[-1:]
-    elif len(ops) > 1 and result.outcome is not Outcome.WRONG:
-        # A result of the wrong shape makes the next operator crash, and that is no fusion.
-        alone = ((graph.main.nodes[at].op, search.alone(at)) for at in search.positions[:-1])
-        wrong = (([op], each) for op, each in alone if each.outcome is Outcome.WRONG)
-        ops, found = next(wrong, (ops, found))
-    return found.as_part(ops)
+    part = _wrong_operator(reducer) or reducer.failure
+    return Failure(part.case, part.result.as_part(*_at_fault(part, reducer)))
 
 
-def _shape_operators_at_fault(part: Failure, pool: Pool) -> list[str]:
-    """A part takes along those that it needs. They are at fault if constants do in their place."""
-    graph = part.case.model.graph.copy()
-    main, shaping = graph.main, []
-    if len(graph.blocks) > 1:
-        return []
-    for at, use in enumerate(Analysis(graph).check().uses):
-        node = main.nodes[at]
-        if not node.is_constant and use.outputs and use.outputs[0].dtype is DType.SHAPE:
-            shaping.append(node.op)
-            main.nodes[at] = Node("CONST_SHAPE", [], node.outputs, {"values": use.outputs[0].data})
-    if not shaping:
-        return []
-    folded = assess(part.case.info, Model(graph), [part.case.invocations[0].inputs])
-    return shaping if pool.attempt(folded).outcome is Outcome.PASS else []
+def _wrong_operator(reducer: Reducer) -> Failure | None:
+    """A wrong shape or sign makes the next operator fail in another way, and that is no fusion."""
+    cut = CutModel(reducer.candidate.graph)
+    earlier = sorted(at for layer in cut.layers for at in layer.positions)[:-1]
+    runs = map(reducer.run, parts(reducer.candidate, cut, ([(at,)] for at in earlier)))
+    return next((each for each in runs if each and each.result.outcome is Outcome.WRONG), None)
+
+
+def _at_fault(part: Failure, reducer: Reducer) -> tuple[str, list[str]]:
+    """The operator, and all that it needs to fail."""
+    graph = part.case.model.graph
+    main, nodes = graph.main, [node for node in graph.main.nodes if not node.is_constant]
+    for node in nodes:  # a shape is computed only where a constant in its place would pass
+        if node.outputs and main.tensors[node.outputs[0]].dtype is DType.SHAPE:
+            return node.op, [node.op]
+    nodes = nodes or main.nodes
+    ops = list(dict.fromkeys(node.op for node in nodes))
+    # A device that fuses a layer's operators has one kernel for them, named after the first.
+    target, cut = reducer.runner.target, CutModel(graph)
+    if target and cut.layers and any(target.breaches(cut.part(cut.layers[-1].positions[:1]))):
+        return cut.layers[-1].op, ops
+    return nodes[-1].op, ops

@@ -14,7 +14,7 @@ from tosa_conformance.testcase.describe import describe_array, describe_case
 from tosa_conformance.verifier.backends.registry import BackendInfo, files_for_maintainers
 from tosa_conformance.verifier.reports.markdown import block, code
 from tosa_conformance.verifier.reports.summary import about_repeat
-from tosa_conformance.workflows.shrink import Failure
+from tosa_conformance.workflows.reducer import Failure
 
 
 def save(

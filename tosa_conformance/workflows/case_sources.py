@@ -12,7 +12,7 @@ from tosa_conformance.generators.targets.cases import added_cases
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.case import TARGET, CaseSource
-from tosa_conformance.testcase.selection import Selection, Source
+from tosa_conformance.testcase.selection import AnyCase, Selection
 from tosa_conformance.testcase.tags import KNOWN_TAGS
 from tosa_conformance.testcase.targets.target import Target
 from tosa_conformance.workflows.models.files import ModelFile
@@ -101,8 +101,8 @@ def _planned(
 
 
 def _inside_target(
-    selection: Selection, sources: Sequence[Source]
-) -> tuple[list[Source], dict[str, int]]:
+    selection: Selection, sources: Sequence[AnyCase]
+) -> tuple[list[AnyCase], dict[str, int]]:
     _check_selected(selection, sources)
     inside, outside = selection.device.split(sources) if selection.device else (list(sources), {})
     if not inside:

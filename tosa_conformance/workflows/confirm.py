@@ -9,7 +9,8 @@ from itertools import chain, zip_longest
 from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import CaseSource
-from tosa_conformance.verifier.results import Outcome, Repeat, Result
+from tosa_conformance.verifier.results import Repeat, Result
+from tosa_conformance.verifier.symptom import Symptom
 from tosa_conformance.verifier.workers.pool import Pool
 
 _ALL_UP_TO, _SAMPLE = 1000, 300  # failures
@@ -101,8 +102,7 @@ class Confirmer:
 
 
 def _is_alike(result: Result, other: Result) -> bool:
-    is_same_kind = result.outcome is not Outcome.WRONG or result.kind == other.kind
-    return result.outcome is other.outcome and is_same_kind
+    return Symptom.of(result).gated.matches(other)
 
 
 def _compare(result: Result, other: Result) -> None:

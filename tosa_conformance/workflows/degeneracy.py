@@ -26,7 +26,7 @@ from tosa_conformance.testcase.strength import (
     is_few,
     saturation_limits,
 )
-from tosa_conformance.verifier.judge.tolerance import Rules, find_fault
+from tosa_conformance.verifier.judge.tolerance import Rules, wrong_elements
 
 _TINY = 4  # times the smallest normal value
 _GROUPS_SHOWN = 5
@@ -69,7 +69,7 @@ def _looseness(expected: Expected) -> str | None:
         return None
     made_up = {"all zeros": np.zeros_like(right), "its negation": -right, "all NaN": right * np.nan}
     for name, values in made_up.items():
-        if find_fault(expected, dtype.narrow(values), _RULES) is None:
+        if wrong_elements(expected, dtype.narrow(values), _RULES) is None:
             return f"its bound accepts {name}"
     return None
 

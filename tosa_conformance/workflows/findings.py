@@ -4,7 +4,8 @@ from tosa_conformance.testcase.case import WHOLE_MODEL, Loaded
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.confirm import Confirmer
 from tosa_conformance.workflows.models.examiner import smallest_part
-from tosa_conformance.workflows.shrink import Failure, shrunk
+from tosa_conformance.workflows.reducer import Failure
+from tosa_conformance.workflows.shrink import shrunk
 
 
 def finding(failure: Failure, pool: Pool, seconds: float) -> Failure:

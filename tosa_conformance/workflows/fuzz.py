@@ -24,10 +24,10 @@ from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.blame import failing_part
 from tosa_conformance.workflows.case_sources import planned_cases
 from tosa_conformance.workflows.confirm import Confirmer
+from tosa_conformance.workflows.diagnosis import diagnose
 from tosa_conformance.workflows.findings import finding
-from tosa_conformance.workflows.listed_causes import ListedCauses
 from tosa_conformance.workflows.plan import RunPlan
-from tosa_conformance.workflows.shrink import Failure
+from tosa_conformance.workflows.reducer import Failure
 
 _SAVED_CAUSES = 20
 _ROUND_SECONDS = 2
@@ -78,13 +78,18 @@ def fuzz_backend(
         (r for r in findings.results if r.id in findings.failed), key=attrgetter("id")
     )
     Confirmer(pool, plan.jobs).confirm(failures, findings.failed)
-    deadline, listed = time.monotonic() + _CUTTING_SECONDS, ListedCauses(plan, pool)
+    deadline = time.monotonic() + _CUTTING_SECONDS
     for result in (each for each in failures if not each.is_unsteady):
-        if len(result.traits) > 1 and (left := deadline - time.monotonic()) > 0:
-            result.part = failing_part(result, findings.failed[result.id], pool, left)
-        if result.status is not Status.WORSE and (entry := listed.entry_for(result)):
+        if len(result.traits) > 1:
+            part = failing_part(
+                result, findings.failed[result.id], pool, deadline - time.monotonic()
+            )
+            result.part = part.result if part else None
+        if result.status is not Status.WORSE and (entry := gate.expectations.entry_like(result)):
             findings.listed[entry.reason] += 1
             del findings.failed[result.id]
+    unlisted = [each for each in failures if each.id in findings.failed]
+    diagnose(unlisted, findings.results, findings.failed, pool, 0)
     return findings
 
 
@@ -96,7 +101,7 @@ def shrunk_examples(findings: Findings, pool: Pool, seconds: float) -> list[Fail
         failure = finding(Failure(findings.failed[result.id].load(), result), pool, seconds)
         if not Sighting.direct(result) and failure.result is not result:
             ops = list(failure.result.traits)
-            result.part = failure.result.as_part(ops) if ops else None
+            result.part = failure.result.as_part(ops[-1], ops) if ops else None
         examples.append(_named_after_its_graph(failure))
     return examples
 

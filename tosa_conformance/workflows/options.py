@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 
-class Group(Flag):
-    """A command takes whole groups of options."""
+class OptionSet(Flag):
+    """A command takes whole sets of options."""
 
     SELECTION = auto()
     SUITE = auto()
@@ -27,10 +27,10 @@ class Group(Flag):
     ONE_OFF = auto()  # would make no sense in a settings file
 
 
-CASES = Group.SELECTION | Group.SUITE | Group.INPUTS | Group.SEED
-TESTING = Group.BACKEND | Group.JUDGING
-IN_PYTEST = CASES | TESTING | Group.EXPECT
-IN_SETTINGS = ~(Group.BASELINE | Group.ONE_OFF)
+CASES = OptionSet.SELECTION | OptionSet.SUITE | OptionSet.INPUTS | OptionSet.SEED
+TESTING = OptionSet.BACKEND | OptionSet.JUDGING
+IN_PYTEST = CASES | TESTING | OptionSet.EXPECT
+IN_SETTINGS = ~(OptionSet.BASELINE | OptionSet.ONE_OFF)
 
 # Each names the backend in its own way.
 BACKEND_KEYS = ("backend", "command", "process", "results")
@@ -38,7 +38,7 @@ BACKEND_KEYS = ("backend", "command", "process", "results")
 
 @dataclass(frozen=True)
 class Option:
-    group: Group
+    part_of: OptionSet
     type: type  # of one value
     metavar: str
     help: str
@@ -51,123 +51,147 @@ class Option:
         return self.name.replace("_", "-")
 
 
-def _one(group: Group, kind: type, metavar: str, about: str) -> Any:
-    return field(default=None, metadata={"option": Option(group, kind, metavar, about)})
+def _one(part_of: OptionSet, kind: type, metavar: str, about: str) -> Any:
+    return field(default=None, metadata={"option": Option(part_of, kind, metavar, about)})
 
 
-def _many(group: Group, kind: type, metavar: str, about: str) -> Any:
-    option = Option(group, kind, metavar, f"{about} Repeatable.", is_repeatable=True)
+def _many(part_of: OptionSet, kind: type, metavar: str, about: str) -> Any:
+    option = Option(part_of, kind, metavar, f"{about} Repeatable.", is_repeatable=True)
     return field(default=(), metadata={"option": option})
 
 
-def _flag(group: Group, about: str) -> Any:
-    return field(default=False, metadata={"option": Option(group, bool, "", about)})
+def _flag(part_of: OptionSet, about: str) -> Any:
+    return field(default=False, metadata={"option": Option(part_of, bool, "", about)})
 
 
 @dataclass(frozen=True)
 class Options:
-    cases: Sequence[str] = _many(Group.SELECTION, str, "ID_GLOB", "Cases with such an id.")
-    op: Sequence[str] = _many(Group.SELECTION, str, "NAME", "Cases of this operator.")
-    dtype: Sequence[str] = _many(Group.SELECTION, str, "TYPE", "Cases with this type, such as i8.")
-    rank: Sequence[int] = _many(Group.SELECTION, int, "N", "Cases whose first input has this rank.")
-    tag: Sequence[str] = _many(
-        Group.SELECTION, str, "TAG", "Cases with this tag, such as negative."
+    cases: Sequence[str] = _many(OptionSet.SELECTION, str, "ID_GLOB", "Cases with such an id.")
+    op: Sequence[str] = _many(OptionSet.SELECTION, str, "NAME", "Cases of this operator.")
+    dtype: Sequence[str] = _many(
+        OptionSet.SELECTION, str, "TYPE", "Cases with this type, such as i8."
     )
-    exclude: Sequence[str] = _many(Group.SELECTION, str, "ID_GLOB", "Leave out such ids.")
-    exclude_tag: Sequence[str] = _many(Group.SELECTION, str, "TAG", "Leave out this tag.")
-    valid_only: bool = _flag(Group.SELECTION, "Leave out the graphs that must be rejected.")
+    rank: Sequence[int] = _many(
+        OptionSet.SELECTION, int, "N", "Cases whose first input has this rank."
+    )
+    tag: Sequence[str] = _many(
+        OptionSet.SELECTION, str, "TAG", "Cases with this tag, such as negative."
+    )
+    exclude: Sequence[str] = _many(OptionSet.SELECTION, str, "ID_GLOB", "Leave out such ids.")
+    exclude_tag: Sequence[str] = _many(OptionSet.SELECTION, str, "TAG", "Leave out this tag.")
+    valid_only: bool = _flag(OptionSet.SELECTION, "Leave out the graphs that must be rejected.")
     tier: str | None = _one(
-        Group.SELECTION, str, "TIER", "smoke, standard (the default) or exhaustive."
+        OptionSet.SELECTION, str, "TIER", "smoke, standard (the default) or exhaustive."
     )
     edition: int | None = _one(
-        Group.SELECTION, int, "N", "Cases up to this edition. Default: the latest."
+        OptionSet.SELECTION, int, "N", "Cases up to this edition. Default: the latest."
     )
     profile: Sequence[str] = _many(
-        Group.SELECTION, str, "NAME", "Claim PRO-INT or PRO-FP, and no extension unless named."
+        OptionSet.SELECTION, str, "NAME", "Claim PRO-INT or PRO-FP, and no extension unless named."
     )
     extension: Sequence[str] = _many(
-        Group.SELECTION, str, "NAME", "Claim an extension, such as EXT-BF16; or all, or none."
+        OptionSet.SELECTION, str, "NAME", "Claim an extension, such as EXT-BF16; or all, or none."
     )
-    level: str | None = _one(Group.SELECTION, str, "LEVEL", "Claim level 8K or none.")
+    level: str | None = _one(OptionSet.SELECTION, str, "LEVEL", "Claim level 8K or none.")
     tosa_version: str | None = _one(
-        Group.SELECTION, str, "VERSION", "Claim TOSA 1.0, or 1.1 with 1.0."
+        OptionSet.SELECTION, str, "VERSION", "Claim TOSA 1.0, or 1.1 with 1.0."
     )
     target: Path | None = _one(
-        Group.SELECTION, Path, "FILE", "A device's claim and limits; or ethos-u55."
+        OptionSet.SELECTION, Path, "FILE", "A device's claim and limits; or ethos-u55."
     )
     specs: Sequence[Path] = _many(
-        Group.SELECTION, Path, "PATH", "A spec file or folder to use instead of the built-in."
+        OptionSet.SELECTION, Path, "PATH", "A spec file or folder to use instead of the built-in."
     )
     suite: Path | None = _one(
-        Group.SUITE, Path, "PATH", "Use the cases of this stored suite: a folder or a zip file."
+        OptionSet.SUITE, Path, "PATH", "Use the cases of this stored suite: a folder or a zip file."
     )
     model: Path | None = _one(
-        Group.SUITE, Path, "FILE", "Use this model and its layers: .tosa, .mlir, .json or .tflite."
+        OptionSet.SUITE,
+        Path,
+        "FILE",
+        "Use this model and its layers: .tosa, .mlir, .json or .tflite.",
     )
     input: Sequence[str] = _many(
-        Group.INPUTS, str, "[NAME=]FILE", "A .npy or .npz file with inputs of the model."
+        OptionSet.INPUTS, str, "[NAME=]FILE", "A .npy or .npz file with inputs of the model."
     )
-    anonymous: bool = _flag(Group.INPUTS, "Replace the model's weights and inputs by seeded ones.")
-    seed: int | None = _one(Group.SEED, int, "N", "Draw other data for the same cases.")
+    anonymous: bool = _flag(
+        OptionSet.INPUTS, "Replace the model's weights and inputs by seeded ones."
+    )
+    seed: int | None = _one(OptionSet.SEED, int, "N", "Draw other data for the same cases.")
 
-    backend: str | None = _one(Group.BACKEND, str, "NAME", "See `backends`; or module:attribute.")
+    backend: str | None = _one(
+        OptionSet.BACKEND, str, "NAME", "See `backends`; or module:attribute."
+    )
     command: str | None = _one(
-        Group.BACKEND,
+        OptionSet.BACKEND,
         str,
         "TEMPLATE",
         "A program, with {desc}, {graph}, {mlir} or {mlir21}, and {out}.",
     )
-    process: str | None = _one(Group.BACKEND, str, "COMMAND", "A long-lived program on JSON lines.")
-    results: str | None = _one(
-        Group.BACKEND, str, "PATH", "Outputs that were made elsewhere: a folder, or a board's log."
+    process: str | None = _one(
+        OptionSet.BACKEND, str, "COMMAND", "A long-lived program on JSON lines."
     )
-    device: str | None = _one(Group.BACKEND, str, "NAME", "What made the --results, for reports.")
-    device_version: str | None = _one(Group.BACKEND, str, "VERSION", "The device's version.")
+    results: str | None = _one(
+        OptionSet.BACKEND,
+        str,
+        "PATH",
+        "Outputs that were made elsewhere: a folder, or a board's log.",
+    )
+    device: str | None = _one(
+        OptionSet.BACKEND, str, "NAME", "What made the --results, for reports."
+    )
+    device_version: str | None = _one(OptionSet.BACKEND, str, "VERSION", "The device's version.")
     backend_folder: Path | None = _one(
-        Group.BACKEND, Path, "FOLDER", "Import and run the backend in this folder."
+        OptionSet.BACKEND, Path, "FOLDER", "Import and run the backend in this folder."
     )
     backend_option: Sequence[str] = _many(
-        Group.BACKEND, str, "KEY=VALUE", "An argument for the backend."
+        OptionSet.BACKEND, str, "KEY=VALUE", "An argument for the backend."
     )
     rejected_exit: Sequence[int] = _many(
-        Group.BACKEND, int, "CODE", "The command's exit code for rejected: 2."
+        OptionSet.BACKEND, int, "CODE", "The command's exit code for rejected: 2."
     )
     unsupported_exit: Sequence[int] = _many(
-        Group.BACKEND, int, "CODE", "The command's exit code for unsupported: 3."
+        OptionSet.BACKEND, int, "CODE", "The command's exit code for unsupported: 3."
     )
-    partial: bool = _flag(Group.BACKEND, "Unsupported cases do not fail the gate.")
+    partial: bool = _flag(OptionSet.BACKEND, "Unsupported cases do not fail the gate.")
     timeout: float | None = _one(
-        Group.JUDGING, float, "SECONDS", "For each case. Default: 60, or 1800 with --model."
+        OptionSet.JUDGING, float, "SECONDS", "For each case. Default: 60, or 1800 with --model."
     )
     relax: Sequence[str] = _many(
-        Group.JUDGING,
+        OptionSet.JUDGING,
         str,
         "RULE",
         "Allow zero-sign, special-value, partial-flush, block-scale, stricter or budget.",
     )
 
-    jobs: int | None = _one(Group.JOBS, int, "N", "Worker processes. Default: one a core.")
+    jobs: int | None = _one(OptionSet.JOBS, int, "N", "Worker processes. Default: one a core.")
     expect: Sequence[Path] = _many(
-        Group.EXPECT, Path, "FILE", "A TOML file of known failures; or arm-ref."
+        OptionSet.EXPECT, Path, "FILE", "A TOML file of known failures; or arm-ref."
     )
-    report: Path | None = _one(Group.RUN, Path, "FILE", "Write each result here, as JSON Lines.")
-    fail_fast: bool = _flag(Group.RUN, "Stop at the first case that fails the gate.")
+    report: Path | None = _one(
+        OptionSet.RUN, Path, "FILE", "Write each result here, as JSON Lines."
+    )
+    fail_fast: bool = _flag(OptionSet.RUN, "Stop at the first case that fails the gate.")
     reproducers: Path | None = _one(
-        Group.RUN, Path, "FOLDER", "For a model's failing layer. Default: output/reproducers."
+        OptionSet.RUN, Path, "FOLDER", "For a model's failing layer. Default: output/reproducers."
     )
-    junit: Path | None = _one(Group.VIEWS, Path, "FILE", "Write JUnit XML here.")
-    markdown: Path | None = _one(Group.VIEWS, Path, "FILE", "Write a Markdown summary here.")
-    html: Path | None = _one(Group.VIEWS, Path, "FILE", "Write one self-contained HTML page here.")
+    junit: Path | None = _one(OptionSet.VIEWS, Path, "FILE", "Write JUnit XML here.")
+    markdown: Path | None = _one(OptionSet.VIEWS, Path, "FILE", "Write a Markdown summary here.")
+    html: Path | None = _one(
+        OptionSet.VIEWS, Path, "FILE", "Write one self-contained HTML page here."
+    )
 
     write_baseline: Path | None = _one(
-        Group.BASELINE, Path, "FILE", "List this run's failures in a file."
+        OptionSet.BASELINE, Path, "FILE", "List this run's failures in a file."
     )
     prune_baseline: Path | None = _one(
-        Group.BASELINE, Path, "FILE", "Gate on this file, and take out the cases that now pass."
+        OptionSet.BASELINE, Path, "FILE", "Gate on this file, and take out the cases that now pass."
     )
-    shard: str | None = _one(Group.ONE_OFF, str, "I/N", "Run the Ith of N parts, counted from 1.")
-    last_failed: bool = _flag(Group.ONE_OFF, "Run the cases that failed in the --report.")
-    resume: bool = _flag(Group.ONE_OFF, "Finish the interrupted run in the --report.")
+    shard: str | None = _one(
+        OptionSet.ONE_OFF, str, "I/N", "Run the Ith of N parts, counted from 1."
+    )
+    last_failed: bool = _flag(OptionSet.ONE_OFF, "Run the cases that failed in the --report.")
+    resume: bool = _flag(OptionSet.ONE_OFF, "Finish the interrupted run in the --report.")
 
     @classmethod
     def of(cls, *, settings: Mapping[str, Any], given: Mapping[str, Any]) -> "Options":
@@ -175,7 +199,7 @@ class Options:
         dropped: set[str] = set()
         names_another = any(settings.get(key) != given.get(key) for key in BACKEND_KEYS)
         if given.keys() & BACKEND_KEYS and names_another:
-            dropped |= {option.name for option in options_in(Group.BACKEND)}
+            dropped |= {option.name for option in options_in(OptionSet.BACKEND)}
         if given.keys() & {"suite", "specs", "model"}:
             dropped |= {"suite", "specs", "model", "input", "seed"}
         if "model" not in given and ("model" in dropped or "model" not in settings):
@@ -183,12 +207,12 @@ class Options:
         kept = {name: value for name, value in settings.items() if name not in dropped}
         return cls(**(kept | dict(given)))
 
-    def values_of(self, groups: Group) -> dict[str, Any]:
-        """The options of these groups that are set, by the keys that users type."""
-        values = {option.key: getattr(self, option.name) for option in options_in(groups)}
+    def values_of(self, sets: OptionSet) -> dict[str, Any]:
+        """The options of these sets that are set, by the keys that users type."""
+        values = {option.key: getattr(self, option.name) for option in options_in(sets)}
         return {key: value for key, value in values.items() if value}
 
 
-def options_in(groups: Group) -> list[Option]:
+def options_in(sets: OptionSet) -> list[Option]:
     table = (replace(each.metadata["option"], name=each.name) for each in fields(Options))
-    return [option for option in table if option.group in groups]
+    return [option for option in table if option.part_of in sets]

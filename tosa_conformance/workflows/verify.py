@@ -19,14 +19,14 @@ from tosa_conformance.verifier.reports.report import Header, Report
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.verifier.workers.runner import Runner
-from tosa_conformance.workflows.blame import blame_graphs
 from tosa_conformance.workflows.case_sources import Cases
 from tosa_conformance.workflows.confirm import Confirmer
 from tosa_conformance.workflows.degeneracy import degenerate_cases, why_degenerate
+from tosa_conformance.workflows.diagnosis import diagnose
 from tosa_conformance.workflows.models.examiner import Examiner
 from tosa_conformance.workflows.plan import RunPlan
+from tosa_conformance.workflows.reducer import attempt
 from tosa_conformance.workflows.resume import last_failures, resumed
-from tosa_conformance.workflows.shrink import attempt
 
 
 class Run:
@@ -97,9 +97,9 @@ def verify(
     plan: RunPlan,
     on_progress: Callable[[int], object] = lambda total: None,
     *,
-    finds_parts: bool = True,
+    diagnoses: bool = True,
 ) -> Report:
-    """`on_progress` is called for each case. The parts at fault only serve to name causes."""
+    """`on_progress` is called for each case. A diagnosis only serves to name causes."""
     plan.files.check()
     with plan.pool() as pool:
         pool.start()
@@ -127,8 +127,9 @@ def verify(
             report.results[:] = (run.gate.results[i] for i in shard if i in run.gate.results)
             seconds = time.monotonic() - started
             run.confirm(report.results, shard)
-            if finds_parts:
-                blame_graphs(report.results, shard, pool, seconds)
+            if diagnoses:
+                news = [each for each in report.results if each.status.is_news]
+                diagnose(news, report.results, shard, pool, seconds)
             report.unmatched[:] = run.gate.expectations.stale_globs(
                 run.cases.sources, plan.catalogue, is_whole_run=run.cases.whole
             )

@@ -14,9 +14,10 @@ from typing import IO, Any
 
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.verifier.backend import Unavailable
+from tosa_conformance.verifier.complaints import shortened
 
 POLL_SECONDS = 0.1
-_TAIL_BYTES = 3000
+_TAIL_BYTES = 1 << 18  # a long backtrace may follow the line that says why
 
 
 class Tail:
@@ -42,14 +43,14 @@ class Tail:
     def take(self) -> str:
         """What has been printed lately."""
         self.read()
-        text, self.data = self.data.decode(errors="replace").strip(), b""
-        return text
+        text, self.data = self.data.decode(errors="replace"), b""
+        return shortened(text)
 
 
 @dataclass(frozen=True)
 class Finished:
     code: int
-    output: str  # the end of stdout and stderr together
+    output: str  # stdout and stderr together, shortened
 
     def __str__(self) -> str:
         return f"{describe_exit(self.code)}\n{self.output}".strip()

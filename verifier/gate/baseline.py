@@ -32,10 +32,14 @@ from tosa_conformance.verifier.gate.toml_edits import (
     edited,
     joined,
     new_table,
+    set_tables,
     without_table,
 )
 from tosa_conformance.verifier.results import NO_FAULT, Outcome, Result, Status
+from tosa_conformance.verifier.symptom import Symptom
 from tosa_conformance.verifier.triage.causes import likely_causes
+from tosa_conformance.verifier.triage.evidence import Evidence
+from tosa_conformance.verifier.triage.triggers import Trigger, triggers_of
 
 _ABOUT_TESTED = "A case of this run passed, unless the file lists it."
 _ABOUT_DECLINED = "The gate tolerates these. A case that joins them is lost ground."
@@ -115,6 +119,8 @@ class _Revision:
         self.owners: dict[str, Entry | None] = dict.fromkeys(result.id for result in run.results)
         self.outdated: set[tuple[Entry, str]] = set()
         self.new_entries: list[Entry] = []  # the most urgent first
+        self.evidence = Evidence(run.results)
+        self.redescribed: set[Entry] = set()  # whose triggers follow from this run
 
     def list_failures(self) -> None:
         new = []
@@ -127,9 +133,10 @@ class _Revision:
             self.outdated.update((each.entry, each.glob) for each in listings if each.entry.strict)
             if result.status in _TO_LIST and not result.is_unsteady:
                 new.append(replace(result, status=Status.NEW))
-        by_cause = dict(_by_cause(new, self.run.results))
+        by_cause = dict(_by_cause(new, self.evidence))
         self.owners.update(by_cause)
         self.new_entries = list(dict.fromkeys(by_cause.values()))
+        self.redescribed = {each for each in self.owners.values() if each and each.only_tested}
 
     def drop_fixes(self) -> set[str]:
         fixed = set()
@@ -154,12 +161,26 @@ class _Revision:
         tables = document.pop("expect", ())
         for table, (entry, globs) in zip(tables, self.old.entries, strict=True):
             kept = [glob for glob in globs if (entry, glob) not in self.outdated]
-            pieces.append(edited(as_table(table), kept + added.pop(entry, [])))
+            table = as_table(table)
+            if (triggers := self._triggers(entry)) != entry.triggers:
+                set_tables(table, "triggers", list(map(Trigger.to_table, triggers)))
+            pieces.append(edited(table, kept + added.pop(entry, [])))
         for entry in filter(added.__contains__, self.new_entries):
-            pieces.append(new_table("[[expect]]", _fields(entry) | {"cases": added[entry]}))
+            fields = _fields(replace(entry, triggers=self._triggers(entry)))
+            pieces.append(new_table("[[expect]]", fields | {"cases": added[entry]}))
         for key in "tested", "declined", "errors":
             document.pop(key, None)
         return document, pieces
+
+    def _triggers(self, entry: Entry) -> tuple[Trigger, ...]:
+        """What this run shows of an operator replaces what an earlier one did."""
+        has_lost_cases = any(owner == entry for owner, _ in self.outdated)
+        if not entry.only_tested or not (has_lost_cases or entry in self.redescribed):
+            return entry.triggers
+        listed = [result for result in self.run.results if self.owners[result.id] == entry]
+        ran = {op for result in self.run.results for op in result.traits}
+        kept = (each for each in entry.triggers if each.op not in ran)
+        return (*kept, *triggers_of(filter(entry.describes, listed), self.evidence))
 
     def _added_globs(self) -> dict[Entry, list[str]]:
         cases: list[CaseSource | Result] = [*self.run.results]
@@ -207,15 +228,12 @@ class _Revision:
             yield from self.run.catalogue(Selection(sorted(heads), tier=TIERS[-1]))
 
 
-def _by_cause(failures: Sequence[Result], results: Sequence[Result]) -> Iterator[tuple[str, Entry]]:
+def _by_cause(failures: Sequence[Result], evidence: Evidence) -> Iterator[tuple[str, Entry]]:
     """Each kind of wrong result has its own entry, so that a case cannot get worse unnoticed."""
-    for cause in likely_causes(failures, results):
+    for cause in likely_causes(failures, evidence):
         for result in cause.results:
-            kind = result.kind if result.outcome is Outcome.WRONG else ""
-            yield (
-                result.id,
-                Entry((result.outcome,), printable(cause.title), kind, only_tested=True),
-            )
+            outcome, kind = result.outcome, Symptom.of(result).kind
+            yield result.id, Entry((outcome,), printable(cause.title), kind, only_tested=True)
 
 
 def _all_tested(earlier: Sequence[Tested], tested: Tested, claim: Claim) -> list[Tested]:
@@ -260,4 +278,5 @@ def _plain(figure: float) -> float:
 
 def _fields(entry: Entry) -> dict[str, Any]:
     fields = {"reason": entry.reason, "outcome": str(entry.outcomes[0]), "kind": entry.kind}
-    return {key: value for key, value in fields.items() if value} | {"only_tested": True}
+    more = {"only_tested": True, "triggers": list(map(Trigger.to_table, entry.triggers))}
+    return {key: value for key, value in (fields | more).items() if value}

@@ -16,6 +16,9 @@ from tosa_conformance.testcase.selection import Selection, id_matcher
 from tosa_conformance.verifier.extent import UNLIMITED, Extent
 from tosa_conformance.verifier.gate.tested import Tested
 from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.symptom import Symptom
+from tosa_conformance.verifier.triage.sightings import Sighting
+from tosa_conformance.verifier.triage.triggers import Trigger
 
 # Gives the cases that exist, whether they ran or not.
 Catalogue: TypeAlias = Callable[[Selection], Sequence[CaseSource]]
@@ -36,11 +39,11 @@ class Entry:
     strict: bool = True  # a listed case that passes fails the gate
     only_tested: bool = False  # its patterns stand only for cases that its file's runs had
     max_error: float | None = None  # of a wrong result, in ulp
+    triggers: tuple[Trigger, ...] = field(default=(), compare=False)  # by which `fuzz` knows it
 
     def names(self, result: Result) -> bool:
         """Whether it has this failure, however wrong the result is."""
-        same_kind = result.outcome is not Outcome.WRONG or self.kind in ("", result.kind)
-        return result.outcome in self.outcomes and same_kind
+        return any(Symptom(outcome, self.kind).matches(result) for outcome in self.outcomes)
 
     def describes(self, result: Result) -> bool:
         if self.max_error is None or result.outcome is not Outcome.WRONG:
@@ -95,7 +98,7 @@ def read_expectations(path: Path) -> ExpectationFile:
         edition = None if str(stated).strip().lower() == LATEST else checked_edition(stated)
         entries, tested = [], []
         for index, table in enumerate(data.get("expect", ())):
-            place = f"expect[{index}].outcome"
+            place = f"expect[{index}]"
             entries.append((_entry(table), globs_of(table["cases"])))
         for index, table in enumerate(data.get("tested", ())):
             place = f"tested[{index}]"
@@ -136,6 +139,7 @@ def _entry(table: dict[str, Any]) -> Entry:
         table.get("strict", True),
         table.get("only_tested", False),
         table.get("max_error"),
+        tuple(map(Trigger.from_table, table.get("triggers", ()))),
     )
 
 
@@ -193,9 +197,13 @@ class Expectations:
                     self._unmatched.pop(listing.glob, None)
                     yield listing
 
-    def mentions(self, op: str) -> bool:
-        """Whether some glob could match a case of an operator."""
-        return any(operator_part(key) in ("*", op.lower()) for key in self._index)
+    def entry_like(self, result: Result) -> Entry | None:
+        """The entry that a random case's failure would have, had the file known its id."""
+        if (seen := Sighting.direct(result)) is None:
+            return None
+        entries = (entry for file in self.files for entry, _ in file.entries)
+        alike = (each for each in entries if each.describes(result) or each.describes(seen.shown))
+        return next((e for e in alike if any(each.explains(seen) for each in e.triggers)), None)
 
     def listings_of(self, case: CaseSource | Result) -> list[Listing]:
         found = self.matching(case.info.id)

@@ -9,6 +9,8 @@ from tomlkit.items import AoT, Array, Table
 
 from tosa_conformance.verifier.gate.expectations import globs_of
 
+_LONG_LISTS = ("cases", "ran", "triggers")
+
 
 def as_table(table: Any) -> Table:
     """An entry may have been typed as an inline table."""
@@ -36,13 +38,20 @@ def edited(table: Table, globs: Sequence[str]) -> str:
     return tomlkit.dumps({"expect": AoT([table])})
 
 
+def set_tables(table: Table, key: str, rows: Sequence[Mapping[str, Any]]) -> None:
+    if rows:
+        table[key] = tomlkit.array(_list_text(rows))
+    else:
+        table.pop(key, None)
+
+
 def new_table(heading: str, fields: Mapping[str, Any], comment: str = "") -> str:
     lines = ["", heading, f"# {comment}"] if comment else ["", heading]
     for key, value in fields.items():
         if isinstance(value, dict):
             lines += [f"{key}.{name} = {_value_text(each)}" for name, each in value.items()]
         else:
-            text = _list_text(value) if key in ("cases", "ran") else _value_text(value)
+            text = _list_text(value) if key in _LONG_LISTS else _value_text(value)
             lines.append(f"{tomlkit.key(key).as_string()} = {text}")
     return "\n".join(lines) + "\n"
 
@@ -55,14 +64,17 @@ def without_table(text: str, table: str) -> str:
     )
 
 
-def _list_text(globs: Sequence[str]) -> str:
+def _list_text(items: Sequence[Any]) -> str:
     """tomlkit takes quadratic time to build an array, and a baseline may have 50,000 ids."""
-    return "[\n" + "".join(f"  {_value_text(glob)},\n" for glob in globs) + "]"
+    return "[\n" + "".join(f"  {_value_text(item)},\n" for item in items) + "]"
 
 
 def _value_text(value: Any) -> str:
     if isinstance(value, list):
         return f"[{', '.join(map(_value_text, value))}]"
+    if isinstance(value, dict):
+        pairs = (f"{tomlkit.key(k).as_string()} = {_value_text(v)}" for k, v in value.items())
+        return f"{{{', '.join(pairs)}}}"
     return str(tomlkit.item(value).as_string())
 
 

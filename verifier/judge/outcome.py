@@ -15,6 +15,7 @@ from tosa_conformance.verifier.backend import (
     Unsupported,
     describe,
 )
+from tosa_conformance.verifier.complaints import shortened
 from tosa_conformance.verifier.judge.answer import Answer, ask
 from tosa_conformance.verifier.judge.outputs import worst_mismatch
 from tosa_conformance.verifier.judge.tolerance import Rules, correcting_editions
@@ -24,7 +25,6 @@ from tosa_conformance.verifier.results import (
     Outcome,
     Result,
     Uncorrected,
-    shortened,
 )
 
 

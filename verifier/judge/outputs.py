@@ -1,4 +1,4 @@
-"""Compares a backend's outputs with a case's, and explains the worst fault."""
+"""Compares a backend's outputs with a case's, and explains the worst mismatch."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -12,19 +12,20 @@ from tosa_conformance.core.blocks import has_scales
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.ops import Operator
+from tosa_conformance.ops.base.arguments import Value
+from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import Case
 from tosa_conformance.testcase.describe import as_numbers
-from tosa_conformance.testcase.traits import uses_in
 from tosa_conformance.verifier.extent import UNLIMITED, Extent
 from tosa_conformance.verifier.judge.answer import Output, Unusable
 from tosa_conformance.verifier.judge.picture import picture_of
 from tosa_conformance.verifier.judge.signs import signs_of
 from tosa_conformance.verifier.judge.tolerance import (
-    Fault,
     Rules,
-    find_fault,
+    WrongElements,
     permitted_range,
+    wrong_elements,
 )
 from tosa_conformance.verifier.results import KINDS, OVER_BUDGET
 
@@ -88,8 +89,8 @@ def _mismatches(
             yield _unfit(subject, Unusable.of_dtype(actual), tensor.dtype, shape)
         elif not Tensor(tensor.dtype, shape).admits(actual.shape):
             yield _unfit(subject, Unusable.of_shape(actual), tensor.dtype, shape)
-        elif expected and (fault := find_fault(expected[index], actual, rules)):
-            yield _explain(subject, fault, expected[index], actual, _writer(case, number, name))
+        elif expected and (wrong := wrong_elements(expected[index], actual, rules)):
+            yield _explain(subject, wrong, expected[index], actual, _writer(case, number, name))
 
 
 def _unfit(subject: str, output: Unusable, dtype: DType, shape: Shape) -> Mismatch:
@@ -100,22 +101,22 @@ def _unfit(subject: str, output: Unusable, dtype: DType, shape: Shape) -> Mismat
 
 @np.errstate(all="ignore")
 def _explain(
-    subject: str, fault: Fault, expected: Expected, actual: Array, op: Operator | None
+    subject: str, wrong: WrongElements, expected: Expected, actual: Array, op: Operator | None
 ) -> Mismatch:
-    dtype, tolerance = expected.dtype, fault.band.tolerance
-    where = np.broadcast_to(fault.where, actual.shape)
+    dtype, tolerance = expected.dtype, wrong.band.tolerance
+    where = np.broadcast_to(wrong.where, actual.shape)
     count = int(np.count_nonzero(where))
-    lines = [f"{subject}: {count} of {actual.size} elements {_WHAT[fault.kind]} ({tolerance.rule})"]
-    if fault.note:
-        lines.append(f"  {fault.note}")
-    low, high = (np.broadcast_to(end, actual.shape) for end in permitted_range(dtype, fault.band))
-    wanted = dtype.narrow(fault.band.reference)
+    lines = [f"{subject}: {count} of {actual.size} elements {_WHAT[wrong.kind]} ({tolerance.rule})"]
+    if wrong.note:
+        lines.append(f"  {wrong.note}")
+    low, high = (np.broadcast_to(end, actual.shape) for end in permitted_range(dtype, wrong.band))
+    wanted = dtype.narrow(wrong.band.reference)
     for flat in np.flatnonzero(where)[:_SAMPLES]:
         index = tuple(int(n) for n in np.unravel_index(flat, actual.shape))
         line = f"  at {list(index)}: expected {_text(wanted[index])}, got {_text(actual[index])}"
         is_bounded = low[index] < high[index] and tolerance.rule != ANY_NUMBER.rule
         is_bounded &= tolerance.scale is None  # then the range follows from the backend's scale
-        if fault.kind in ("value", OVER_BUDGET) and is_bounded:
+        if wrong.kind in ("value", OVER_BUDGET) and is_bounded:
             line += f"; permitted {low[index]:.10g} to {high[index]:.10g}"
         if op and (sources := op.sources(index)):
             given = int(actual[index]) if op.compares else None
@@ -123,7 +124,7 @@ def _explain(
         lines.append(line)
     signs = signs_of(dtype, wanted, actual, where, op)
     details = {"count": count, "shape": list(actual.shape), **picture_of(where), "signs": signs}
-    return Mismatch(fault.kind, "\n".join(lines), _extent(dtype, wanted, actual, where), details)
+    return Mismatch(wrong.kind, "\n".join(lines), _extent(dtype, wanted, actual, where), details)
 
 
 def _extent(dtype: DType, wanted: Array, actual: Array, where: Array) -> Extent:
@@ -161,8 +162,12 @@ def _listed(data: Array, chosen: int | None) -> str:
 
 def _writer(case: Case, number: int, name: str) -> Operator | None:
     """The operator that writes an output, if it reads nothing but inputs and constants."""
-    main = case.model.graph.main
-    node, known = main.producer(name), {*main.inputs, *main.constants()}
-    if node is None or not known.issuperset(node.inputs):
+    inputs = case.invocations[number].inputs
+    graph = case.model.sized_for(inputs)
+    main = graph.main
+    known = dict(zip(main.inputs, inputs, strict=True)) | main.constants()
+    node = main.producer(name)
+    if node is None or not known.keys() >= set(node.inputs):
         return None
-    return next((op for op, use, _ in uses_in(case, number) if use.outputs == node.outputs), None)
+    values = {each: Value(main.tensors[each], known[each]) for each in node.inputs}
+    return Analysis(graph).bind(node, main, values)

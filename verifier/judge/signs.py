@@ -1,4 +1,4 @@
-"""What the wrong elements of an output share, in words that can follow "wrong"."""
+"""Finds the signs that the wrong elements of an output share."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,16 +6,18 @@ import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.ops import Operator
-from tosa_conformance.testcase.traits import special_values
+from tosa_conformance.testcase.features import special_values
+from tosa_conformance.verifier.signs import Sign
 
 _SAMPLES = 12
 _LUCK = 0.1
+_FP32_ERROR = 2.0**-21  # of a few roundings
 _LANES = (2, 4, 8, 16, 32, 64)
 
 
 def signs_of(
     dtype: DType, wanted: Array, got: Array, where: Array, op: Operator | None
-) -> dict[str, bool]:
+) -> dict[Sign, bool]:
     """Each sign that all wrong elements have, and whether that is more than luck.
 
     `op` is the operator that wrote the output, if its inputs are known.
@@ -30,20 +32,24 @@ def signs_of(
     return signs | dict(_of_inputs(op, where) if op else ())
 
 
-def _of_values(dtype: DType, wanted: Array, got: Array) -> Iterator[tuple[str, Array]]:
+def _of_values(dtype: DType, wanted: Array, got: Array) -> Iterator[tuple[Sign, Array]]:
     if dtype is DType.BOOL:
         return
-    yield "giving 0", (got == 0) & (wanted != 0)
-    yield "in sign", (got == -wanted) & (wanted != 0)
+    yield Sign.ZERO, (got == 0) & (wanted != 0)
+    yield Sign.NEGATED, (got == -wanted) & (wanted != 0)
     if dtype.is_float:
-        yield "giving NaN", np.isnan(got)
-        yield "giving infinity", np.isinf(got)
-        yield "by a little", np.abs(got - wanted) <= _little(dtype, wanted)
+        yield Sign.NAN, np.isnan(got)
+        yield Sign.INFINITY, np.isinf(got)
+        yield Sign.SLIGHT, np.abs(got - wanted) <= _little(dtype, wanted)
     else:
-        yield "by one", np.abs(got - wanted) == 1
-        yield "giving a saturated value", (got == dtype.minimum) | (got == dtype.maximum)
+        yield Sign.OFF_BY_ONE, np.abs(got - wanted) == 1
+        yield Sign.LOW_BITS, np.abs(got - wanted) <= np.abs(wanted) * _FP32_ERROR
+        yield Sign.SATURATED, (got == dtype.minimum) | (got == dtype.maximum)
     if wanted.size > 2 and len(np.unique(wanted)) > 2:
-        yield "in order", np.asarray(np.array_equal(np.sort(wanted), np.sort(got), equal_nan=True))
+        yield (
+            Sign.REORDERED,
+            np.asarray(np.array_equal(np.sort(wanted), np.sort(got), equal_nan=True)),
+        )
 
 
 def _little(dtype: DType, wanted: Array) -> Array:
@@ -52,34 +58,34 @@ def _little(dtype: DType, wanted: Array) -> Array:
     return np.where(np.isfinite(wanted), np.abs(wanted) * share, 0)
 
 
-def _regions(dtype: DType, wanted: Array) -> Iterator[tuple[str, Array]]:
+def _regions(dtype: DType, wanted: Array) -> Iterator[tuple[Sign, Array]]:
     if dtype.is_float:
-        yield "where NaN is due", np.isnan(wanted)
-        yield "where infinity is due", np.isinf(wanted)
-        yield "where the result is subnormal", dtype.is_subnormal(wanted)
+        yield Sign.NAN_DUE, np.isnan(wanted)
+        yield Sign.INFINITY_DUE, np.isinf(wanted)
+        yield Sign.SUBNORMAL_DUE, dtype.is_subnormal(wanted)
     if dtype is not DType.BOOL:
-        yield "where the result saturates", (wanted == dtype.minimum) | (wanted == dtype.maximum)
+        yield Sign.SATURATION_DUE, (wanted == dtype.minimum) | (wanted == dtype.maximum)
     if not wanted.ndim:
         return
     index = np.indices(wanted.shape, sparse=True)
     flat = np.arange(wanted.size).reshape(wanted.shape)
     for lanes in _LANES:
         for position, size in (index[-1], wanted.shape[-1]), (flat, wanted.size):
-            yield "in the tail of a row", position >= size - size % lanes
+            yield Sign.TAIL, position >= size - size % lanes
     if wanted.ndim >= 4:
         inner = zip(index[1:-1], wanted.shape[1:-1], strict=True)
         edges = [(at == 0) | (at == size - 1) for at, size in inner]
-        yield "at the border", np.any(np.broadcast_arrays(*edges), axis=0)
+        yield Sign.BORDER, np.any(np.broadcast_arrays(*edges), axis=0)
 
 
-def _of_inputs(op: Operator, where: Array) -> Iterator[tuple[str, bool]]:
+def _of_inputs(op: Operator, where: Array) -> Iterator[tuple[Sign, bool]]:
     wrong, right = (
         [_kinds_of_input(op, index) for index in _spread_over(mask, _SAMPLES)]
         for mask in (where, ~where)
     )
     for name in sorted(set.intersection(*wrong)):
         share = (1 + sum(name in kinds for kinds in right)) / (1 + len(right))
-        yield f"where an input is {name}", share ** len(wrong) < _LUCK
+        yield Sign.of_input(name), share ** len(wrong) < _LUCK
 
 
 def _kinds_of_input(op: Operator, index: tuple[int, ...]) -> set[str]:

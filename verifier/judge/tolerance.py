@@ -69,16 +69,16 @@ def correcting_editions(expected: Expected) -> Iterator[int]:
 
 
 @dataclass(frozen=True)
-class Fault:
+class WrongElements:
     kind: str
     band: Band
-    where: Array  # a mask of the elements at fault
+    where: Array  # a mask of the elements that are wrong
     note: str = ""
 
 
 @np.errstate(all="ignore")
-def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
-    """None if the result lies in some band; else its fault against the band it is nearest to.
+def wrong_elements(expected: Expected, actual: Array, rules: Rules) -> WrongElements | None:
+    """None if the result lies in some band; else its wrong elements, by the band it is nearest to.
 
     `actual` has the expected shape and type.
     """
@@ -86,16 +86,16 @@ def find_fault(expected: Expected, actual: Array, rules: Rules) -> Fault | None:
         return None
     dtype = expected.dtype
     test = actual if dtype.is_block_scaled else dtype.widen(actual)
-    fault = _nearest_fault(dtype, rules.bands_of(expected), test, rules.relax)
-    if expected.budget is None or (fault and fault.kind not in FINE_POINTS):
-        return fault
+    wrong = _nearest_miss(dtype, rules.bands_of(expected), test, rules.relax)
+    if expected.budget is None or (wrong and wrong.kind not in FINE_POINTS):
+        return wrong
     over = _over_budget(expected, expected.budget, test)
-    return over if over and over.kind not in rules.relax else fault
+    return over if over and over.kind not in rules.relax else wrong
 
 
-def _over_budget(expected: Expected, budget: Band, test: Array) -> Fault | None:
+def _over_budget(expected: Expected, budget: Band, test: Array) -> WrongElements | None:
     """For a result that the specification's bounds accept."""
-    if not (over := _nearest_fault(expected.dtype, [budget], test)):
+    if not (over := _nearest_miss(expected.dtype, [budget], test)):
         return None
     values = expected.dtype.widen(test) if expected.dtype.is_block_scaled else test
     is_no_number, own = ~np.isfinite(values), expected.bands[0].tolerance
@@ -109,28 +109,28 @@ def _over_budget(expected: Expected, budget: Band, test: Array) -> Fault | None:
     return replace(over, kind=OVER_BUDGET, where=where) if where.any() else None
 
 
-def _nearest_fault(
+def _nearest_miss(
     dtype: DType, bands: Sequence[Band], test: Array, relax: Collection[str] = ()
-) -> Fault | None:
+) -> WrongElements | None:
     if dtype.is_block_scaled:
         check = _check_blocks
     else:
         check = _check_floats if dtype.is_float else _check_integers
-    faults = []
+    found = []
     for band in bands:
-        fault = check(dtype, band, test, relax)
-        if band.outcomes and (fault is None or fault.kind in FINE_POINTS):
-            fault = _check_outcomes(dtype, band, test) or fault
-        if fault is None:
+        wrong = check(dtype, band, test, relax)
+        if band.outcomes and (wrong is None or wrong.kind in FINE_POINTS):
+            wrong = _check_outcomes(dtype, band, test) or wrong
+        if wrong is None:
             return None
-        faults.append(fault)
-    return min(faults, key=lambda f: (-KINDS.index(f.kind), np.count_nonzero(f.where)))
+        found.append(wrong)
+    return min(found, key=lambda f: (-KINDS.index(f.kind), np.count_nonzero(f.where)))
 
 
-def _check_outcomes(dtype: DType, band: Band, test: Array) -> Fault | None:
+def _check_outcomes(dtype: DType, band: Band, test: Array) -> WrongElements | None:
     outside = _outside_float_bound if dtype.is_float else _outside_integer_bound
     wrong = reduce(np.logical_and, (outside(dtype, each, test) for each in band.outcomes))
-    return Fault("value", Band(band.reference, _DECIDED), wrong) if wrong.any() else None
+    return WrongElements("value", Band(band.reference, _DECIDED), wrong) if wrong.any() else None
 
 
 @np.errstate(all="ignore")
@@ -145,17 +145,19 @@ def share_of_bound(expected: Expected, actual: Array, rules: Rules) -> float:
         is_free = agrees | np.isinf(band.tolerance.above)
         shares.append(np.where(is_free, 0, np.nan_to_num(share, nan=np.inf, posinf=np.inf)).max())
     # Flushing and overflow are permitted, though they lie outside the bound.
-    fault = find_fault(expected, actual, rules)
-    return float(min(shares) if fault and fault.kind == "value" else min(*shares, 1))
+    wrong = wrong_elements(expected, actual, rules)
+    return float(min(shares) if wrong and wrong.kind == "value" else min(*shares, 1))
 
 
 def _same_bytes(first: Array, second: Array) -> bool:
     return first.tobytes() == second.tobytes()
 
 
-def _check_integers(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:
+def _check_integers(
+    dtype: DType, band: Band, test: Array, relax: Collection[str]
+) -> WrongElements | None:
     wrong = _outside_integer_bound(dtype, band, test)
-    return Fault("value", band, wrong) if wrong.any() else None
+    return WrongElements("value", band, wrong) if wrong.any() else None
 
 
 def _outside_integer_bound(dtype: DType, band: Band, test: Array) -> Array:
@@ -211,12 +213,14 @@ def _against_bound(dtype: DType, band: Band, test: Array) -> tuple[Array, Array]
     return ~np.where(np.isnan(dtype.widen(band.reference)), np.isnan(test), right), flushed
 
 
-def _check_floats(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:
+def _check_floats(
+    dtype: DType, band: Band, test: Array, relax: Collection[str]
+) -> WrongElements | None:
     wrong, flushed = _against_bound(dtype, band, test)
     if wrong.any():
-        return Fault("value", band, wrong)
-    if fault := _check_statistics(band, test):
-        return fault
+        return WrongElements("value", band, wrong)
+    if biased := _check_statistics(band, test):
+        return biased
     if not np.any(flags := band.tolerance.flags):
         return None
     reference = dtype.widen(band.reference)
@@ -237,27 +241,33 @@ def _check_floats(dtype: DType, band: Band, test: Array, relax: Collection[str])
     }
     for kind, where in stricter.items():
         if kind not in relax and where.any():
-            return Fault(kind, band, np.asarray(where))
+            return WrongElements(kind, band, np.asarray(where))
     return None
 
 
-def _check_blocks(dtype: DType, band: Band, test: Array, relax: Collection[str]) -> Fault | None:
+def _check_blocks(
+    dtype: DType, band: Band, test: Array, relax: Collection[str]
+) -> WrongElements | None:
     if (strays := blocks.has_stray_scale(test)).any():
-        return Fault("value", band, strays, "the elements of one block have different scales")
+        return WrongElements(
+            "value", band, strays, "the elements of one block have different scales"
+        )
     if band.tolerance.scale is not None:
         wrong, lost = check_scale(dtype, band, test)
         if wrong.any():
-            return Fault("value", band, wrong)
+            return WrongElements("value", band, wrong)
         return (
-            Fault("block-scale", band, lost) if lost.any() and "block-scale" not in relax else None
+            WrongElements("block-scale", band, lost)
+            if lost.any() and "block-scale" not in relax
+            else None
         )
     is_moved = band.tolerance.is_exact and blocks.has_scales(band.reference)
     if is_moved and (changed := changed_fields(dtype, band.reference, test)).any():
-        return Fault("value", band, changed)
+        return WrongElements("value", band, changed)
     return _check_floats(dtype, band, dtype.widen(test), relax)
 
 
-def _check_statistics(band: Band, test: Array) -> Fault | None:
+def _check_statistics(band: Band, test: Array) -> WrongElements | None:
     """The bias and variance limits of tosa_reference_check_dotproduct()."""
     limits = band.tolerance.dot_product
     if limits is None or limits.error_sum_of_squares is None:
@@ -270,5 +280,7 @@ def _check_statistics(band: Band, test: Array) -> Fault | None:
     ):
         if limit is not None and found > limit:
             typical = np.abs(errors) >= np.abs(errors).mean()
-            return Fault("statistics", band, typical, f"{name} {found:.6g}, above {limit:.6g}")
+            return WrongElements(
+                "statistics", band, typical, f"{name} {found:.6g}, above {limit:.6g}"
+            )
     return None

@@ -1,7 +1,7 @@
 """Every variation, by name. Importing a family registers its members."""
 
 from tosa_conformance.verifier.mutants import unusual, unusual_sequences  # noqa: F401
-from tosa_conformance.verifier.mutants.faults import (  # noqa: F401
+from tosa_conformance.verifier.mutants.mistakes import (  # noqa: F401
     activations,
     arithmetic,
     bitwise,
@@ -30,8 +30,8 @@ from tosa_conformance.verifier.mutants.faults import (  # noqa: F401
     views,
 )
 from tosa_conformance.verifier.mutants.skipped_rules import SKIPPERS
-from tosa_conformance.verifier.mutants.variation import FAULTS, UNUSUAL
+from tosa_conformance.verifier.mutants.variation import MISTAKES, UNUSUAL
 
-__all__ = ["FAULTS", "MUTANTS", "SKIPPERS", "UNUSUAL"]
+__all__ = ["MISTAKES", "MUTANTS", "SKIPPERS", "UNUSUAL"]
 
-MUTANTS = FAULTS | SKIPPERS
+MUTANTS = MISTAKES | SKIPPERS

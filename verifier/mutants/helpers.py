@@ -104,7 +104,7 @@ def readers(value: Value) -> list[str]:
     """The operators that read a result."""
     if not isinstance(value, Traced):
         return []
-    return [node.op for node in value.block.nodes if value.name in node.inputs]
+    return [node.op for node in value.block.readers(value.name)]
 
 
 def is_exported(value: Value) -> bool:

@@ -33,4 +33,4 @@ def place(op: Any) -> tuple[Node, Block]:
 
 
 def users(block: Block, name: str, kind: str) -> list[Node]:
-    return [node for node in block.nodes if node.op == kind and name in node.inputs]
+    return [node for node in block.readers(name) if node.op == kind]

@@ -8,7 +8,7 @@ from typing import Protocol
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.parallel import process_pool
 from tosa_conformance.testcase.case import Case
-from tosa_conformance.verifier.mutants.catalogue import FAULTS, MUTANTS, SKIPPERS, UNUSUAL
+from tosa_conformance.verifier.mutants.catalogue import MISTAKES, MUTANTS, SKIPPERS, UNUSUAL
 from tosa_conformance.verifier.mutants.trial import (
     Finding,
     bounded_memory,
@@ -23,7 +23,7 @@ _VARIATIONS = MUTANTS | UNUSUAL
 _CHUNK = 100  # cases that a worker takes before it hears of the others' catches
 
 
-class Source(Protocol):
+class Scored(Protocol):
     def load(self) -> Case: ...
 
     def outline(self) -> Graph | tuple[str, ...]: ...
@@ -48,7 +48,7 @@ class Score:
         return total - len(self.survivors(table)), total
 
 
-def score_cases(sources: Sequence[Source], names: Collection[str]) -> Score:
+def score_cases(sources: Sequence[Scored], names: Collection[str]) -> Score:
     """In this process. Each variation runs until a case fails it."""
     score, alive = Score(), {name: _VARIATIONS[name] for name in names}
     for source in sources:
@@ -67,7 +67,7 @@ def score_cases(sources: Sequence[Source], names: Collection[str]) -> Score:
 
 
 def score_suite(
-    sources: Sequence[Source], names: Collection[str], jobs: int, advance: Callable[[int], None]
+    sources: Sequence[Scored], names: Collection[str], jobs: int, advance: Callable[[int], None]
 ) -> Score:
     score = Score()
     running: dict[Future[Score], int] = {}
@@ -98,7 +98,7 @@ def mutant_lines(score: Score, *, catches: bool) -> Iterator[str]:
         yield f"survived {mutant.name}: {mutant.about} [{mutant.clause}]"
         if result_of_error := score.broke.get(mutant.name):
             yield f"  its own error on {result_of_error.id} is no catch: {_gist(result_of_error)}"
-    for title, table in ("Faults", FAULTS), ("Skipped rules", SKIPPERS):
+    for title, table in ("Mistakes", MISTAKES), ("Skipped rules", SKIPPERS):
         caught, total = score.tally(table)
         left_out = f"; {len(table) - total} equivalent to the oracle" if len(table) > total else ""
         yield f"{title}: caught {caught}/{total} ({caught / total:.1%}){left_out}"

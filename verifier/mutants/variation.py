@@ -82,18 +82,18 @@ def _stored(op: Operator, found: Any) -> list[bytes]:
     ]
 
 
-FAULTS: dict[str, Variation] = {}
+MISTAKES: dict[str, Variation] = {}
 UNUSUAL: dict[str, Variation] = {}
 
 
-def fault(
+def mutant(
     clause: str, tags: str = "", *when: Condition, each: bool = False, **details: str
 ) -> Callable[[Change], Change]:
     """Define a faulty implementation that acts wherever all of `when` hold.
 
     With `each`, every operator gets a mutant of its own, with the operator's name in front.
     """
-    return _definer(FAULTS, clause, each, when=when, tags=tuple(tags.split()), **details)
+    return _definer(MISTAKES, clause, each, when=when, tags=tuple(tags.split()), **details)
 
 
 def unusual(clause: str, *when: Condition, **details: str) -> Callable[[Change], Change]:

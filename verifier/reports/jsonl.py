@@ -2,7 +2,6 @@
 
 import fcntl
 import json
-import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, replace
 from functools import cache
@@ -16,21 +15,24 @@ from tosa_conformance.core.requirements import VERSIONS, Claim, Requirements
 from tosa_conformance.formats.saving import write_text
 from tosa_conformance.formats.text import check_schema, check_version, read_json
 from tosa_conformance.testcase.selection import Selection
+from tosa_conformance.testcase.traits import Traits, traits_from_json
 from tosa_conformance.verifier.build import CodeFile
 from tosa_conformance.verifier.extent import Extent
 from tosa_conformance.verifier.reports.report import Header, Report
+from tosa_conformance.verifier.reports.sentences import signs_in, traits_in_sentences
 from tosa_conformance.verifier.results import (
     LEAST_REQUIREMENTS,
     Outcome,
     Repeat,
     Result,
     Status,
+    Trial,
     Uncorrected,
 )
 
 FORMAT_VERSION = 3
 SCHEMA_FILE = Path(__file__).with_name("report.schema.json")
-_MAPS = ("traits", "signs")  # whose keys are free
+_FREE = ("traits", "signs")  # whose keys are many, and which `_result` checks
 _OF_A_REPEAT = ("repeat", "after", "extent")
 
 
@@ -58,7 +60,8 @@ def _closing(report: Report) -> dict[str, Any]:
         for result in report.results
         if result.repeat
     }
-    later = {"unmatched": report.unmatched, "parts": parts, "repeats": repeats}
+    later: dict[str, Any] = {"unmatched": report.unmatched, "parts": parts, "repeats": repeats}
+    later["trials"] = {r.id: list(map(Trial.to_json, r.trials)) for r in report.results if r.trials}
     return {"type": "end", **totals, **later}
 
 
@@ -141,6 +144,8 @@ def read_report(path: Path, *, unfinished: bool = False) -> Report:
             closing = data
             for case_id in closing.get("parts", {}).keys() & results.keys():
                 results[case_id].part = _result(closing["parts"][case_id], place)
+            for case_id in closing.get("trials", {}).keys() & results.keys():
+                results[case_id].trials = _trials(closing["trials"][case_id], place)
             for case_id in closing.get("repeats", {}).keys() & results.keys():
                 results[case_id] = replace(results[case_id], **_repeat(closing["repeats"][case_id]))
         else:
@@ -192,8 +197,9 @@ def _form(data: Any) -> Any:
     """All that the schema can tell of a result. Checking each of 70,000 would take ten seconds."""
     if isinstance(data, dict):
         chosen = (repr(data.get(key)) for key in ("outcome", "status", "tier", "repeat"))
-        inner = {key: [*data[key].values()] for key in _MAPS if isinstance(data.get(key), dict)}
-        forms = ((key, key in inner, _form(value)) for key, value in (data | inner).items())
+        forms = (
+            (key, type(value) if key in _FREE else _form(value)) for key, value in data.items()
+        )
         return (*chosen, *forms)
     return frozenset(map(_form, data)) if isinstance(data, list) else type(data)
 
@@ -216,8 +222,10 @@ def _header(data: Any, place: str) -> Header:
 
 
 def _result(data: dict[str, Any], place: str) -> Result:
-    values = _fields_of(Result, data | {"part": None})
-    values["traits"] = {op: sys.intern(text) for op, text in data.get("traits", {}).items()}
+    values = _fields_of(Result, data | {"part": None, "trials": ()})
+    values["traits"] = _traits(data.get("traits", {}), place)
+    if "signs" in data.get("mismatch", ()):
+        values["mismatch"]["signs"] = signs_in(data["mismatch"]["signs"])
     version = data.get("version", VERSIONS[0])
     needs = data.get("requirements") or LEAST_REQUIREMENTS.to_json() | {"version": version}
     try:
@@ -231,6 +239,23 @@ def _result(data: dict[str, Any], place: str) -> Result:
         for each in data.get("uncorrected", ())
     )
     return Result(**values | _repeat(data))
+
+
+def _traits(data: dict[str, Any], place: str) -> Traits:
+    if all(isinstance(each, str) for each in data.values()):
+        return {op: traits_in_sentences(text) for op, text in data.items()}
+    try:
+        return traits_from_json(data)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{place}: the traits are damaged: {error}") from None
+
+
+def _trials(data: Sequence[dict[str, Any]], place: str) -> tuple[Trial, ...]:
+    return tuple(
+        Trial(each["changed"], op, traits, each["fails"])
+        for each in data
+        for op, traits in _traits(each["traits"], place).items()
+    )
 
 
 def _repeat(data: dict[str, Any]) -> dict[str, Any]:

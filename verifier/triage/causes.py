@@ -2,19 +2,25 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
 from tosa_conformance.testcase.case import NEGATIVE
 from tosa_conformance.testcase.traits import AFTER
 from tosa_conformance.verifier.results import BY_VALUE, Outcome, Result, Status
+from tosa_conformance.verifier.symptom import Symptom
+from tosa_conformance.verifier.triage.clusters import Cluster, difficulty, divided
 from tosa_conformance.verifier.triage.evidence import Evidence
 from tosa_conformance.verifier.triage.graphs import blamed_by_inference, by_suspect
-from tosa_conformance.verifier.triage.groups import Group, divided
 from tosa_conformance.verifier.triage.joining import joined
 from tosa_conformance.verifier.triage.sightings import Sighting
+from tosa_conformance.verifier.triage.wording import (
+    condition_in_words,
+    listed,
+    named,
+    sign_in_words,
+)
 
-_NAMED_OPERATORS = 4
 _PREFIXES = {
     Status.CHANGED: "changed to ",
     Status.WORSE: "worse than before, and ",
@@ -30,38 +36,32 @@ _ON_INVALID, _LEAST_URGENT = 3, 5
 class Cause:
     title: str
     results: list[Result]
-    group: Group | None = field(default=None, repr=False)  # None for a mere heading
+    cluster: Cluster | None = field(default=None, repr=False)  # None for a mere heading
     # For each graph that was blamed by inference, how many of the graphs like it fail.
     confidence: dict[str, float] = field(default_factory=dict, repr=False)
 
     @property
     def outcome(self) -> Outcome:
-        return self.results[0].outcome
+        first = self.results[0]
+        return (first.part or first).outcome
 
     @property
     def left_out(self) -> list[str]:
         """The operators and rules that the title counts, and has no room to name."""
-        if self.group:
-            lists = [self.group.ops, () if self.group.partners else self.group.others]
+        if self.cluster:
+            lists = [self.cluster.ops, () if self.cluster.partners else self.cluster.others]
         elif self.confidence:
             lists = []
         else:
             lists = [_operators(self.results), _rules(self.results)]
-        return [name for names in lists for name in names[len(_named(names)) :]]
+        return [name for names in lists for name in names[len(named(names)) :]]
 
     @property
     def example(self) -> Result:
         """The case that is easiest to look into, among those that show all of the title."""
-        signs = set(self.group.description.signs if self.group else ())
-        seen = self.group.sightings if self.group else ()
-        typical = [each.result for each in seen if each.signs.keys() >= signs]
-        return min(typical or self.results, key=_difficulty)
-
-
-def _difficulty(result: Result) -> tuple[int, int, int, int, str]:
-    shape = (result.mismatch or {}).get("shape")
-    size = len(str(shape)) if shape else 0
-    return len(result.traits), result.rank or 0, size, len(result.id), result.id
+        if self.cluster:
+            return self.cluster.examples()[0].result
+        return min(self.results, key=difficulty)
 
 
 def likely_causes(failures: Iterable[Result], results: Iterable[Result] | Evidence) -> list[Cause]:
@@ -73,11 +73,12 @@ def likely_causes(failures: Iterable[Result], results: Iterable[Result] | Eviden
         return []
     evidence = results if isinstance(results, Evidence) else Evidence(results)
     causes: list[Cause] = []
+    was_asked = any(result.trials for found in by_symptom.values() for result in found)
     for (symptom, is_invalid), found in by_symptom.items():
         if is_invalid or found[0].outcome not in _URGENCY:
             causes.append(Cause(_heading(symptom, found), found))
         else:
-            causes += _causes_of(symptom, found, evidence)
+            causes += _causes_of(symptom, found, evidence, was_asked)
     return sorted(causes, key=_priority)
 
 
@@ -98,9 +99,10 @@ def _priority(cause: Cause) -> tuple[int, int, str]:
 
 
 def _symptom(result: Result) -> str:
-    is_misshapen = result.outcome is Outcome.WRONG and result.kind not in BY_VALUE
-    detail = f" ({result.kind})" if is_misshapen else ""
-    return f"{_PREFIXES.get(result.status, '')}{result.outcome}{detail}"
+    """Of its part, if it has one. A fault may give several kinds of wrong value."""
+    symptom = Symptom.of(result.part or result)
+    detail = f" ({symptom.kind})" if symptom.kind not in ("", *BY_VALUE) else ""
+    return f"{_PREFIXES.get(result.status, '')}{symptom.outcome}{detail}"
 
 
 def _operators(results: Sequence[Result]) -> list[str]:
@@ -114,57 +116,58 @@ def _rules(results: Sequence[Result]) -> list[str]:
 
 
 def _heading(symptom: str, results: Sequence[Result]) -> str:
-    who = _listed(_operators(results))
+    who = listed(_operators(results))
     if rules := _rules(results):
-        return f"Missing validation: {symptom} in {who}, against the rules {_listed(rules)}"
+        return f"Missing validation: {symptom} in {who}, against the rules {listed(rules)}"
     if results[0].outcome is Outcome.INCONCLUSIVE:
         return f"{who}: {symptom}, as the valid twin was not accepted"
     return f"{who}: {symptom}{' on invalid graphs' if NEGATIVE in results[0].tags else ''}"
 
 
-def _named(names: Sequence[str]) -> Sequence[str]:
-    return names if len(names) <= _NAMED_OPERATORS else names[: _NAMED_OPERATORS - 1]
-
-
-def _listed(names: Sequence[str]) -> str:
-    more = len(names) - len(named := _named(names))
-    return ", ".join(named) + (f" and {more} more" if more else "")
-
-
-def _causes_of(symptom: str, failures: Sequence[Result], evidence: Evidence) -> Iterator[Cause]:
+def _causes_of(
+    symptom: str, failures: Sequence[Result], evidence: Evidence, was_asked: bool
+) -> Iterator[Cause]:
     seen = [(result, Sighting.direct(result)) for result in failures]
-    groups = _grouped([sighting for _, sighting in seen if sighting], evidence)
+    by_title: dict[str, list[Cluster]] = defaultdict(list)
+    for cluster in _clustered([sighting for _, sighting in seen if sighting], evidence):
+        by_title[_title(symptom, cluster, was_asked)].append(cluster)
     graphs = [result for result, sighting in seen if not sighting]
-    blamed = blamed_by_inference(graphs, groups, evidence)
-    inferred: dict[Group, list[Result]] = defaultdict(list)
-    for result in graphs:
-        if result.id in blamed:
-            inferred[blamed[result.id][0]].append(result)
-    for group in groups:
-        results = [each.result for each in group.sightings] + inferred[group]
-        confidence = {result.id: blamed[result.id][1] for result in inferred[group]}
-        yield Cause(_title(symptom, group), results, group, confidence)
-    for who, found in by_suspect([each for each in graphs if each.id not in blamed], evidence):
-        confidence = dict.fromkeys((result.id for result in found), 0.0)
-        yield Cause(f"{who}: {symptom}, and not traced to an operator", found, None, confidence)
+    blamed = blamed_by_inference(graphs, [*chain(*by_title.values())], evidence)
+    for title, alike in by_title.items():
+        found = [each for cluster in alike for each in cluster.sightings]
+        whole = Cluster(found, evidence.describe(found)) if len(alike) > 1 else alike[0]
+        inferred = [each for each in graphs if each.id in blamed and blamed[each.id][0] in alike]
+        confidence = {result.id: blamed[result.id][1] for result in inferred}
+        yield Cause(title, [each.result for each in found] + inferred, whole, confidence)
+    for who, rest in by_suspect([each for each in graphs if each.id not in blamed], evidence):
+        confidence = dict.fromkeys((result.id for result in rest), 0.0)
+        yield Cause(f"{who}: {symptom}, and not traced to an operator", rest, None, confidence)
 
 
-def _grouped(sightings: Iterable[Sighting], evidence: Evidence) -> list[Group]:
-    by_op: dict[tuple[str, bool], list[Sighting]] = defaultdict(list)
+def _clustered(sightings: Iterable[Sighting], evidence: Evidence) -> list[Cluster]:
+    by_op: dict[tuple[str, bool, str], list[Sighting]] = defaultdict(list)
     for each in sightings:
-        by_op[each.op, bool(each.fused)].append(each)
-    wholes = (Group(found, evidence.describe(found)) for found in by_op.values())
+        by_op[each.op, bool(each.partners), each.symptom.complaint].append(each)
+    wholes = (Cluster(found, evidence.describe(found)) for found in by_op.values())
     return joined([part for whole in wholes for part in divided(whole, evidence)], evidence)
 
 
-def _title(symptom: str, group: Group) -> str:
-    kinds = {(each.result.part or each.result).kind for each in group.sightings}
+def _title(symptom: str, cluster: Cluster, was_asked: bool) -> str:
+    """Where the backend `was_asked` about traits, it names only those that proved to matter."""
+    kinds = {each.symptom.kind for each in cluster.sightings}
     if len(kinds) == 1 and (kind := kinds.pop()) in BY_VALUE[1:]:
         symptom += f" ({kind})"
-    who, description = _listed(group.ops), group.description
-    if group.is_fused:
-        who += f" together with {', '.join(group.partners) or 'one of ' + _listed(group.others)}"
-        said = {AFTER + partner for partner in group.partners}
-        traits = tuple(each for each in description.traits if each.words not in said)
-        description = replace(description, traits=traits)
-    return f"{who}: {symptom} {description}".strip()
+    who, description = listed(cluster.ops), cluster.description
+    conditions = cluster.proven if was_asked else description.supported
+    if cluster.is_fused:
+        who += f" together with {', '.join(cluster.partners) or 'one of ' + listed(cluster.others)}"
+        conditions = [each for each in conditions if each.name != AFTER]
+    details = list(map(sign_in_words, description.signs))
+    if cluster.complaint:
+        details.append(f"saying “{cluster.examples()[0].symptom.quotation}”")
+    if description.every_case:
+        details.append("in every case")
+    elif conditions:
+        only = "only" if was_asked else "seen only"
+        details.append(f"{only} {' and '.join(map(condition_in_words, conditions))}")
+    return f"{who}: {symptom} {', '.join(details)}".strip()

@@ -4,36 +4,37 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
 
-from tosa_conformance.testcase.traits import WITH_INPUT
+from tosa_conformance.testcase.traits import SPECIAL_INPUT
 from tosa_conformance.verifier.results import Result
-from tosa_conformance.verifier.triage.evidence import Evidence, Trait
-from tosa_conformance.verifier.triage.groups import Group
+from tosa_conformance.verifier.triage.clusters import Cluster
+from tosa_conformance.verifier.triage.conditions import Condition
+from tosa_conformance.verifier.triage.evidence import Evidence
 from tosa_conformance.verifier.triage.sightings import traits_for
 
 _SUSPECTS = 2
 
 
 def blamed_by_inference(
-    graphs: Sequence[Result], groups: Sequence[Group], evidence: Evidence
-) -> dict[str, tuple[Group, float]]:
-    """For a graph's id, the group that it fits best, and the share of such graphs that fail."""
+    graphs: Sequence[Result], clusters: Sequence[Cluster], evidence: Evidence
+) -> dict[str, tuple[Cluster, float]]:
+    """For a graph's id, the cluster that it fits best, and the share of such graphs that fail."""
     having = _by_operator(graphs)
-    blamed: dict[str, tuple[Group, float]] = {}
-    for group in groups:
-        conditions = group.description.conditions
+    blamed: dict[str, tuple[Cluster, float]] = {}
+    for cluster in clusters:
+        conditions = cluster.description.conditions
         # What values reach an operator inside a graph is not known.
-        knowable = tuple(each for each in conditions if not each.words.startswith(WITH_INPUT))
-        for op, needed in product(group.ops, dict.fromkeys([conditions, knowable])):
-            fitting = [each for each in having[op] if _fits(each, op, needed, group.partners)]
+        knowable = tuple(each for each in conditions if each.name != SPECIAL_INPUT)
+        for op, needed in product(cluster.ops, dict.fromkeys([conditions, knowable])):
+            fitting = [each for each in having[op] if _fits(each, op, needed, cluster.partners)]
             passed = evidence.passing(op, graphs_only=True).count(needed)
             share = len(fitting) / (len(fitting) + passed + 1)
             for each in fitting:
                 if each.id not in blamed or blamed[each.id][1] < share:
-                    blamed[each.id] = group, share
+                    blamed[each.id] = cluster, share
     return blamed
 
 
-def _fits(graph: Result, op: str, conditions: Sequence[Trait], partners: Sequence[str]) -> bool:
+def _fits(graph: Result, op: str, conditions: Sequence[Condition], partners: Sequence[str]) -> bool:
     traits = traits_for(graph, op)
     has_partners = all(partner in graph.traits for partner in partners)
     return has_partners and all(each.holds_for(traits) for each in conditions)

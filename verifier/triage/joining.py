@@ -1,91 +1,109 @@
-"""Joins the groups of several operators, where one cause seems to lie behind them."""
+"""Joins the clusters of several operators, where one cause seems to lie behind them."""
 
 import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 
 from tosa_conformance.core.graph import CONSTANTS
 from tosa_conformance.ops import OPERATORS
-from tosa_conformance.testcase.traits import WITH_CONSTANT
-from tosa_conformance.verifier.triage.evidence import Evidence, is_incidental
-from tosa_conformance.verifier.triage.groups import Group
+from tosa_conformance.ops.base.dot_product import DotProduct
+from tosa_conformance.ops.base.elementwise import Broadcasting, FloatFunction
+from tosa_conformance.ops.control_flow import ControlFlow
+from tosa_conformance.ops.data_layout import DataLayout
+from tosa_conformance.ops.fft import Transform
+from tosa_conformance.ops.pooling import Pooling
+from tosa_conformance.ops.reduction import AlongAxis
+from tosa_conformance.ops.scatter_gather import Indexed
+from tosa_conformance.ops.shape import ShapeResult
+from tosa_conformance.ops.unary import SameType
+from tosa_conformance.ops.variable import Named
+from tosa_conformance.testcase.traits import CONSTANT, DTYPE
+from tosa_conformance.verifier.triage.clusters import Cluster
+from tosa_conformance.verifier.triage.conditions import GROUP, is_incidental
+from tosa_conformance.verifier.triage.evidence import Evidence
 
 _MANY_OPERATORS = 8  # from here on, one cause of a sign is likelier than one for each
-# How alike two groups must be. A small group has many traits by chance, and so seems less alike.
-_STRANGERS, _KIN, _KIN_OF_FEW_CASES = 0.9, 0.85, 0.5
+# How alike two clusters must be. A small one has many traits by chance, and so seems less alike.
+_STRANGERS, _KIN, _KIN_OF_FEW_CASES, _SAME_CONDITION = 0.9, 0.85, 0.5, 0.3
 _FEW_CASES, _FEW_OPERATORS = 3, 2
+# A backend is likely to use one piece of code for the members of each.
+_FAMILIES = (
+    *(Broadcasting, FloatFunction, SameType, DotProduct, Pooling, AlongAxis, Transform),
+    *(DataLayout, Indexed, ShapeResult, Named, ControlFlow),
+)
 
 
-def joined(groups: Sequence[Group], evidence: Evidence) -> list[Group]:
-    """Each group joins the larger ones that it is most like, if it is like enough."""
-    likeness, clusters = _Likeness(groups, evidence), list[list[Group]]()
-    for group in sorted(groups, key=lambda g: (g.ops[0] not in CONSTANTS, -len(g.sightings))):
-        margins = [likeness.margin(cluster, group) for cluster in clusters]
+def joined(clusters: Sequence[Cluster], evidence: Evidence) -> list[Cluster]:
+    """Each joins the larger ones that it is most like, if it is like enough."""
+    likeness, unions = _Likeness(clusters, evidence), list[list[Cluster]]()
+    for cluster in sorted(clusters, key=lambda c: (c.ops[0] not in CONSTANTS, -len(c.sightings))):
+        margins = [likeness.margin(union, cluster) for union in unions]
         if max(margins, default=0) > 0:
-            clusters[margins.index(max(margins))].append(group)
+            unions[margins.index(max(margins))].append(cluster)
         else:
-            clusters.append([group])
-    united = ([each for group in cluster for each in group.sightings] for cluster in clusters)
-    return [Group(found, evidence.describe(found)) for found in united]
+            unions.append([cluster])
+    united = ([each for cluster in union for each in cluster.sightings] for union in unions)
+    return [Cluster(found, evidence.describe(found)) for found in united]
 
 
 class _Likeness:
-    def __init__(self, groups: Sequence[Group], evidence: Evidence) -> None:
-        self.profiles = {group: _profile(group, evidence) for group in groups}
-        pairs = {(group.description.signs[:1], group.ops[0]) for group in groups}
-        self.operators_with = Counter(signs for signs, _ in pairs if signs)
+    def __init__(self, clusters: Sequence[Cluster], evidence: Evidence) -> None:
+        self.profiles = {cluster: _profile(cluster, evidence) for cluster in clusters}
+        pairs = {(_look(cluster), cluster.ops[0]) for cluster in clusters}
+        self.operators_with = Counter(look for look, _ in pairs if look)
 
-    def margin(self, cluster: Sequence[Group], group: Group) -> float:
-        """Above 0 if the group belongs to the cluster."""
-        first, sign = cluster[0], group.description.signs[:1]
-        if first.ops[0] in CONSTANTS and _reads_constants(group):
-            return 1
-        if sign == first.description.signs[:1] and self.operators_with[sign] >= _MANY_OPERATORS:
-            return 1
-        if first.is_fused != group.is_fused:
+    def margin(self, union: Sequence[Cluster], cluster: Cluster) -> float:
+        """Above 0 if the cluster belongs to the union."""
+        first, look = union[0], _look(cluster)
+        if first.complaint != cluster.complaint:
             return 0
-        ops, needed = {each.ops[0] for each in cluster}, _STRANGERS
-        named = {each for each in first.description.traits if not each.words.startswith("for ")}
-        named = {each for each in named if not is_incidental(each.words)}
-        if named & set(group.description.traits) and (group.is_fused or group.ops[0] in ops):
-            needed = 0.3
-        elif any(_are_kin(op, group.ops[0]) for op in ops):
-            is_slight = len(group.sightings) <= _FEW_CASES or group.is_fused
+        if first.ops[0] in CONSTANTS and _reads_constants(cluster):
+            return 1
+        if look == _look(first) and self.operators_with[look] >= _MANY_OPERATORS:
+            return 1
+        if first.is_fused != cluster.is_fused:
+            return 0
+        ops, needed = {each.ops[0] for each in union}, _STRANGERS
+        named = {c for c in first.description.supported if c.name != DTYPE}
+        named = {c for c in named if not is_incidental(c.name)}
+        if named & set(cluster.description.supported) and (
+            cluster.is_fused or cluster.ops[0] in ops
+        ):
+            needed = _SAME_CONDITION
+        elif any(_are_kin(op, cluster.ops[0]) for op in ops):
+            is_slight = len(cluster.sightings) <= _FEW_CASES or cluster.is_fused
             needed = _KIN_OF_FEW_CASES if is_slight or len(ops) > _FEW_OPERATORS else _KIN
-        return max(_cosine(self.profiles[each], self.profiles[group]) for each in cluster) - needed
+        return max(_cosine(self.profiles[each], self.profiles[cluster]) for each in union) - needed
 
 
-def _reads_constants(group: Group) -> bool:
-    return all(
-        any(trait.startswith(WITH_CONSTANT) for trait in each.traits) for each in group.sightings
-    )
+def _look(cluster: Cluster) -> str:
+    """Its complaint, or its first sign."""
+    return cluster.complaint or next(iter(cluster.description.signs), "")
 
 
-def _profile(group: Group, evidence: Evidence) -> dict[str, float]:
+def _reads_constants(cluster: Cluster) -> bool:
+    return all(any(trait.name == CONSTANT for trait in each.traits) for each in cluster.sightings)
+
+
+def _profile(cluster: Cluster, evidence: Evidence) -> dict[Hashable, float]:
     """How much more common each trait and sign is among the failures than among the passes."""
-    passing, total = evidence.passing(group.ops[0]), len(group.sightings)
-    traits = Counter(trait for each in group.sightings for trait in each.traits)
-    signs = Counter(sign for each in group.sightings for sign, tells in each.signs.items() if tells)
-    profile = {sign: count / total for sign, count in signs.items()}
+    passing, sightings = evidence.passing(cluster.ops[0]), cluster.sightings
+    traits = Counter(trait for each in sightings for trait in each.traits)
+    signs = Counter(sign for each in sightings for sign, tells in each.signs.items() if tells)
+    profile: dict[Hashable, float] = {sign: n / len(sightings) for sign, n in signs.items()}
+    profile[cluster.complaint] = bool(cluster.complaint)
     for trait, count in traits.items():
         # Operators have groups of cases with the same names.
-        name = trait.rpartition("/")[2]
-        profile[name] = max(0, count / total - passing.share(trait))
+        key = (GROUP, str(trait.value).rpartition("/")[2]) if trait.name == GROUP else trait
+        profile[key] = max(0, count / len(sightings) - passing.share(trait))
     return profile
 
 
-def _cosine(first: Mapping[str, float], second: Mapping[str, float]) -> float:
+def _cosine(first: Mapping[Hashable, float], second: Mapping[Hashable, float]) -> float:
     product = sum(value * second.get(key, 0) for key, value in first.items())
     return product and product / math.hypot(*first.values()) / math.hypot(*second.values())
 
 
 def _are_kin(first: str, second: str) -> bool:
-    """Whether a backend is likely to use one piece of code for both."""
-    if first not in OPERATORS or second not in OPERATORS:
-        return False
-    one, other = OPERATORS[first], OPERATORS[second]
-    return (
-        one.__module__ == other.__module__
-        or (one.broadcasts and other.broadcasts)
-        or (one.sums_products and other.sums_products)
-    )
+    records = [OPERATORS.get(op, object) for op in (first, second)]
+    return first == second or any(all(issubclass(r, each) for r in records) for each in _FAMILIES)

@@ -1,7 +1,6 @@
 """Runs cases in worker processes. A crash or a hang costs one case and one restart."""
 
 import math
-import sys
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
@@ -15,10 +14,12 @@ from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.case import CaseSource, Loaded
 from tosa_conformance.testcase.selection import families
 from tosa_conformance.testcase.targets.target import Target
+from tosa_conformance.testcase.traits import shared
 from tosa_conformance.verifier.backends import programs
 from tosa_conformance.verifier.backends.fingerprint import BuildRecord
 from tosa_conformance.verifier.backends.registry import BackendInfo, BackendSpec
-from tosa_conformance.verifier.results import NO_FAULT, Outcome, Result, shortened
+from tosa_conformance.verifier.complaints import shortened
+from tosa_conformance.verifier.results import NO_FAULT, Outcome, Result
 from tosa_conformance.verifier.workers.handle import START_SECONDS, WorkerHandle
 from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.verifier.workers.worker import Event, Job
@@ -185,7 +186,7 @@ class Pool(Runner):
         if not isinstance(source, Loaded):  # its tensors would stay in memory
             worker.history.append(source)
         worker.last = source.info
-        result.traits = {op: sys.intern(text) for op, text in result.traits.items()}
+        result.traits = {op: shared(traits) for op, traits in result.traits.items()}
         result.message = self.secrets.hidden_in(result.message)
         return result
 

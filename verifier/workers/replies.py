@@ -20,8 +20,8 @@ from tosa_conformance.verifier.backend import (
     describe,
 )
 from tosa_conformance.verifier.backends.registry import BackendInfo
+from tosa_conformance.verifier.complaints import shortened
 from tosa_conformance.verifier.judge.answer import Answer, Output, Unusable
-from tosa_conformance.verifier.results import shortened
 
 _KINDS = (NoRoom, Unsupported, Rejected, BadOutput, Unanswered, Crashed)
 _ERRORS = {error.__name__: error for error in _KINDS}

@@ -25,7 +25,7 @@ from tosa_conformance.core.allocator import reuse_freed_memory
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.suite.index import folder_for
 from tosa_conformance.testcase.case import Case, CaseSource
-from tosa_conformance.testcase.traits import Traits, traits_of
+from tosa_conformance.testcase.traits import Traits
 from tosa_conformance.verifier.backends.programs import POLL_SECONDS, describe_exit
 from tosa_conformance.verifier.backends.registry import BackendSpec
 from tosa_conformance.verifier.judge.answer import Answer
@@ -173,7 +173,7 @@ class _Worker:
         return cases
 
     def run(self, cases: Sequence[Case], job: Job, *, prepared: bool) -> None:
-        waiting = deque((case, traits_of(case)) for case in cases)
+        waiting = deque((case, case.traits()) for case in cases)
         self.backend.check_alive()  # a death between rounds is no case's doing
         self.pool.send((Event.RUNNING, waiting[0][1]))
         self.backend.send("run", [self.request(c, prepared=prepared) for c in cases if c.is_run])

@@ -8,44 +8,20 @@ from functools import partial
 from typing import Any, TypeAlias
 
 from tosa_conformance.core.dtypes import DType
-from tosa_conformance.core.graph import Block, Node
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import TypeRow, Value
 from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.testcase.features import Features
 
 Limits: TypeAlias = Mapping[str, Any]  # by the keys of LIMITS
 Bound: TypeAlias = int | Sequence[int]
 
 
 @dataclass(frozen=True)
-class Use:
-    op: Operator
-    node: Node
-    block: Block
-
-    @property
-    def tensors(self) -> list[Value]:
-        values = (*self.op.inputs, *self.op.outputs)
-        return [value for value in values if value.dtype is not DType.SHAPE]
-
-    @property
-    def activations(self) -> list[Value]:
-        """The data that flows through, as against parameters such as weights and tables."""
-        pairs = [] if self.node.is_constant else self.op.operands()
-        return [value for operand, value in pairs if operand.is_data and operand.role is None]
-
-
-def values_in(block: Block) -> dict[str, Value]:
-    """The graph need not be valid. Only what a CONST or a CONST_SHAPE writes is known."""
-    known = block.constants()
-    return {name: Value(tensor, known.get(name)) for name, tensor in block.tensors.items()}
-
-
-@dataclass(frozen=True)
 class Limit:
     applies_to: Callable[[type[Operator]], bool]
     # Given the stated value, it says what lies beyond the limit, or None.
-    excess: Callable[[Use, Any], str | None]
+    excess: Callable[[Features, Any], str | None]
 
 
 def bounds_on(count: int, bound: Bound) -> list[float]:
@@ -56,7 +32,7 @@ def bounds_on(count: int, bound: Bound) -> list[float]:
 
 
 def _at_most(
-    what: str, measure: Callable[[Use], Sequence[int]], use: Use, bound: Bound
+    what: str, measure: Callable[[Features], Sequence[int]], use: Features, bound: Bound
 ) -> str | None:
     found = measure(use)
     if all(each <= most for each, most in zip(found, bounds_on(len(found), bound), strict=True)):
@@ -64,40 +40,12 @@ def _at_most(
     return what.format(max(found) if isinstance(bound, int) else list(found))
 
 
-def _most(what: str, measure: Callable[[Use], Sequence[int]], role: Role | None = None) -> Limit:
+def _most(
+    what: str, measure: Callable[[Features], Sequence[int]], role: Role | None = None
+) -> Limit:
     return Limit(
         lambda record: role is None or role in record.roles, partial(_at_most, what, measure)
     )
-
-
-def byte_count(value: Value) -> int:
-    return value.size * value.dtype.storage.itemsize
-
-
-def _batches(use: Use) -> list[int]:
-    has_batch = any(each.sizes and each.sizes[0] == "N" for each in use.op.data_operands)
-    return [value.shape[0] for value in use.activations if has_batch or value.rank >= 4]
-
-
-def _channels(use: Use) -> list[int]:
-    """A result that has lost its input's last axis has none."""
-    values, axis = use.activations, use.op.argument(Role.AXIS)
-    if isinstance(axis, int) and values[-1].rank == axis == values[0].rank - 1:
-        values = values[:-1]
-    return [each.shape[-1] for each in values if each.shape]
-
-
-def _kernel(use: Use) -> Sequence[int]:
-    return getattr(use.op, "kernel", ())
-
-
-def _dilated_kernel(use: Use) -> list[int]:
-    pairs = zip(_kernel(use), use.op.argument(Role.DILATION), strict=True)
-    return [(taps - 1) * gap + 1 for taps, gap in pairs]
-
-
-def _list_with(role: Role) -> Callable[[Use], Sequence[int]]:
-    return lambda use: use.op.argument(role)
 
 
 def size_names(record: type[Operator]) -> list[str]:
@@ -105,15 +53,12 @@ def size_names(record: type[Operator]) -> list[str]:
     return list({name: 0 for each in operands for name in each.sizes or () if not name.isdigit()})
 
 
-def _named_sizes(use: Use, bounds: Mapping[str, int]) -> str | None:
-    for operand, value in use.op.operands():
-        for name, size in zip(operand.sizes or (), value.shape, strict=False):
-            if size > bounds.get(name, size):
-                return f"{name} is {size}"
-    return None
+def _named_sizes(use: Features, bounds: Mapping[str, int]) -> str | None:
+    beyond = ((name, size) for name, size in use.named_sizes if size > bounds.get(name, size))
+    return next((f"{name} is {size}" for name, size in beyond), None)
 
 
-def _dtypes(use: Use, labels: Sequence[str]) -> str | None:
+def _dtypes(use: Features, labels: Sequence[str]) -> str | None:
     others = (value.dtype for value in use.tensors if value.dtype.label not in labels)
     return next((f"a tensor has the type {dtype}" for dtype in others), None)
 
@@ -124,21 +69,19 @@ def is_named(row: TypeRow, names: Sequence[str]) -> bool:
     return any(name in (row.name, "_".join(labels), *labels[:1]) for name in names)
 
 
-def _type_rows(use: Use, names: Sequence[str]) -> str | None:
+def _type_rows(use: Features, names: Sequence[str]) -> str | None:
     rows = use.op.matching_rows
     if any(is_named(row, names) for row in rows):
         return None
     return f"the types are {rows[0].name if rows else 'in no row'}"
 
 
-def _constant(use: Use, names: Sequence[str]) -> str | None:
-    for operand, value in use.op.operands():
-        if operand.name in names and value.known is None:
-            return f"{operand.name} is not a constant"
-    return None
+def _constant(use: Features, names: Sequence[str]) -> str | None:
+    late = (operand.name for operand in use.run_time_operands if operand.name in names)
+    return next((f"{name} is not a constant" for name in late), None)
 
 
-def _allowed(use: Use, choices: Mapping[str, Sequence[Any]]) -> str | None:
+def _allowed(use: Features, choices: Mapping[str, Sequence[Any]]) -> str | None:
     for name, allowed in choices.items():
         for found in _values_of(use.op, name):
             is_axis = use.op.roles.get(Role.AXIS) and use.op.roles[Role.AXIS].name == name
@@ -160,7 +103,7 @@ def _values_of(op: Operator, name: str) -> list[Any]:
     return [list(value) if isinstance(value, tuple) else value]
 
 
-def _scales(use: Use, ratios: Sequence[float]) -> str | None:
+def _scales(use: Features, ratios: Sequence[float]) -> str | None:
     scale = use.op.argument(Role.SCALE).ints
     for ratio in map(Fraction, scale[::2], scale[1::2]):
         if float(ratio) not in ratios:
@@ -168,16 +111,16 @@ def _scales(use: Use, ratios: Sequence[float]) -> str | None:
     return None
 
 
-def _followed_by(use: Use, ops: Sequence[str]) -> str | None:
+def _followed_by(use: Features, ops: Sequence[str]) -> str | None:
     for name in use.node.outputs:
-        readers = [node.op for node in use.block.nodes if name in node.inputs]
-        if name in use.block.outputs or len(readers) != 1 or readers[0] not in ops:
+        readers = use.readers_of(name)
+        if len(readers) != 1 or readers[0] not in ops:
             return f"its result is not read by one {' or '.join(ops)} alone"
     return None
 
 
-def _preceded_by(use: Use, ops: Sequence[str]) -> str | None:
-    writer = use.block.producer(use.node.inputs[0])
+def _preceded_by(use: Features, ops: Sequence[str]) -> str | None:
+    writer = use.writers[0]
     return None if writer and writer.op in ops else f"its input is not from a {' or '.join(ops)}"
 
 
@@ -189,23 +132,21 @@ LIMITS = {
     "dtypes": Limit(_any_operator, _dtypes),
     "type_rows": Limit(lambda record: bool(record.types[0].types), _type_rows),
     "max_rank": _most("a tensor has rank {}", lambda use: [each.rank for each in use.tensors]),
-    "max_size": _most(
-        "an axis has size {}", lambda use: [size for each in use.tensors for size in each.shape]
-    ),
+    "max_size": _most("an axis has size {}", lambda use: use.sizes),
     "max_sizes": Limit(lambda record: bool(size_names(record)), _named_sizes),
-    "max_batch": _most("the batch is {}", _batches),
-    "max_channels": _most("a tensor has {} channels", _channels),
-    "max_tensor_bytes": _most(
-        "a tensor has {:,} bytes", lambda use: list(map(byte_count, use.tensors))
-    ),
-    "max_kernel": _most("the kernel is {}", _kernel, Role.STRIDE),
+    "max_batch": _most("the batch is {}", lambda use: use.batches),
+    "max_channels": _most("a tensor has {} channels", lambda use: use.channels),
+    "max_tensor_bytes": _most("a tensor has {:,} bytes", lambda use: use.byte_counts),
+    "max_kernel": _most("the kernel is {}", lambda use: use.kernel, Role.STRIDE),
     "max_kernel_area": _most(
-        "the kernel has {} taps", lambda use: [math.prod(_kernel(use))], Role.STRIDE
+        "the kernel has {} taps", lambda use: [math.prod(use.kernel)], Role.STRIDE
     ),
-    "max_dilated_kernel": _most("the dilated kernel is {}", _dilated_kernel, Role.DILATION),
-    "max_stride": _most("the stride is {}", _list_with(Role.STRIDE), Role.STRIDE),
-    "max_dilation": _most("the dilation is {}", _list_with(Role.DILATION), Role.DILATION),
-    "max_padding": _most("the padding is {}", _list_with(Role.PADDING), Role.PADDING),
+    "max_dilated_kernel": _most(
+        "the dilated kernel is {}", lambda use: use.dilated_kernel, Role.DILATION
+    ),
+    "max_stride": _most("the stride is {}", lambda use: use.stride, Role.STRIDE),
+    "max_dilation": _most("the dilation is {}", lambda use: use.dilation, Role.DILATION),
+    "max_padding": _most("the padding is {}", lambda use: use.padding, Role.PADDING),
     "scales": Limit(lambda record: Role.SCALE in record.roles, _scales),
     "constant": Limit(lambda record: bool(record.input_operands), _constant),
     "allowed": Limit(_any_operator, _allowed),

@@ -3,6 +3,7 @@
 import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
@@ -14,16 +15,10 @@ from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Kind, NotKnownYet, TypeRow, Value
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.case import OUTSIDE_TARGET, WHOLE_MODEL, CaseSource
-from tosa_conformance.testcase.targets.limits import (
-    LIMITS,
-    Limits,
-    Use,
-    bounds_on,
-    is_named,
-    values_in,
-)
+from tosa_conformance.testcase.features import Features, values_in
+from tosa_conformance.testcase.targets.limits import LIMITS, Limits, bounds_on, is_named
 
-Source = TypeVar("Source", bound=CaseSource)
+AnyCase = TypeVar("AnyCase", bound=CaseSource)
 
 OPERATOR_LIST = "operators"  # the key of a breach by an operator that the device lacks
 _FEATURES = "profiles and extensions"
@@ -101,23 +96,24 @@ class Target:
             for node in block.nodes:
                 for breach in self._breaches_of(node, block, values, context):
                     yield node, breach
-            read = {name for node in block.nodes for name in node.inputs}
-            for name in (name for name in block.inputs if name not in read and name in values):
-                node = Node("IDENTITY", [name], [name])  # no operator would show its limits
-                common = self.tables_for(OPERATORS[node.op])[0]
-                for breach in _beyond(common, "", node, block, values, context):
-                    yield node, breach
+            for name in block.inputs:
+                if name in values and not block.readers(name):
+                    node = Node("IDENTITY", [name], [name])  # no operator would show its limits
+                    use = Features(context.bind(node, block, values), node, block)
+                    for breach in _beyond(self.tables_for(OPERATORS[node.op])[0], "", use):
+                        yield node, breach
 
     def _breaches_of(
         self, node: Node, block: Block, values: Mapping[str, Value], context: Analysis
     ) -> list[Breach]:
         if node.op not in self.operators:
             return [_lacking(node.op)]
-
-        place = node, block, values, context
+        use = None
+        with suppress(*_UNMEASURABLE):
+            use = Features(context.bind(node, block, values), node, block)
         common, *own = self.tables_for(OPERATORS[node.op])
-        nearest = min((_beyond(table, f"{node.op} ", *place) for table in own), key=len, default=[])
-        return _beyond(common, "", *place) + nearest
+        nearest = min((_beyond(table, f"{node.op} ", use) for table in own), key=len, default=[])
+        return _beyond(common, "", use) + nearest
 
     def unclaimed(self, requirements: Requirements) -> Breach | None:
         claim, found = self.claim, f"it needs {requirements}"
@@ -132,7 +128,7 @@ class Target:
     def admits(self, graph: Graph, requirements: Requirements) -> bool:
         return self.claim.covers(requirements) and not any(self.breaches(graph))
 
-    def split(self, sources: Sequence[Source]) -> tuple[list[Source], dict[str, int]]:
+    def split(self, sources: Sequence[AnyCase]) -> tuple[list[AnyCase], dict[str, int]]:
         """The cases inside, and how many the limits exclude. Each counts for the first it breaks.
 
         A negative case must be inside, and so must its twin.
@@ -184,20 +180,12 @@ class Target:
         }
 
 
-def _beyond(
-    table: Limits,
-    prefix: str,
-    node: Node,
-    block: Block,
-    values: Mapping[str, Value],
-    context: Analysis,
-) -> list[Breach]:
+def _beyond(table: Limits, prefix: str, use: Features | None) -> list[Breach]:
     breaches = []
     for key, stated in table.items():
-        try:
-            found = LIMITS[key].excess(Use(context.bind(node, block, values), node, block), stated)
-        except _UNMEASURABLE:
-            found = "it cannot be measured"
+        found: str | None = "it cannot be measured"
+        with suppress(*_UNMEASURABLE):
+            found = LIMITS[key].excess(use, stated) if use else found
         if found:
             breaches.append(Breach(key, f"{prefix}{key} = {json.dumps(stated)}", found))
     return breaches

@@ -8,16 +8,19 @@ from pathlib import Path
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.generators.models.layers import CutModel, Layer
+from tosa_conformance.generators.relatives.cuts import FEW_LAYERS
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.assess import assess_with_budget
 from tosa_conformance.testcase.case import WHOLE_MODEL, CaseSource, Verdict
-from tosa_conformance.verifier.results import NO_FAULT, OVER_BUDGET, Outcome, Result, shortened
+from tosa_conformance.verifier.complaints import shortened
+from tosa_conformance.verifier.results import NO_FAULT, OVER_BUDGET, Outcome, Result
 from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.workflows import bug_report
-from tosa_conformance.workflows.models.profile import LayerError, Profile, profile_of
-from tosa_conformance.workflows.models.search import FEW_LAYERS, SEARCH_SECONDS, Search
+from tosa_conformance.workflows.models.profile import Profile, profile_of
+from tosa_conformance.workflows.models.search import SEARCH_SECONDS, Search
 from tosa_conformance.workflows.plan import RunPlan
-from tosa_conformance.workflows.shrink import Failure, shrunk
+from tosa_conformance.workflows.reducer import Failure
+from tosa_conformance.workflows.shrink import shrunk
 
 _SHRINK_SECONDS = 10
 _WHAT = {
@@ -52,7 +55,7 @@ class Examiner:
             cut = CutModel(whole.case.model.graph)
         if result.outcome in NO_FAULT and not errors:
             return result
-        search = _searched(whole, cut, errors, self.runner)
+        search = Search(whole, cut, errors, self.runner)
         certain = (e.result for e in errors if e.is_exact and e.result.outcome is Outcome.WRONG)
         found = search.failure.result if search.failure else next(certain, result)
         if found.outcome in NO_FAULT:
@@ -62,18 +65,15 @@ class Examiner:
             result.outcome, result.kind = found.outcome, found.kind
             result.extent = result.extent or found.extent
         own = result.message or "its outputs alone do not show this fault"
-        lines = *self._explanation(result, search, errors), f"The whole model: {own}"
+        lines = *self._explanation(result, search), f"The whole model: {own}"
         result.message = shortened("\n".join(lines))
         return result
 
-    def _explanation(
-        self, result: Result, search: Search, errors: Sequence[LayerError]
-    ) -> Iterator[str]:
+    def _explanation(self, result: Result, search: Search) -> Iterator[str]:
         """It also gives the result the layer's operator and tensor, and the part that fails."""
-        nodes = [search.cut.main.nodes[at] for at in search.positions]
-        layers = [each for each in search.cut.layers if set(each.positions) & set(search.positions)]
-        suspects = [each for each in search.suspects(errors) if each in layers or not layers]
-        if search.ran_out:
+        nodes, layers = search.nodes, search.layers
+        suspects = [each for each in search.suspects if each in layers or not layers]
+        if search.reducer.ran_out:
             yield f"The search for the layer stopped after {SEARCH_SECONDS} s."
         if not (layers or suspects):
             yield "No part of the model fails by itself."
@@ -97,7 +97,8 @@ class Examiner:
         else:
             yield f"It fails by itself, in {steps}."
         if len(nodes) > 1 and not constant:
-            result.part = search.failure.result.as_part([node.op for node in nodes])
+            ops = [node.op for node in nodes]
+            result.part = search.failure.result.as_part(ops[-1], ops)
         yield from search.failure.result.message.splitlines()[:7]
         parent = self.plan.reproducers
         if parent and (folder := self._saved(_judged_part(search.failure), parent)):
@@ -144,7 +145,7 @@ class Examiner:
 def smallest_part(whole: Failure, runner: Runner) -> Failure:
     """Of a failing model; or the model, if no part of it fails."""
     cut = CutModel(whole.case.model.graph)
-    search = _searched(whole, cut, _profile(whole, cut, runner).errors, runner)
+    search = Search(whole, cut, _profile(whole, cut, runner).errors, runner)
     return _judged_part(search.failure) if search.failure else whole
 
 
@@ -158,14 +159,6 @@ def _profile(whole: Failure, cut: CutModel, runner: Runner) -> Profile:
 def _is_a_fault(result: Result) -> bool:
     """A backend may decline so many outputs. The layers are then checked by their own cases."""
     return result.outcome is not Outcome.UNSUPPORTED
-
-
-def _searched(
-    whole: Failure, cut: CutModel, errors: Sequence[LayerError], runner: Runner
-) -> Search:
-    search = Search(whole, cut, runner)
-    search.run(search.suspects(errors))
-    return search
 
 
 def _judged_part(failure: Failure) -> Failure:

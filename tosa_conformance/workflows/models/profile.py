@@ -20,7 +20,7 @@ from tosa_conformance.verifier.judge.outcome import judge_answer
 from tosa_conformance.verifier.judge.tolerance import Rules, share_of_bound
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.workers.runner import Runner
-from tosa_conformance.workflows.shrink import Failure, attempt
+from tosa_conformance.workflows.reducer import Failure, attempt
 
 _EXPOSED_ELEMENTS = 1 << 25  # in one run; a larger model is run several times
 
@@ -57,7 +57,7 @@ def profile_of(whole: Case, cut: CutModel, runner: Runner, *, budgets: bool) -> 
     inputs, errors = whole.invocations[0].inputs, list[LayerError]()
     for batch in _batches(cut):
         parts = [cut.part(layer.positions) for layer in batch]
-        graph = cut.exposing(
+        graph = cut.graph.exposing(
             name for part in parts for name in part.main.inputs + part.main.outputs
         )
         if not runner.takes(case := unjudged(whole, graph, inputs)):

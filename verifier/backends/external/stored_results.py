@@ -26,7 +26,7 @@ from tosa_conformance.verifier.backend import (
     Unsupported,
 )
 from tosa_conformance.verifier.backends.external.files import read_result
-from tosa_conformance.verifier.results import MESSAGE_LIMIT
+from tosa_conformance.verifier.complaints import MESSAGE_LIMIT
 
 _MARKERS = {"crash.txt": Crashed, "rejected.txt": Rejected, "unsupported.txt": Unsupported}
 _SUFFIXES = (".npy", ".bin", ".raw")

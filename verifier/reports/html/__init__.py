@@ -11,7 +11,7 @@ from pathlib import Path
 from string import Template
 
 from tosa_conformance.verifier.reports.html import sections
-from tosa_conformance.verifier.reports.html.data import groups_of, page_data
+from tosa_conformance.verifier.reports.html.data import causes_listed, page_data
 from tosa_conformance.verifier.reports.html.markup import text
 from tosa_conformance.verifier.reports.report import Report
 
@@ -24,12 +24,12 @@ def render(reports: Sequence[Report]) -> str:
         for name in ("page.html", "page.css", *_SCRIPTS)
     )
     script, names = "".join(scripts), _names(reports)
-    groups = [groups_of(report) for report in reports]
-    data = page_data(reports, names, groups)
+    listed = [causes_listed(report) for report in reports]
+    data = page_data(reports, names, listed)
     return Template(page).substitute(
         title=text(f"{', '.join(names)}: TOSA test report"),
         joint=sections.side_by_side(reports, names) if len(reports) > 1 else "",
-        runs="\n".join(map(sections.run, range(len(reports)), reports, names, groups)),
+        runs="\n".join(map(sections.run, range(len(reports)), reports, names, listed)),
         outcomes=sections.outcomes(),
         style=style,
         script=script,

@@ -36,7 +36,7 @@ _SILENT = (
 
 
 @dataclass(frozen=True)
-class Groups:
+class Listed:
     failing: list[Cause]
     newer: list[Cause]
     deviations: list[Cause]
@@ -47,11 +47,11 @@ class Groups:
         return [*self.failing, *self.newer, *self.deviations, *self.unguarded]
 
 
-def groups_of(report: Report) -> Groups:
+def causes_listed(report: Report) -> Listed:
     unguarded = defaultdict(list)
     for result in summary.unguarded(report):
         unguarded[result.reason].append(result)
-    return Groups(
+    return Listed(
         likely_causes(report.failures, report.results),
         likely_causes(summary.newer_failures(report), report.results),
         [Cause(reason, results) for reason, results in statement.deviations(report)],
@@ -69,7 +69,7 @@ def disagreements(reports: Sequence[Report]) -> set[str]:
 
 
 def page_data(
-    reports: Sequence[Report], names: Sequence[str], groups: Sequence[Groups]
+    reports: Sequence[Report], names: Sequence[str], listed: Sequence[Listed]
 ) -> dict[str, Any]:
     cases = {result.id: result for report in reports for result in report.results}
     position = {case_id: index for index, case_id in enumerate(cases)}
@@ -81,11 +81,11 @@ def page_data(
         ],
         "outcomes": list(Outcome),
         "disagreements": sorted(position[case_id] for case_id in disagreements(reports)),
-        "runs": [_run(*each, position) for each in zip(reports, names, groups, strict=True)],
+        "runs": [_run(*each, position) for each in zip(reports, names, listed, strict=True)],
     }
 
 
-def _run(report: Report, name: str, groups: Groups, position: dict[str, int]) -> dict[str, Any]:
+def _run(report: Report, name: str, listed: Listed, position: dict[str, int]) -> dict[str, Any]:
     # Many cases share a verdict or a text, and each is stored once.
     verdicts: dict[tuple[str, ...], int] = {}
     texts: dict[str, int] = {}
@@ -110,7 +110,7 @@ def _run(report: Report, name: str, groups: Groups, position: dict[str, int]) ->
             if each.reproducer
         },
         "causes": [
-            [printable(cause.title), _example_first(cause, position)] for cause in groups.all
+            [printable(cause.title), _example_first(cause, position)] for cause in listed.all
         ],
     }
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from tosa_conformance.verifier.reports import statement, summary
 from tosa_conformance.verifier.reports.html.chart import chart
-from tosa_conformance.verifier.reports.html.data import Groups, disagreements
+from tosa_conformance.verifier.reports.html.data import Listed, disagreements
 from tosa_conformance.verifier.reports.html.markup import definitions, items, link, table, text
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import Outcome, Status
@@ -39,39 +39,39 @@ Those that answered {link(f"disagree on {different}", show="backends disagree")}
 </section>"""
 
 
-def run(number: int, report: Report, name: str, groups: Groups) -> str:
+def run(number: int, report: Report, name: str, listed: Listed) -> str:
     title = name + report.header.title.removeprefix(report.header.backend_name)
     models = (result for result in report.results if result.layers)
     return f"""<section class="run{"" if report.passed else " failed"}">
 <h2>{text(title)}</h2>
 <p><strong>{text(summary.verdict(report))}</strong> {text(summary.totals(report))}.</p>
 <div class="columns">
-<div>{"".join(_findings(number, report, groups))}</div>
+<div>{"".join(_findings(number, report, listed))}</div>
 <div>{"".join(_statement(report))}</div>
 </div>
 {"".join(chart(model, report.results, number + 1) for model in models)}
 </section>"""
 
 
-def _findings(number: int, report: Report, groups: Groups) -> Iterator[str]:
-    positions = {cause: f"{number}.{at}" for at, cause in enumerate(groups.all)}
+def _findings(number: int, report: Report, listed: Listed) -> Iterator[str]:
+    positions = {cause: f"{number}.{at}" for at, cause in enumerate(listed.all)}
 
-    def listed(heading: str, causes: Sequence[Cause], *, has_names: bool = False) -> str:
+    def section(heading: str, causes: Sequence[Cause], *, has_names: bool = False) -> str:
         lines = (
             _cause(cause, positions[cause]) + (_left_out(cause) if has_names else "")
             for cause in causes
         )
         return f"<h3>{heading} ({len(causes):,})</h3>{items(lines, 'causes')}"
 
-    yield listed("Causes that fail the gate", groups.failing, has_names=True)
+    yield section("Causes that fail the gate", listed.failing, has_names=True)
     for heading, lines in summary.outside_causes(report):
         yield f"<h3>{heading} ({len(lines):,})</h3>{items(map(text, lines))}"
-    if groups.newer:
+    if listed.newer:
         since = f"New since edition {report.header.gated_edition}, and not yet in the gate"
-        yield listed(since, groups.newer, has_names=True)
-    yield listed("Known failures and other deviations", groups.deviations)
-    if groups.unguarded:
-        yield listed("Entries that would let a passing case fail", groups.unguarded)
+        yield section(since, listed.newer, has_names=True)
+    yield section("Known failures and other deviations", listed.deviations)
+    if listed.unguarded:
+        yield section("Entries that would let a passing case fail", listed.unguarded)
     if report.unmatched:
         yield f"<h3>Expectations that match no case ({len(report.unmatched):,})</h3>"
         yield items(map(text, report.unmatched))

@@ -1,1 +1,0 @@
-"""The faults, by family. `catalogue` imports them."""

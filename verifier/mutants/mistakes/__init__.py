@@ -1,0 +1,1 @@
+"""The mistakes, by family. `catalogue` imports them."""
