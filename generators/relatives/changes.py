@@ -54,8 +54,7 @@ def _with_whole_windows(candidate: Candidate) -> Candidate:
     """Drop the rows and columns of an input that the last position of a window leaves over."""
     for use in _uses(candidate):
         name = use.node.inputs[0] if use.node.inputs else ""
-        is_known = all(value.known is not None for each, value, _ in use.operands if each.is_shape)
-        if isinstance(use.op, Windowed) and name in candidate.tensors() and is_known:
+        if isinstance(use.op, Windowed) and name in candidate.tensors():
             data = candidate.tensors()[name]
             left = (travel % max(1, stride) for travel, stride in use.op.travel_and_stride())
             kept = (slice(size - n) for size, n in zip(data.shape[1:], left, strict=False))

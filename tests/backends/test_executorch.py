@@ -11,7 +11,6 @@ import torch
 
 from tosa_conformance.verifier.backends.executorch.backend import ExecuTorch
 from tosa_conformance.verifier.backends.executorch.torch_module import GraphModule
-from tosa_conformance.verifier.backends.translation import Source
 
 FLIP = "reverse/every_axis/dtype=f32,rank=4,axis=1"
 REPEAT = "tile/repeat_basic/dtype=f32,step1.shape=2_3,step1.new_shape=leading_1,multiples=2_1_3"
@@ -31,7 +30,7 @@ def outcome(name, **options):
 
 
 def eager(model, inputs):
-    module = GraphModule(Source(model.graph, inputs))
+    module = GraphModule(model.graph, inputs)
     return module.results(module(*module.arguments))
 
 
@@ -54,7 +53,7 @@ def test_a_case_with_no_input_of_rank_4_is_not_counted_as_channels_last():
 
 def test_leading_ones_and_tile_become_one_repeat():
     case = case_named(REPEAT)
-    module = GraphModule(Source(case.model.graph, case.invocations[0].inputs))
+    module = GraphModule(case.model.graph, case.invocations[0].inputs)
     graph = torch.export.export(module, module.arguments).graph
     (repeat,) = graph.find_nodes(op="call_function", target=torch.ops.aten.repeat.default)
     source, multiples = repeat.args

@@ -14,11 +14,10 @@ pytest.importorskip("onnxruntime")
 from onnx.reference import ReferenceEvaluator
 
 from tosa_conformance.verifier.backends.onnxruntime.operators import to_onnx
-from tosa_conformance.verifier.backends.translation import Source
 
 
 def translated(case):
-    return to_onnx(Source(case.model.graph, case.invocations[0].inputs))
+    return to_onnx(case.model.graph, case.invocations[0].inputs)
 
 
 def operators_of(case):
@@ -26,7 +25,7 @@ def operators_of(case):
 
 
 def on_the_reference_evaluator(model, inputs):
-    evaluator = ReferenceEvaluator(to_onnx(Source(model.graph, inputs)))
+    evaluator = ReferenceEvaluator(to_onnx(model.graph, inputs))
     return evaluator.run(None, {f"input_{i}": x for i, x in enumerate(inputs)})
 
 

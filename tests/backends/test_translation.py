@@ -4,13 +4,14 @@ import pytest
 from support import one_case
 
 import tosa_conformance as tosa
-from tosa_conformance.verifier.backends.translation import Source, Use
+from tosa_conformance.verifier.backends.translation import Format, Original, Use
 
 
 def use_of(glob):
     case = one_case(glob)
-    source = Source(case.model.graph, case.invocations[0].inputs)
-    return Use(source, next(source.operators()))
+    graph = case.model.graph
+    original = Original(graph, case.invocations[0].inputs, Format("mine", [case.info.op]))
+    return Use(original, graph.main.nodes[-1])
 
 
 def take(use, arguments):
@@ -45,3 +46,24 @@ def test_an_attribute_that_the_other_format_lacks_is_named(backend, glob, attrib
     pytest.importorskip(backend)
     results = tosa.verify(backend, tosa.Selection(glob)).results
     assert {(r.outcome, attribute in r.message) for r in results} == {("unsupported", True)}
+
+
+@pytest.mark.parametrize(
+    ("rules", "infers_shapes", "taken"),
+    [
+        ([], False, set()),
+        (["*.perms_repeat"], False, {"perms_repeat"}),
+        (["transpose.*"], False, {"perms_repeat", "output_size"}),
+        (["transpose.*"], True, {"perms_repeat"}),
+    ],
+)
+def test_an_invalid_graph_is_translated_only_if_its_rule_survives(rules, infers_shapes, taken):
+    found, globs = set(), ("perms_repeat", "wrong_output", "operand_count")
+    for case in tosa.cases(tosa.Selection([f"transpose/{each}" for each in globs])):
+        into = Format("mine", ["TRANSPOSE"], rules, infers_shapes)
+        try:
+            Original(case.model.graph, case.invocations[0].inputs, into)
+            found.update(rule.partition(".")[2] for rule in case.rules[:1])
+        except tosa.Unsupported as error:
+            assert case.rules[0] in str(error)
+    assert found == taken

@@ -48,10 +48,7 @@ def values_in(block: Block) -> dict[str, Value]:
 
 @dataclass(frozen=True)
 class Features:
-    """Each is measured when it is asked for, since an invalid use may lack some.
-
-    A window that the graph computes raises NotKnownYet.
-    """
+    """Each is measured when it is asked for, since an invalid use may lack some."""
 
     op: Operator  # which knows the data of its constant operands
     node: Node
@@ -147,8 +144,7 @@ class Features:
 
     @property
     def kernel(self) -> Sequence[int]:
-        """A convolution's follows from its weights."""
-        return self._list(Role.KERNEL) or getattr(self.op, "kernel", ())
+        return getattr(self.op, "kernel", ())
 
     @property
     def stride(self) -> Sequence[int]:
@@ -167,8 +163,7 @@ class Features:
         return [(taps - 1) * gap + 1 for taps, gap in zip(self.kernel, self.dilation, strict=True)]
 
     def _list(self, role: Role) -> Sequence[int]:
-        found = self.op.argument(role, ())
-        return found.ints if isinstance(found, Value) else found
+        return tuple(self.op.argument(role, ()))
 
     @property
     def choices(self) -> Iterator[tuple[str, bool | str]]:
@@ -232,4 +227,7 @@ def features_in(graph: Graph, inputs: Sequence[Array] = ()) -> Iterator[Features
         values = values_in(block)
         given = dict(zip(block.inputs, inputs, strict=False)) if name == "main" else {}
         for node in block.nodes:
-            yield Features(context.bind(node, block, values), node, block, given)
+            op = context.bind(node, block, values)
+            if node.inputs and op.outputs and op.outputs[0].dtype is DType.SHAPE:
+                values[node.outputs[0]].known = DType.SHAPE.narrow(op.compute())
+            yield Features(op, node, block, given)

@@ -1,13 +1,12 @@
 """The paths of an operator: the properties of a use by which implementations choose a kernel."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from operator import le
 from typing import TypeAlias
 
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.ops import Operator
-from tosa_conformance.ops.base.arguments import NotKnownYet, deployed_rows
+from tosa_conformance.ops.base.arguments import deployed_rows
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.fft import Transform
 from tosa_conformance.testcase.features import LANES, LONG_AXES, Features
@@ -78,8 +77,7 @@ def _axis_past(size: int) -> str:
 
 def _taken(use: Features) -> Iterator[str]:
     if Role.STRIDE in use.op.roles:
-        with suppress(NotKnownYet):
-            yield from _window(use)
+        yield from _window(use)
     yield from (f"channels a multiple of {n}" for n in LANES if use.row_length % n == 0)
     if use.row_length % 2 and use.row_length > 1:
         yield "channels odd"

@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import cache, lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.ops.base.arguments import NotKnownYet
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.testcase.features import LANES, LONG_AXES, Features, features_in
 from tosa_conformance.testcase.model import Model
@@ -53,8 +51,7 @@ def traits_in(model: Model, invocations: Sequence[Sequence[Array]]) -> Traits:
         if use.axis is not None and use.op.inputs:
             traits.add(Trait(LAST_AXIS, use.axis == use.op.inputs[0].rank - 1))
         if Role.STRIDE in use.op.roles:
-            with suppress(NotKnownYet):
-                traits.update(_of_window(use))
+            traits.update(_of_window(use))
     return {op: frozenset(traits) for op, traits in found.items()}
 
 

@@ -1,23 +1,30 @@
-"""What the adapters share that turn a TOSA graph into another format.
+"""The one driver of the adapters that turn a TOSA graph into another format.
 
-An adapter reaches operands and attributes only through a `Use`, which notes what it took.
-Whatever it left is declined, so that a backend is never blamed for something it was not told.
+A backend is never blamed for something that it was not told. So an invalid graph is declined
+unless its format lists the broken rule, and so is any operand or attribute that the adapter did
+not take from its `Use`.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.core.graph import Graph, Node
-from tosa_conformance.ops import OPERATORS
-from tosa_conformance.ops.base.arguments import NAN_MODE
-from tosa_conformance.oracle.analysis import Violation
+from tosa_conformance.core.graph import Block, Graph, Node, Tensor
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.base.arguments import NotKnownYet, Value
+from tosa_conformance.oracle.analysis import Analysis, Violation
 from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Unsupported
+
+# An adapter finds operands by their position, and attributes by their meaning.
+_NEVER_SURVIVE = (".operand_count", ".no_input", ".attribute")
 
 
 def need(condition: object, what: str) -> None:
@@ -25,23 +32,42 @@ def need(condition: object, what: str) -> None:
         raise Unsupported(f"the adapter cannot express {what}")
 
 
-class Source:
+@dataclass(frozen=True)
+class Format:
+    name: str
+    operators: Collection[str]
+    # Globs for the labels of TOSA's rules whose breach is an error in this format too.
+    surviving_rules: Collection[str] = ()
+    infers_shapes: bool = False  # it takes the declared shape of a result for a hint
+
+
+class Original:
     """The graph that is being translated, and the inputs that it is about to get."""
 
-    def __init__(self, graph: Graph, inputs: Sequence[Array]) -> None:
+    def __init__(self, graph: Graph, inputs: Sequence[Array], into: Format) -> None:
         need(not graph.has_mx_types, "block-scaled and MX types")
         self.graph, self.block, self.inputs = graph, graph.main, inputs
+        self._operators = [node for node in self.block.nodes if not node.is_constant]
+        for node in self._operators:
+            need(node.op in into.operators, node.op)
+        self.broken_rule = _broken_rule(Analysis, graph, inputs)
+        if rule := self.broken_rule:
+            is_listed = any(fnmatchcase(rule, each) for each in into.surviving_rules)
+            survives = is_listed and not rule.endswith(_NEVER_SURVIVE)
+            if not survives or (
+                into.infers_shapes and not _broken_rule(_Reinferring, graph, inputs)
+            ):
+                raise Unsupported(f"the graph breaks {rule}, which {into.name} cannot show")
         self.constants = self.block.constants()
 
-    def operators(self) -> Iterator[Node]:
-        """Those that compute something."""
-        for node in self.block.nodes:
-            if not node.is_constant:
-                yield node
-                continue
-            need(not node.inputs and len(node.outputs) == 1, "this number of operands")
-            is_shape = self.block.tensors[node.outputs[0]].dtype is DType.SHAPE
-            need(is_shape == (node.op == "CONST_SHAPE"), f"this type for {node.op}")
+    def translate(
+        self, write: Callable[[Node], "Use"], finish: Callable[[], object] = lambda: None
+    ) -> None:
+        """`write` translates one operator. Its arguments may be taken until `finish` returns."""
+        uses = list(map(write, self._operators))
+        finish()
+        for use in uses:
+            use.decline_the_rest()
 
     def value(self, name: str) -> Array | None:
         """What a tensor should hold, or None if the graph is invalid.
@@ -56,32 +82,54 @@ class Source:
 
     @cached_property
     def _computed(self) -> dict[str, Array]:
-        written = (name for node in self.block.nodes for name in node.outputs)
-        names = [name for name in written if self.block.tensors[name].dtype is not DType.SHAPE]
-        exposed = self.graph.blocks | {"main": replace(self.block, outputs=names)}
+        if self.broken_rule:
+            return {}
+        written = (name for node in self._operators for name in node.outputs)
         try:
-            values = Interpreter(replace(self.graph, blocks=exposed)).check().run(self.inputs)
+            return Interpreter(Model(self.graph).sized_for(self.inputs)).values_of(
+                written, self.inputs
+            )
         except Violation:
             return {}
-        return dict(zip(names, values, strict=True))
+
+
+def _broken_rule(kind: type[Analysis], graph: Graph, inputs: Sequence[Array]) -> str | None:
+    """The first, on which any later ones rest."""
+    try:
+        kind(graph).specialise(inputs)
+    except Violation as violation:
+        return violation.rules[0]
+    return None
+
+
+class _Reinferring(Analysis):
+    """Replaces the declared shape of each result with the one that follows from the inputs."""
+
+    def bind(self, node: Node, block: Block, values: Mapping[str, Value]) -> Operator:
+        assert isinstance(values, dict)  # later operators must read the inferred shapes too
+        op = super().bind(node, block, values)
+        with suppress(AttributeError, IndexError, ValueError, ZeroDivisionError, NotKnownYet):
+            for name, shape in zip(node.outputs, op.output_shapes(), strict=True):
+                if not block.tensors[name].admits(shape):
+                    block.tensors[name] = Tensor(block.tensors[name].dtype, shape)
+                    values[name] = Value(block.tensors[name])
+        return super().bind(node, block, values)
 
 
 class Use:
     """One operator of the graph, which may be invalid. Its operands are known by position."""
 
-    def __init__(self, source: Source, node: Node) -> None:
-        need(node.inputs and len(node.outputs) == 1, f"{node.op} with this number of operands")
-        self.source, self.op, self._node = source, node.op, node
+    def __init__(self, original: Original, node: Node) -> None:
+        self.original, self.op, self._node = original, node.op, node
         self.output = node.outputs[0]
-        self.types = [source.block.tensors[name] for name in node.inputs]
-        self.result = source.block.tensors[self.output]
+        self.types = [original.block.tensors[name] for name in node.inputs]
+        self.result = original.block.tensors[self.output]
         self.dtype, self.shape = self.types[0].dtype, self.types[0].shape
         self.rank = len(self.shape)
         self._taken: set[int | str] = set()
 
     def operand(self, position: int = 0) -> str:
         """The name of an input's tensor."""
-        need(position < len(self.types), f"{self.op} with this number of operands")
         self._taken.add(position)
         return self._node.inputs[position]
 
@@ -93,15 +141,15 @@ class Use:
         return self._node.attributes.get(name)
 
     def is_constant(self, position: int) -> bool:
-        return position < len(self.types) and self._node.inputs[position] in self.source.constants
+        return self._node.inputs[position] in self.original.constants
 
     def constant(self, position: int, dtype: DType | None = None) -> Array:
         """The value of an input, which has the first one's type unless another is given."""
         name = self.operand(position)
-        need(name in self.source.constants, f"a run-time value for {self._called(position)}")
+        need(name in self.original.constants, f"a run-time value for {self._called(position)}")
         is_right = self.types[position].dtype is (dtype or self.dtype)
         need(is_right, f"this type for {self._called(position)}")
-        return self.source.constants[name]
+        return self.original.constants[name]
 
     def scalar(self, position: int, dtype: DType | None = None) -> Any:
         value = self.constant(position, dtype)
@@ -121,11 +169,10 @@ class Use:
         """The other format's operator has one way with NaN, or does not say which it has."""
         mode = self.attribute("nan_mode")
         if "nan_mode" in self._node.attributes and self.dtype.is_float and mode != defined:
-            need(mode in NAN_MODE.values, "this nan_mode")
             need(not self.meets_nan(), f"nan_mode {mode} of {self.op}, given a NaN")
 
     def meets_nan(self) -> bool:
-        values = map(self.source.value, self._node.inputs)
+        values = map(self.original.value, self._node.inputs)
         return any(value is not None and np.isnan(value).any() for value in values)
 
     def decline_the_rest(self) -> None:

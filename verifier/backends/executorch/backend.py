@@ -9,7 +9,6 @@ from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.installed import package_version
-from tosa_conformance.verifier.backends.translation import Source
 
 _ROUTES = ("portable", "arm")
 _LAYOUTS = ("contiguous", "channels-last")
@@ -41,7 +40,7 @@ class ExecuTorch(Backend):
 
         from tosa_conformance.verifier.backends.executorch.torch_module import GraphModule
 
-        module = GraphModule(Source(model.graph, inputs))
+        module = GraphModule(model.graph, inputs)
         arguments = module.arguments
         if self.channels_last:
             if all(x.dim() != 4 for x in arguments):

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.graph import Graph
 from tosa_conformance.verifier.backend import Unsupported
 from tosa_conformance.verifier.backends.executorch.torch_ops import (
     TORCH_DTYPES,
@@ -15,7 +16,7 @@ from tosa_conformance.verifier.backends.executorch.torch_ops import (
     Translation,
 )
 from tosa_conformance.verifier.backends.executorch.torch_windows import WINDOW_TRANSLATIONS
-from tosa_conformance.verifier.backends.translation import Source, Use, need
+from tosa_conformance.verifier.backends.translation import Format, Original, Use, need
 
 _TRANSLATIONS = TRANSLATIONS | WINDOW_TRANSLATIONS
 _FROM_NUMPY = {dtype.storage: in_torch for dtype, in_torch in TORCH_DTYPES.items()}
@@ -57,27 +58,26 @@ class GraphModule(torch.nn.Module):  # type: ignore[misc]
     convolutions are part of the module even where the graph has them as inputs.
     """
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, graph: Graph, inputs: Sequence[Array]) -> None:
         super().__init__()
-        self.block = block = source.block
-        self.known = dict(zip(block.inputs, source.inputs, strict=True)) | source.constants
+        original = Original(graph, inputs, Format("PyTorch", _TRANSLATIONS))
+        self.block = graph.main
+        self.known = dict(zip(self.block.inputs, inputs, strict=True)) | original.constants
         self.constants: dict[str, str] = {}
         self.steps: list[_Step] = []
         try:
-            for node in source.operators():
-                need(node.op in _TRANSLATIONS, node.op)
-                self._add(Use(source, node))
-            self._choose_arguments()
-            self(*self.arguments)  # tells what PyTorch refuses from what a compiler fails on
+            original.translate(lambda node: self._add(Use(original, node)), self._run_once)
         except (RuntimeError, ValueError, IndexError, TypeError) as error:
             raise Unsupported(f"PyTorch cannot express the graph: {error}") from None
-        for step in self.steps:
-            step.use.decline_the_rest()
 
-    def _add(self, use: Use) -> None:
+    def _run_once(self) -> None:
+        """This tells what PyTorch refuses from what a compiler fails on."""
+        self._choose_arguments()
+        self(*self.arguments)
+
+    def _add(self, use: Use) -> Use:
         translation = _TRANSLATIONS[use.op]
         count = translation.tensors or len(use.types)
-        need(len(use.types) == count + translation.constants, "this number of operands")
         need(use.dtype in translation.dtypes, f"{use.op} on {use.dtype}")
         operands = [use.operand(position) for position in range(count)]
         weights = [use.operand(1), use.operand(2)] if translation.relay else []
@@ -93,6 +93,7 @@ class GraphModule(torch.nn.Module):  # type: ignore[misc]
             relaid = translation.relay(use, *(self.known[name] for name in weights))
             weights = list(map(self._buffer, relaid))
         self.steps.append(_Step(use, translation, operands, weights))
+        return use
 
     def _buffer(self, array: Array) -> str:
         name = f"constant_{len(self._buffers)}"
@@ -142,7 +143,7 @@ class GraphModule(torch.nn.Module):  # type: ignore[misc]
             need(
                 (result.dtype, (shape[0], *shape[2:], shape[1]) if image else shape)
                 == (TORCH_DTYPES[declared.dtype], declared.shape),
-                f"the error of the result {declared}",
+                f"the result {declared}",
             )
             values[step.use.output] = result
         return tuple(values[name] for name in self.block.outputs)

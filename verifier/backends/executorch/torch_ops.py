@@ -26,22 +26,12 @@ NUMBERS = INTEGERS | FLOATS
 ANY = NUMBERS | BOOL
 
 
-def sizes(use: Use, position: int, length: int) -> list[int]:
-    return _unsigned(use.constant(position, DType.SHAPE).tolist(), length)
-
-
-def ints(use: Use, name: str, length: int) -> list[int]:
-    return _unsigned(use.attribute(name), length)
+def sizes(use: Use, position: int) -> list[int]:
+    return list(use.constant(position, DType.SHAPE).tolist())
 
 
 def _axis(use: Use) -> int:
-    need(use.rank, "the error of an axis of a scalar")
-    return _unsigned([use.attribute("axis")], 1)[0]
-
-
-def _unsigned(values: Sequence[int], length: int) -> list[int]:
-    need(len(values) == length and min(values, default=0) >= 0, "the error in these sizes or axes")
-    return list(values)
+    return int(use.attribute("axis"))
 
 
 Call: TypeAlias = Callable[..., Any]
@@ -54,7 +44,6 @@ class Translation:
     dtypes: Collection[DType]
     call: Call
     tensors: int | None = 1  # None for a list of any length
-    constants: int = 0  # how many inputs follow them
     image: bool = False  # it takes and gives channels first
     relay: Callable[[Use, Array, Array], list[Array]] | None = None  # weight and bias, as PyTorch's
 
@@ -64,21 +53,12 @@ def torch_padding(padding: Sequence[int]) -> list[int]:
     return [size for axis in range(len(padding) - 2, -1, -2) for size in padding[axis : axis + 2]]
 
 
-def _need_alike(tensors: Sequence[Any]) -> None:
-    need(len({each.dtype for each in tensors}) == 1, "the error of mixed types")
-    need(len({each.dim() for each in tensors}) == 1, "the error of unequal ranks")
-
-
 def _unary(dtypes: Collection[DType], function: Call) -> Translation:
     return Translation(dtypes, lambda use, x: function(x))
 
 
 def _binary(dtypes: Collection[DType], function: Call) -> Translation:
-    def call(use: Use, x: Any, y: Any) -> Any:
-        _need_alike([x, y])
-        return function(x, y)
-
-    return Translation(dtypes, call, 2)
+    return Translation(dtypes, lambda use, x, y: function(x, y), 2)
 
 
 def _reduction(dtypes: Collection[DType], function: Call, *, widens: bool = False) -> Translation:
@@ -91,7 +71,6 @@ def _reduction(dtypes: Collection[DType], function: Call, *, widens: bool = Fals
 
 
 def _mul(use: Use, x: Any, y: Any) -> Any:
-    _need_alike([x, y])
     use.need_zeros(2, dtype=DType.I8)
     return x.int() * y.int() if use.dtype.is_integer else x * y
 
@@ -101,40 +80,28 @@ def _negate(use: Use, x: Any) -> Any:
     return -x
 
 
-def _select(use: Use, condition: Any, x: Any, y: Any) -> Any:
-    _need_alike([x, y])
-    need(condition.dim() == x.dim(), "the error of unequal ranks")
-    return torch.where(condition, x, y)
-
-
 def _clamp(use: Use, x: Any) -> Any:
     low, high = (float(use.attribute(name)) for name in ("min_val", "max_val"))
-    need(low <= high, "the error of crossed or NaN limits")
     return x.clamp(low, high) if use.dtype.is_float else x.clamp(int(low), int(high))
 
 
 def _cast(use: Use, x: Any) -> Any:
     source, target = use.dtype, use.result.dtype
     need(target.is_float or not source.is_float, "a CAST that rounds to an integer")
-    pair = {source, target}
-    known = len(pair) == 2 and (pair & INTEGERS or (pair <= FLOATS and DType.F32 in pair))
-    need(known, f"CAST from {source} to {target}")
     return x.to(TORCH_DTYPES[target])
 
 
 def _concat(use: Use, *tensors: Any) -> Any:
-    _need_alike(tensors)
     return torch.cat(tensors, _axis(use))
 
 
 def _pad(use: Use, x: Any) -> Any:
-    return torch.constant_pad_nd(x, torch_padding(sizes(use, 1, 2 * use.rank)), use.scalar(2))
+    return torch.constant_pad_nd(x, torch_padding(sizes(use, 1)), use.scalar(2))
 
 
 def _slice(use: Use, x: Any) -> Any:
-    starts, lengths = sizes(use, 1, use.rank), sizes(use, 2, use.rank)
+    starts, lengths = sizes(use, 1), sizes(use, 2)
     for axis, (start, size) in enumerate(zip(starts, lengths, strict=True)):
-        need(size, "the error of an empty slice")
         x = x.narrow(axis, start, size)
     return x
 
@@ -144,30 +111,18 @@ def _matmul(use: Use, x: Any, y: Any) -> Any:
     return torch.bmm(x, y)
 
 
-def _ranked(call: Call) -> Call:
-    def checked(use: Use, x: Any) -> Any:
-        need(use.rank, "the error of a scalar input")
-        return call(use, x)
-
-    return checked
-
-
 TRANSLATIONS = {
     "IDENTITY": _unary(ANY, torch.clone),
     "CONCAT": Translation(ANY, _concat, None),
-    "PAD": Translation(ANY, _ranked(_pad), constants=2),
-    "RESHAPE": Translation(
-        ANY, lambda use, x: x.reshape(sizes(use, 1, len(use.result.shape))), constants=1
-    ),
+    "PAD": Translation(ANY, _pad),
+    "RESHAPE": Translation(ANY, lambda use, x: x.reshape(sizes(use, 1))),
     "REVERSE": Translation(ANY, lambda use, x: x.flip(_axis(use))),
-    "SLICE": Translation(ANY, _ranked(_slice), constants=2),
-    "TILE": Translation(
-        ANY, _ranked(lambda use, x: x.repeat(sizes(use, 1, use.rank))), constants=1
-    ),
-    "TRANSPOSE": Translation(ANY, _ranked(lambda use, x: x.permute(ints(use, "perms", use.rank)))),
+    "SLICE": Translation(ANY, _slice),
+    "TILE": Translation(ANY, lambda use, x: x.repeat(sizes(use, 1))),
+    "TRANSPOSE": Translation(ANY, lambda use, x: x.permute(use.attribute("perms"))),
     "ADD": _binary(WIDE, torch.add),
     "SUB": _binary(WIDE, torch.sub),
-    "MUL": Translation(NUMBERS, _mul, 2, constants=1),
+    "MUL": Translation(NUMBERS, _mul, 2),
     "INTDIV": _binary({DType.I32}, lambda x, y: torch.div(x, y, rounding_mode="trunc")),
     "POW": _binary(FLOATS, torch.pow),
     "MAXIMUM": _binary(WIDE, torch.maximum),
@@ -183,9 +138,9 @@ TRANSLATIONS = {
     "EQUAL": _binary(WIDE, torch.eq),
     "GREATER": _binary(WIDE, torch.gt),
     "GREATER_EQUAL": _binary(WIDE, torch.ge),
-    "SELECT": Translation(BOOL, _select, 3),
+    "SELECT": Translation(BOOL, lambda use, *tensors: torch.where(*tensors), 3),
     "ABS": _unary(WIDE, torch.abs),
-    "NEGATE": Translation(WIDE, _negate, constants=2),  # TOSA saturates the narrow integers
+    "NEGATE": Translation(WIDE, _negate),  # TOSA saturates the narrow integers
     "BITWISE_NOT": _unary(INTEGERS, torch.bitwise_not),
     "LOGICAL_NOT": _unary(BOOL, torch.logical_not),
     **{
@@ -201,5 +156,5 @@ TRANSLATIONS = {
     "REDUCE_MIN": _reduction(NUMBERS, torch.amin),
     "REDUCE_PRODUCT": _reduction(FLOATS, torch.prod),
     "REDUCE_SUM": _reduction(WIDE, torch.sum, widens=True),
-    "MATMUL": Translation(FLOATS - {DType.BF16}, _matmul, 2, constants=2),
+    "MATMUL": Translation(FLOATS - {DType.BF16}, _matmul, 2),
 }

@@ -10,19 +10,9 @@ from tosa_conformance.core.dtypes import Array
 from tosa_conformance.verifier.backends.executorch.torch_ops import (
     FLOATS,
     Translation,
-    ints,
     torch_padding,
 )
 from tosa_conformance.verifier.backends.translation import Use, need
-
-
-def _need_exact_fit(
-    x: Any, kernel: list[int], stride: list[int], pad: list[int], dilation: list[int]
-) -> None:
-    need(x.dim() == len(stride) + 2, "the error of an image of this rank")
-    for axis, size in enumerate(x.shape[2:]):
-        room = size + sum(pad[2 * axis : 2 * axis + 2]) - (kernel[axis] - 1) * dilation[axis] - 1
-        need(stride[axis] and room % stride[axis] == 0, "the error of a partial window")
 
 
 def _need_plain_sum(use: Use, *zero_points: int) -> None:
@@ -32,10 +22,7 @@ def _need_plain_sum(use: Use, *zero_points: int) -> None:
 
 def _convolve(use: Use, x: Any, weight: Any, bias: Any) -> Any:
     _need_plain_sum(use, 3, 4)
-    axes = weight.dim() - 2
-    pad = ints(use, "pad", 2 * axes)
-    stride, dilation = ints(use, "stride", axes), ints(use, "dilation", axes)
-    _need_exact_fit(x, weight.shape[2:], stride, pad, dilation)
+    pad, stride, dilation = (list(use.attribute(name)) for name in ("pad", "stride", "dilation"))
     if pad[::2] != pad[1::2]:
         x, pad = functional.pad(x, torch_padding(pad)), [0] * len(pad)
     groups = use.types[1].shape[2] if use.op == "DEPTHWISE_CONV2D" else 1
@@ -45,16 +32,11 @@ def _convolve(use: Use, x: Any, weight: Any, bias: Any) -> Any:
 
 def _convolve_transposed(use: Use, x: Any, weight: Any, bias: Any) -> Any:
     _need_plain_sum(use, 3, 4)
-    need(use.rank == 4 and len(use.attribute("out_pad")) == 4, "this rank or length of out_pad")
     top, bottom, left, right = use.attribute("out_pad")
     # PyTorch crops both ends alike, then gives back less than a stride at the far end.
     crop, extra = [-top, -left], [bottom - top, right - left]
     need(max(top, left) <= 0 <= min(extra), "this out_pad")
-    need(
-        crop[0] < weight.shape[2] and crop[1] < weight.shape[3],
-        "the error of cropping a whole kernel",
-    )
-    return functional.conv_transpose2d(x, weight, bias, ints(use, "stride", 2), crop, extra)
+    return functional.conv_transpose2d(x, weight, bias, use.attribute("stride"), crop, extra)
 
 
 def _convolution(call: Any, *weight_axes: int) -> Translation:
@@ -65,21 +47,19 @@ def _convolution(call: Any, *weight_axes: int) -> Translation:
             weight = weight.reshape(-1, 1, *weight.shape[2:])
         return [weight, bias]
 
-    return Translation(FLOATS, call, constants=4, image=True, relay=relay)
+    return Translation(FLOATS, call, image=True, relay=relay)
 
 
-def _window(use: Use, x: Any) -> tuple[list[int], list[int], list[int], bool]:
+def _window(use: Use) -> tuple[list[int], list[int], list[int], bool]:
     """The kernel, stride and padding, and whether PyTorch's own padding can express it."""
-    kernel, stride, pad = ints(use, "kernel", 2), ints(use, "stride", 2), ints(use, "pad", 4)
-    _need_exact_fit(x, kernel, stride, pad, [1, 1])
+    kernel, stride, pad = (list(use.attribute(name)) for name in ("kernel", "stride", "pad"))
     widths = [(size, kernel[index // 2]) for index, size in enumerate(pad)]
-    need(all(size < width for size, width in widths), "the error of padding as large as the kernel")
     native = pad[::2] == pad[1::2] and all(2 * size <= width for size, width in widths)
     return kernel, stride, pad, native
 
 
 def _max_pool(use: Use, x: Any) -> Any:
-    kernel, stride, pad, native = _window(use, x)
+    kernel, stride, pad, native = _window(use)
     if not native:
         x, pad = torch.constant_pad_nd(x, torch_padding(pad), -math.inf), [0] * 4
     return functional.max_pool2d(x, kernel, stride, pad[::2])
@@ -87,7 +67,7 @@ def _max_pool(use: Use, x: Any) -> Any:
 
 def _average_pool(use: Use, x: Any) -> Any:
     _need_plain_sum(use, 1, 2)
-    kernel, stride, pad, native = _window(use, x)
+    kernel, stride, pad, native = _window(use)
     need(native, "an average with uneven or wide padding")
     return functional.avg_pool2d(x, kernel, stride, pad[::2], count_include_pad=False)
 
@@ -98,5 +78,5 @@ WINDOW_TRANSLATIONS = {
     "DEPTHWISE_CONV2D": _convolution(_convolve, 2, 3, 0, 1),
     "TRANSPOSE_CONV2D": _convolution(_convolve_transposed, 3, 0, 1, 2),
     "MAX_POOL2D": Translation(FLOATS, _max_pool, image=True),
-    "AVG_POOL2D": Translation(FLOATS, _average_pool, constants=2, image=True),
+    "AVG_POOL2D": Translation(FLOATS, _average_pool, image=True),
 }

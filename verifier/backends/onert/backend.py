@@ -6,23 +6,18 @@ import pickle
 import re
 import sys
 import tempfile
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from multiprocessing import get_context
 from pathlib import Path
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.graph import Block, Graph, Node, Tensor
-from tosa_conformance.ops import Operator
-from tosa_conformance.ops.base.arguments import NotKnownYet, Value
-from tosa_conformance.oracle.analysis import Analysis, Violation
+from tosa_conformance.core.graph import Graph
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.installed import package_version
 from tosa_conformance.verifier.backends.limits import StatedLimits
 from tosa_conformance.verifier.backends.onert.circle_operators import to_circle
 from tosa_conformance.verifier.backends.programs import Finished
-from tosa_conformance.verifier.backends.translation import Source, need
 
 _MODEL, _LOG, _OUTPUTS = "model.circle", "stderr.txt", "outputs.pickle"
 _REFUSED = 2
@@ -48,8 +43,7 @@ class Onert(Backend):
         graph = model.graph
         if any(not tensor.shape for tensor in graph.main.input_types):
             raise Unsupported("onert takes no input of rank 0")
-        circle = to_circle(Source(graph, inputs))
-        need(not _only_declares_other_shapes(graph), "the error of a result's shape")
+        circle = to_circle(graph, inputs)
         with tempfile.TemporaryDirectory(prefix="onert-") as name:
             folder = Path(name)
             (folder / _MODEL).write_bytes(circle)
@@ -77,31 +71,6 @@ class Onert(Backend):
                 (folder / _LOG).write_text(f"not supported by onert's Python wrapper: {error!r}")
             sys.exit(_REFUSED)
         (folder / _OUTPUTS).write_bytes(pickle.dumps(outputs))
-
-
-class _Reinferring(Analysis):
-    """Takes a result's declared shape for a hint, as Circle does."""
-
-    has_changed_a_shape = False
-
-    def bind(self, node: Node, block: Block, values: Mapping[str, Value]) -> Operator:
-        assert isinstance(values, dict)  # later operators must read the inferred shapes too
-        op = super().bind(node, block, values)
-        with suppress(AttributeError, IndexError, ValueError, ZeroDivisionError, NotKnownYet):
-            for name, shape in zip(node.outputs, op.output_shapes(), strict=True):
-                if not block.tensors[name].admits(shape):
-                    self.has_changed_a_shape = True
-                    block.tensors[name] = Tensor(block.tensors[name].dtype, shape)
-                    values[name] = Value(block.tensors[name])
-        return super().bind(node, block, values)
-
-
-def _only_declares_other_shapes(graph: Graph) -> bool:
-    analysis = _Reinferring(graph.copy())
-    try:
-        return not graph.is_dynamic and analysis.check().has_changed_a_shape
-    except Violation:
-        return False
 
 
 def _multiplies_a_constant(graph: Graph) -> bool:

@@ -6,17 +6,17 @@ from typing import Any
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.graph import Node
 from tosa_conformance.verifier.backends.onert.circle import CircleModel, table
-from tosa_conformance.verifier.backends.translation import Source, Use, need
+from tosa_conformance.verifier.backends.translation import Original, Use, need
 
 
 class Lowering:
-    def __init__(self, source: Source) -> None:
-        self.source, self.model = source, CircleModel()
+    def __init__(self, original: Original) -> None:
+        self.original, self.model = original, CircleModel()
         self.indices: dict[str, int] = {}
 
     def index(self, name: str) -> int:
         if name not in self.indices:
-            declared, data = self.source.block.tensors[name], self.source.constants.get(name)
+            declared, data = self.original.block.tensors[name], self.original.constants.get(name)
             if declared.dtype is DType.SHAPE and data is not None:
                 self.indices[name] = self.model.ints(data)
             else:
@@ -28,7 +28,7 @@ class CircleUse(Use):
     """`name` is that of the Circle operator."""
 
     def __init__(self, lowering: Lowering, node: Node, name: str) -> None:
-        super().__init__(lowering.source, node)
+        super().__init__(lowering.original, node)
         self.lowering, self.model, self.name = lowering, lowering.model, name
 
     def tensor(self, position: int = 0) -> int:
@@ -40,16 +40,13 @@ class CircleUse(Use):
         """A shape_t operand, in which Circle would read -1 as "all that is left"."""
         name = self.operand(position)
         need(self.types[position].dtype is DType.SHAPE, "a tensor in place of a shape_t")
-        need(-1 not in self.source.constants.get(name, ()), "the error of a size of -1")
+        need(-1 not in self.original.constants.get(name, ()), "a size of -1")
         return self.lowering.index(name)
 
     def axis(self) -> int:
-        need(self.attribute("axis") >= 0, "the error of a negative axis")
+        """Circle would count a negative one from the end."""
+        need(self.attribute("axis") >= 0, "a negative axis")
         return int(self.attribute("axis"))
-
-    def pair(self, attribute: str) -> Sequence[int]:
-        need(len(self.attribute(attribute)) == 2, f"this length of {attribute}")
-        return list(self.attribute(attribute))
 
     def emit(self, inputs: Sequence[int], options: str = "", **fields: Any) -> None:
         is_shape = self.result.dtype is DType.SHAPE

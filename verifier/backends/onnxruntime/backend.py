@@ -9,7 +9,6 @@ from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.installed import package_version
-from tosa_conformance.verifier.backends.translation import Source
 
 _LEVELS = {"on": "ORT_ENABLE_ALL", "off": "ORT_DISABLE_ALL"}
 _FATAL_ONLY = 4
@@ -64,4 +63,4 @@ def _translate(model: Model, inputs: Sequence[Array]) -> bytes:
     # Imported late, because it needs onnx.
     from tosa_conformance.verifier.backends.onnxruntime.operators import to_onnx
 
-    return bytes(to_onnx(Source(model.graph, inputs)).SerializeToString())
+    return bytes(to_onnx(model.graph, inputs).SerializeToString())

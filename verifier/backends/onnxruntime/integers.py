@@ -94,7 +94,7 @@ def _quantises_alike(use: OnnxUse, scale: Array) -> bool:
         return False
     if use.result.dtype is not DType.I8 or use.dtype not in (DType.I8, DType.I32):
         return False
-    given, wanted = use.source.value(use.operand()), use.source.value(use.output)
+    given, wanted = use.original.value(use.operand()), use.original.value(use.output)
     if given is None or wanted is None:
         return False
     real, zero_point = (given.astype(np.int64) - use.scalar(3)) * scale, use.scalar(4, DType.I8)

@@ -9,7 +9,7 @@ from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, num
 
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Node
-from tosa_conformance.verifier.backends.translation import Source, Use, need
+from tosa_conformance.verifier.backends.translation import Original, Use, need
 
 # Releases from 1.16 on run these, so that old ones can be compared with new.
 OPSET, IR_VERSION = 19, 9
@@ -18,19 +18,19 @@ _ONNX_TYPES = {DType.BOOL, DType.F16, DType.F32} | {each for each in DType if ea
 
 
 class Lowering:
-    def __init__(self, source: Source) -> None:
-        self.source = source
+    def __init__(self, original: Original) -> None:
+        self.original = original
         self.nodes: list[NodeProto] = []
         self.constants: dict[str, Array] = {}
-        self.names = {name: f"input_{index}" for index, name in enumerate(source.block.inputs)}
+        self.names = {name: f"input_{index}" for index, name in enumerate(original.block.inputs)}
         # For the sums of an integer layer: how to write the layer with a scale and a zero point.
         self.requantisers: dict[str, Callable[[Array, int], str]] = {}
         self._numbers = count()
 
     def name(self, tensor: str) -> str:
         if tensor not in self.names:
-            self.check_type(self.source.block.tensors[tensor].dtype)
-            self.names[tensor] = self.constant(self.source.constants[tensor])
+            self.check_type(self.original.block.tensors[tensor].dtype)
+            self.names[tensor] = self.constant(self.original.constants[tensor])
         return self.names[tensor]
 
     def check_type(self, dtype: DType) -> None:
@@ -47,7 +47,7 @@ class Lowering:
         return name
 
     def model(self) -> ModelProto:
-        block = self.source.block
+        block = self.original.block
         outputs: list[str] = []
         for name in map(self.name, block.outputs):
             is_own = name not in outputs and any(name in node.output for node in self.nodes)
@@ -77,7 +77,7 @@ class Lowering:
         return nodes[::-1], read
 
     def _declared(self, name: str, tensor: str) -> ValueInfoProto:
-        declared = self.source.block.tensors[tensor]
+        declared = self.original.block.tensors[tensor]
         self.check_type(declared.dtype)
         return helper.make_tensor_value_info(name, _code(declared.dtype.storage), declared.shape)
 
@@ -86,7 +86,7 @@ class OnnxUse(Use):
     """Methods that return a string give the name of an ONNX tensor."""
 
     def __init__(self, lowering: Lowering, node: Node) -> None:
-        super().__init__(lowering.source, node)
+        super().__init__(lowering.original, node)
         self.lowering, self.node, self.literal = lowering, lowering.node, lowering.constant
         lowering.check_type(self.result.dtype)
 

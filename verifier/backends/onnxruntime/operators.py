@@ -1,32 +1,30 @@
 """TOSA operators as ONNX operators. The graph is valid, since ONNX has other rules than TOSA."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 from onnx import ModelProto, shape_inference
 
-from tosa_conformance.core.dtypes import DType
-from tosa_conformance.oracle.analysis import is_valid
+from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.graph import Graph, Node
 from tosa_conformance.verifier.backend import Unsupported
 from tosa_conformance.verifier.backends.onnxruntime import integers, layers
 from tosa_conformance.verifier.backends.onnxruntime.lowering import Lowering, OnnxUse
-from tosa_conformance.verifier.backends.translation import Source, need
+from tosa_conformance.verifier.backends.translation import Format, Original, need
 
 
-def to_onnx(source: Source) -> ModelProto:
-    need(not source.graph.is_dynamic, "dynamic shapes")
-    nodes = list(source.operators())
-    for node in nodes:
-        need(node.op in _OPERATORS, node.op)
-    if not is_valid(source.graph):
-        raise Unsupported("ONNX has other rules, so invalid graphs are not translated")
-    lowering = Lowering(source)
-    for node in nodes:
+def to_onnx(graph: Graph, inputs: Sequence[Array]) -> ModelProto:
+    need(not graph.is_dynamic, "dynamic shapes")
+    lowering = Lowering(Original(graph, inputs, Format("ONNX", _OPERATORS)))
+
+    def write(node: Node) -> OnnxUse:
         use = OnnxUse(lowering, node)
         lowering.names[use.output] = _OPERATORS[node.op](use)
-        use.decline_the_rest()
+        return use
+
+    lowering.original.translate(write)
     model = lowering.model()
     try:
         shape_inference.infer_shapes(model, check_type=True, strict_mode=True)

@@ -17,7 +17,6 @@ from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavai
 from tosa_conformance.verifier.backends import programs
 from tosa_conformance.verifier.backends.installed import find_program
 from tosa_conformance.verifier.backends.tim_vx.graph import TimVxGraph
-from tosa_conformance.verifier.backends.translation import Source
 
 _HOW_TO_GET = "Give --backend-option sdk=FOLDER or set TIM_VX_SDK; see docs/backends/tim-vx.md."
 _SWITCH = {"on": True, "off": False}
@@ -74,7 +73,7 @@ class TimVx(Backend):
 
     def run(self, model: Model, inputs: Sequence[Array]) -> list[Array]:
         block = model.graph.main
-        graph = TimVxGraph(Source(model.graph, inputs), self.infer_layout)
+        graph = TimVxGraph(model.graph, inputs, self.infer_layout)
         for index, array in [*zip(graph.inputs, inputs, strict=True), *graph.data.items()]:
             array.tofile(self.folder / f"{index}.bin")
         status, log = self._exchange(graph.request)

@@ -1,7 +1,7 @@
 """A TOSA graph as a request to driver.cc.
 
 TIM-VX lists dimensions innermost first, over the same bytes, so every per-axis list is reversed.
-A use is `Unsupported` if TIM-VX's arguments cannot hold it, or give a meaning to what TOSA forbids.
+A use is `Unsupported` if TIM-VX's arguments cannot hold it, or give it another meaning.
 """
 
 from collections.abc import Iterable, Sequence
@@ -9,25 +9,29 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.core.graph import Tensor
-from tosa_conformance.verifier.backends.translation import Source, Use, need
+from tosa_conformance.core.graph import Graph, Node, Tensor
+from tosa_conformance.verifier.backends.translation import Format, Original, Use, need
 
 _MOVED = "bool i8 i16 i32 f16 f32"
 
-# The number of inputs, and the types on which TIM-VX's operation is TOSA's.
-_SIGNATURES = {
-    "TRANSPOSE": (1, _MOVED),
-    "TILE": (2, _MOVED),
-    "RESHAPE": (2, _MOVED),
-    "REVERSE": (1, _MOVED),
-    "SLICE": (3, _MOVED),
-    "PAD": (3, _MOVED),
-    "CONCAT": (None, _MOVED),
-    "ADD": (2, "i32 f16 f32"),
-    "REDUCE_SUM": (1, "i32 f16 f32"),
-    "MAX_POOL2D": (1, "i8 i16 f16 f32"),
-    "AVG_POOL2D": (3, "f16 f32"),
+# The types on which TIM-VX's operation is TOSA's.
+_TYPES = {
+    **dict.fromkeys(("TRANSPOSE", "TILE", "RESHAPE", "REVERSE", "SLICE", "PAD", "CONCAT"), _MOVED),
+    **dict.fromkeys(("ADD", "REDUCE_SUM"), "i32 f16 f32"),
+    "MAX_POOL2D": "i8 i16 f16 f32",
+    "AVG_POOL2D": "f16 f32",
 }
+_TIM_VX = Format(
+    "TIM-VX",
+    _TYPES,
+    [
+        *("*.output_size", "*.output_rank", "*.output_axis_size", "*.axis_range"),
+        *("*.element_count", "*.not_broadcastable", "*.multiples_length", "*.perms_*"),
+        *("*pool2d.operand_shape", "*.stride_range", "*.kernel_range", "*.padding_too_large"),
+        *("concat.input_*", "concat.axis_sum", "reverse.operand_shape", "reshape.shape_operand"),
+        *("slice.empty_size", "slice.past_end"),
+    ],
+)
 
 
 def _listed(values: Iterable[int]) -> list[int]:
@@ -39,17 +43,15 @@ def _listed(values: Iterable[int]) -> list[int]:
 class TimVxGraph:
     """Each operator has a method of its name."""
 
-    def __init__(self, source: Source, infer_layout: bool) -> None:
-        block = source.block
-        self.block, self.constants, self.infer_layout = block, source.constants, infer_layout
+    def __init__(self, graph: Graph, inputs: Sequence[Array], infer_layout: bool) -> None:
+        self.original, block = Original(graph, inputs, _TIM_VX), graph.main
+        self.block, self.constants, self.infer_layout = block, self.original.constants, infer_layout
         self.words: list[object] = []
         self.data: dict[int, Array] = {}  # of the constant tensors that operations read
         self.indices: dict[str, int] = {}
         self.count = 0
         self.inputs = [self.index(name) for name in block.inputs]
-        for node in source.operators():
-            need(node.op in _SIGNATURES, node.op)
-            self.translate(Use(source, node))
+        self.original.translate(self.write)
         computed = self.indices.keys() - self.constants.keys() - set(block.inputs)
         need(computed.issuperset(block.outputs), "an output that no operation writes")
         self.outputs = [self.indices[name] for name in block.outputs]
@@ -57,15 +59,11 @@ class TimVxGraph:
             self.words.append("infer_layout")
         self.request = " ".join(map(str, self.words))
 
-    def translate(self, use: Use) -> None:
-        count, dtypes = _SIGNATURES[use.op]
-        need(count in (None, len(use.types)), "this number of inputs")
-        need(use.dtype.label in dtypes.split(), f"{use.op} on {use.dtype}")
-        # Its operations convert between types as they go.
-        same = [*use.types, use.result] if use.op in ("ADD", "CONCAT") else [use.result]
-        need(all(each.dtype is use.dtype for each in same), "the error of mixed types")
+    def write(self, node: Node) -> Use:
+        use = Use(self.original, node)
+        need(use.dtype.label in _TYPES[use.op].split(), f"{use.op} on {use.dtype}")
         getattr(self, use.op.lower())(use)
-        use.decline_the_rest()
+        return use
 
     def tensor(self, declared: Tensor, role: str) -> int:
         need(declared.dtype.label in _MOVED.split(), f"a tensor of {declared.dtype}")
@@ -98,15 +96,13 @@ class TimVxGraph:
         operands = [self.index(use.operand(position)) for position in range(inputs)]
         self.operation(name, operands, self.index(use.output), *arguments)
 
-    def sizes(self, use: Use, position: int, length: int | None = None) -> Array:
-        value = use.constant(position, DType.SHAPE)
-        need(length is None or value.shape == (length,), "an argument of this length")
-        return value
+    def sizes(self, use: Use, position: int) -> Array:
+        return use.constant(position, DType.SHAPE)
 
     def axis(self, use: Use) -> int:
         # Reversed, an axis beyond the rank is negative, and TIM-VX counts that from the end.
         axis: int = use.rank - 1 - use.attribute("axis")
-        need(axis >= 0, "the error of an axis beyond the rank")
+        need(axis >= 0, "an axis that is negative once it is reversed")
         return axis
 
     def transpose(self, use: Use) -> None:
@@ -117,21 +113,18 @@ class TimVxGraph:
 
     def reshape(self, use: Use) -> None:
         shape = self.sizes(use, 1)
-        need((shape > 0).all(), "the error of a size below 1")
+        need((shape > 0).all(), "a size below 1")  # which TIM-VX would infer
         self.emit(use, "Reshape", shape[::-1])
 
     def reverse(self, use: Use) -> None:
         self.emit(use, "Reverse", [self.axis(use)])
 
     def slice(self, use: Use) -> None:
-        # It reads one element for each dimension, however long the lists are.
-        start, size = self.sizes(use, 1, use.rank), self.sizes(use, 2, use.rank)
-        need((start >= 0).all(), "the error of a negative start")
+        start, size = self.sizes(use, 1), self.sizes(use, 2)
         self.emit(use, "Slice", start[::-1], size[::-1])
 
     def pad(self, use: Use) -> None:
-        padding, value = self.sizes(use, 1, 2 * use.rank), use.scalar(2)
-        need((padding >= 0).all(), "negative padding")
+        padding, value = self.sizes(use, 1), use.scalar(2)
         if use.dtype.is_float:
             name, value = "PadV2", np.float32(value).view(np.int32)
         else:
@@ -143,7 +136,6 @@ class TimVxGraph:
         self.emit(use, "Concat", [self.axis(use), count], inputs=count)
 
     def add(self, use: Use) -> None:
-        need(len(use.types[1].shape) == use.rank, "the error of unequal ranks")
         self.emit(use, "Add", inputs=2)
 
     def reduce_sum(self, use: Use) -> None:
@@ -161,14 +153,7 @@ class TimVxGraph:
     def pool(self, use: Use, name: str) -> None:
         pad, kernel, stride = map(use.attribute, ("pad", "kernel", "stride"))
         first, result = use.types[0], use.result
-        lengths = list(map(len, (first.shape, result.shape, pad, kernel, stride)))
-        need(lengths == [4, 4, 4, 2, 2], "these ranks or lengths")
-        need(min(*pad, *kernel, *stride) >= 0, "a negative size")
-        for size, extent, step, ends in zip(
-            first.shape[1:3], kernel, stride, (pad[:2], pad[2:]), strict=True
-        ):
-            exact = step == 0 or (size + sum(ends) - extent) % step == 0
-            need(exact, "the error of an inexact division")
+        need(min(*kernel, *stride) >= 0, "a negative number in an unsigned argument")
         arguments = [*pad[2:], *pad[:2]], kernel[::-1], stride[::-1], [self.infer_layout]
         if self.infer_layout:
             self.emit(use, name, *arguments)
