@@ -1,9 +1,8 @@
-"""Writes the scoreboard, the page of faults and the backends' expectation files from faults/.
+"""Writes the scoreboard's tables and the page of faults from faults/.
 
 With a folder of reports as its argument, it first copies their counts into faults/runs.toml.
 """
 
-import json
 import re
 import sys
 import tomllib
@@ -15,7 +14,7 @@ import tomlkit
 from tosa_conformance.verifier.reports.jsonl import read_report
 
 ROOT = Path(__file__).parent.parent
-DATA, BACKENDS = ROOT / "faults", ROOT / "verifier/backends"
+DATA = ROOT / "faults"
 RUNS, SCOREBOARD = DATA / "runs.toml", ROOT / "docs/scoreboard.md"
 
 CLASSES = {
@@ -44,24 +43,6 @@ def runs() -> list[dict]:
 
 def shrunk_case(fault: dict) -> Path:
     return DATA / "cases" / f"{fault['name']}.mlir"
-
-
-def expectation_file(name: str, faults: list[dict]) -> str:
-    # Only the file of arm-ref is kept up to date for every case.
-    edition = '"latest"' if name.startswith("arm_ref") else 2
-    lines = [
-        "# Made from faults/ by scripts/catalogue.py. It lists the cases that the scoreboard runs.",
-        "format_version = 2",
-        f"edition = {edition}",
-    ]
-    for fault in faults:
-        for seen in (each for each in fault.get("seen", ()) if name in each["files"]):
-            entry = {"reason": f"{fault['rule']} {fault['finding']}"}
-            entry |= {key: value for key, value in seen.items() if key not in ("files", "cases")}
-            lines += ["", f"[[expect]]  # {fault['name']}"]
-            lines += [f"{key} = {json.dumps(value)}" for key, value in entry.items()]
-            lines += ["cases = [", *(f"  {json.dumps(glob)}," for glob in seen["cases"]), "]"]
-    return "\n".join(lines) + "\n"
 
 
 def table(heads: list[str], rows: list[list]) -> str:
@@ -121,12 +102,9 @@ def with_table(page: str, name: str, text: str) -> str:
 
 def generated() -> dict[Path, str]:
     every = projects()
-    faults = [fault for project in every for fault in project["fault"]]
-    names = {run["expect"] for run in runs()}
-    names.update(name for f in faults for seen in f.get("seen", ()) for name in seen["files"])
     current = [project for project in every if not project.get("fixed")]
     scoreboard = with_table(SCOREBOARD.read_text("utf-8"), "faults", table_of_classes(current))
-    return {BACKENDS / name: expectation_file(name, faults) for name in names} | {
+    return {
         SCOREBOARD: with_table(scoreboard, "runs", table_of_runs()),
         ROOT / "docs/faults.md": page_of_faults(every),
     }

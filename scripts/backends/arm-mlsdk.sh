@@ -19,7 +19,7 @@ invalid=(
   'slice/negative_start/dtype=i32,rank=1,*edit=minus_1'
 )
 
-arguments+=(--backend-option "lavapipe=$backends/lavapipe" --tosa-version 1.0 --expect $known.toml)
+arguments+=(--backend-option "lavapipe=$backends/lavapipe" --tosa-version 1.0)
 # Cases of int16 or fp8e5m2 alone are left out for time.
 verify arm-mlsdk --tier smoke --dtype={bool,i4,i8,i32,i48,f8e4m3,f16,bf16,f32}
 verify arm-mlsdk-invalid "${invalid[@]}"

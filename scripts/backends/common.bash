@@ -3,7 +3,6 @@ set -euo pipefail
 cd "$(dirname "$0")/../.."
 backends=$(realpath -m "${TOSA_BACKENDS:-.venv-backends}")
 env=$backends/$name
-known=verifier/backends/${name//-/_}/known
 pins=scripts/backends/pins.txt
 arguments=("$@")
 status=0
@@ -23,7 +22,10 @@ install_mlir_21() {
   [[ -x $mlir_21 ]] || micromamba create -y -p "$backends/llvm21" -c conda-forge mlir=21.1.8
 }
 
+# The first run writes a baseline, and later ones gate on it.
 verify() {  # the name of the report, and arguments for `verify`
+  local baseline=output/baselines/$1.toml gate=--write-baseline
+  [[ ! -e $baseline ]] || gate=--expect
   "$env/bin/tosa-conformance" verify --backend "$name" --report "output/reports/$1.jsonl" \
-    "${@:2}" "${arguments[@]}" || status=$?
+    $gate "$baseline" "${@:2}" "${arguments[@]}" || status=$?
 }

@@ -37,7 +37,7 @@ portable=(
 
 run() {  # route, layout, the rest of the report's name, selection
   verify "executorch-$1-$2$3" --backend-option "route=$1" --backend-option "layout=$2" \
-    --expect "$known-$1-$2.toml" "${@:4}"
+    "${@:4}"
 }
 run portable contiguous '' "${portable[@]}"
 run portable channels-last '' "${channels_last[@]}"

@@ -19,12 +19,11 @@ suspects=(
   {argmax,negate}/between_transposes conv2d/zero_point_i16 exp/of_log avg_pool2d/after_pad
   '*/uneven_padding/*kernel=1x1*' 'cast/true_folded' pad/lowest_padding
 )
-on_cpu=(--expect $known-llvm-cpu.toml)
-verify iree-llvm-cpu "${on_cpu[@]}" --tier smoke --tosa-version 1.0
-verify iree-llvm-cpu-networks "${on_cpu[@]}" "${networks[@]}" --tosa-version 1.0 --shard 1/24
-verify iree-llvm-cpu-suspects "${on_cpu[@]}" "${suspects[@]}" --exclude-tag near-miss
-verify iree-llvm-cpu-draft "${on_cpu[@]}" --tier smoke "${draft[@]}"
-verify iree-llvm-cpu-dynamic "${on_cpu[@]}" --tag dynamic-shape
-verify iree-vmvx --backend-option target=vmvx --expect $known-vmvx.toml \
+verify iree-llvm-cpu --tier smoke --tosa-version 1.0
+verify iree-llvm-cpu-networks "${networks[@]}" --tosa-version 1.0 --shard 1/24
+verify iree-llvm-cpu-suspects "${suspects[@]}" --exclude-tag near-miss
+verify iree-llvm-cpu-draft --tier smoke "${draft[@]}"
+verify iree-llvm-cpu-dynamic --tag dynamic-shape
+verify iree-vmvx --backend-option target=vmvx \
   --tier smoke --tosa-version 1.0 "${vmvx[@]}"
 exit $status

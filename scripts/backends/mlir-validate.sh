@@ -5,7 +5,6 @@ source "$(dirname "$0")/common.bash"
 install -e '.[tosa-tools]'
 install_mlir_21
 
-known=verifier/backends/mlir/known-validate
-verify mlir-validate --expect $known.toml
-verify mlir-validate-21 --backend-option "path=$mlir_21" --expect $known-21.toml --tag negative
+verify mlir-validate
+verify mlir-validate-21 --backend-option "path=$mlir_21" --tag negative
 exit $status

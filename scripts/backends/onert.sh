@@ -4,5 +4,5 @@ name=onert
 source "$(dirname "$0")/common.bash"
 install -e '.[onert]'
 
-verify onert --expect $known.toml --dtype={bool,i8,i32,f32} --timeout 20
+verify onert --dtype={bool,i8,i32,f32} --timeout 20
 exit $status

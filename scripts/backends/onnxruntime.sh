@@ -4,7 +4,7 @@ name=onnxruntime
 source "$(dirname "$0")/common.bash"
 install -e '.[onnxruntime]'
 
-verify onnxruntime --valid-only --expect $known.toml
-verify onnxruntime-plain --valid-only --expect $known-plain.toml --backend-option optimisation=off \
+verify onnxruntime --valid-only
+verify onnxruntime-plain --valid-only --backend-option optimisation=off \
   "${networks[@]}" --shard 1/4
 exit $status

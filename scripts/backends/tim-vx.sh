@@ -29,10 +29,10 @@ cases=(
   slice/past_end/dtype=f32,'*' tile/wrong_output/dtype=f32,'*' reshape/element_count/dtype=f32,'*'
 )
 
-verify tim-vx --expect $known.toml "${cases[@]}"
-verify tim-vx-networks --expect $known.toml "${networks[@]}" --dtype={i8,f16,f32} --shard 1/4
+verify tim-vx "${cases[@]}"
+verify tim-vx-networks "${networks[@]}" --dtype={i8,f16,f32} --shard 1/4
 verify tim-vx-no-inference --backend-option layout_inference=off \
-  --expect $known-no-inference.toml "${cases[@]}"
+  "${cases[@]}"
 verify tim-vx-vip2 --backend-option target=GCNANOULTRA31_VIP2_PID0X15 \
-  --expect $known-vip2.toml 'transpose/every_perm_high/*rank=5,*' concat/basic
+  'transpose/every_perm_high/*rank=5,*' concat/basic
 exit $status

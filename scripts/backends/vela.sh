@@ -4,5 +4,5 @@ name=vela
 source "$(dirname "$0")/common.bash"
 install -e '.[vela]'
 
-verify vela --target ethos-u55 --expect $known.toml
+verify vela --target ethos-u55
 exit $status

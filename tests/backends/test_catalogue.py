@@ -2,20 +2,19 @@ import catalogue
 import pytest
 
 import tosa_conformance
-from tosa_conformance.testcase.selection import id_matcher
-from tosa_conformance.verifier.gate.expectations import read_expectations
+from tosa_conformance.verifier.gate.expectations import SHIPPED
 
 FAULTS = [fault for project in catalogue.projects() for fault in project["fault"]]
 ON_VALID_GRAPHS = ("wrong-or-crash", "semantics")
 
 
-def test_the_scoreboard_and_the_expectation_files_are_current():
+def test_the_scoreboard_is_current():
     generated = catalogue.generated()
     assert [path for path, text in generated.items() if path.read_text("utf-8") != text] == []
-    files = set(catalogue.BACKENDS.glob("*/known*.toml"))
-    assert files == {path for path in generated if path.suffix == ".toml"}
-    for path in files:
-        read_expectations(path)
+
+
+def test_the_package_has_no_expectation_file_that_it_does_not_load():
+    assert list((catalogue.ROOT / "verifier").rglob("known*.toml")) == list(SHIPPED.values())
 
 
 def test_every_fault_has_a_rule_a_version_and_a_class():
@@ -31,7 +30,7 @@ def test_each_fault_on_a_valid_graph_has_a_shrunk_case_and_no_case_is_left_over(
 
 
 @pytest.mark.long
-def test_the_case_of_a_fault_is_listed_and_is_invalid_only_for_missing_validation():
+def test_the_case_of_a_fault_is_invalid_only_for_missing_validation():
     faults = [each for each in FAULTS if "case" in each and each["class"] in catalogue.CLASSES]
     selection = tosa_conformance.Selection([fault["case"] for fault in faults])
     dynamic = tosa_conformance.Selection(tags=["dynamic-shape"])
@@ -41,5 +40,25 @@ def test_the_case_of_a_fault_is_listed_and_is_invalid_only_for_missing_validatio
     for fault in faults:
         is_invalid = cases[fault["case"]].verdict == "error"
         assert is_invalid == (fault["class"] == "missing-validation"), fault["name"]
-        globs = [glob for seen in fault.get("seen", ()) for glob in seen["cases"]]
-        assert not globs or id_matcher(globs)(fault["case"]), fault["name"]
+
+
+@pytest.mark.long
+@pytest.mark.parametrize(
+    ("backend", "module"),
+    [
+        ("arm-ref", "tosa_tools"),
+        ("onert", "onert"),
+        ("onnxruntime", "onnxruntime"),
+        ("vela", "ethosu"),
+    ],
+)
+def test_each_fault_still_shows_in_its_case(backend, module):
+    pytest.importorskip(module)
+    (project,) = (each for each in catalogue.projects() if each["key"] == backend)
+    faults = [
+        each for each in project["fault"] if "timeout" not in each.get("outcomes", ["timeout"])
+    ]
+    selection = tosa_conformance.Selection([fault["case"] for fault in faults])
+    found = {each.id: each.outcome for each in tosa_conformance.verify(backend, selection).results}
+    assert len(faults) > 3
+    assert [each["name"] for each in faults if found[each["case"]] not in each["outcomes"]] == []

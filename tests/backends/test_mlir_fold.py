@@ -8,18 +8,16 @@ import pytest
 
 import tosa_conformance as tc
 from tosa_conformance import Outcome, Selection
-from tosa_conformance.verifier.backends import mlir
 
 INSTALLED = Path(os.environ.get("TOSA_BACKENDS", ".venv-backends"), "llvm21/bin/mlir-opt")
 PROGRAM = shutil.which(INSTALLED.absolute()) or shutil.which("mlir-opt")
-KNOWN = Path(mlir.__file__).with_name("known-fold.toml")
 
 pytestmark = pytest.mark.skipif(not PROGRAM, reason="needs mlir-opt 21")
 
 
-def fold(*globs, expect=(), **options):
+def fold(*globs, **options):
     selection = Selection(globs, tags=["constant"])
-    return tc.verify("mlir-fold", selection, options={"path": PROGRAM, **options}, expect=expect)
+    return tc.verify("mlir-fold", selection, options={"path": PROGRAM, **options})
 
 
 def test_constants_of_every_type_are_read_back():
@@ -57,4 +55,3 @@ def test_a_rewrite_that_leaves_operators_is_judged():
 def test_true_is_cast_to_minus_one():
     (failure,) = fold("cast/true_folded").failures
     assert "expected 1, got -1" in failure.message
-    assert fold("cast/true_folded", "transpose/folded", expect=[KNOWN]).passed

@@ -1,18 +1,15 @@
 """MLIR's validator, as tosa-opt runs it."""
 
 from contextlib import suppress
-from pathlib import Path
 
 import pytest
 
 import tosa_conformance as tc
 from tosa_conformance import InputError, Outcome, Selection
-from tosa_conformance.verifier.backends import mlir
 from tosa_conformance.verifier.backends.mlir.reader import read_function
 from tosa_conformance.verifier.backends.mlir.validate import MlirValidate
 
 pytest.importorskip("tosa_tools")
-KNOWN = Path(mlir.__file__).with_name("known-validate.toml")
 
 
 def test_a_batch_gives_each_graph_its_own_verdict():
@@ -30,7 +27,6 @@ def test_it_accepts_a_tile_of_the_wrong_shape():
     assert {(r.kind, r.outcome) for r in failures} == {
         ("tile.output_size", Outcome.ACCEPTED_INVALID)
     }
-    assert tc.verify("mlir-validate", selection, expect=[KNOWN]).passed
 
 
 def test_a_graph_without_mlir_text_is_unsupported():

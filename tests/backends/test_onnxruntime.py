@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -38,12 +37,13 @@ def test_the_translation_is_right_on_the_reference_evaluator_of_onnx():
 
 
 @pytest.mark.parametrize("optimisation", ["on", "off"])
-def test_the_smoke_tier_has_only_listed_failures(optimisation):
-    known = Path(backend.__file__).with_name("known.toml")
+def test_the_smoke_tier_fails_only_in_operators_with_a_catalogued_fault(optimisation):
     selection = tosa.Selection(tier="smoke", claim=tosa.Claim(version="1.0"))
-    options = {"optimisation": optimisation}
-    report = tosa.verify("onnxruntime", selection, options=options, expect=[known])
-    assert report.passed, report.failures[:3]
+    report = tosa.verify("onnxruntime", selection, options={"optimisation": optimisation})
+    assert {(each.op, each.outcome) for each in report.failures} <= {
+        ("SELECT", "wrong"),
+        ("SIGMOID", "wrong"),
+    }
     assert report.counts[tosa.Outcome.PASS] > 500
 
 

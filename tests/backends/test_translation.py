@@ -58,7 +58,7 @@ def test_an_attribute_that_the_other_format_lacks_is_named(backend, glob, attrib
     ],
 )
 def test_an_invalid_graph_is_translated_only_if_its_rule_survives(rules, infers_shapes, taken):
-    found, globs = set(), ("perms_repeat", "wrong_output", "operand_count")
+    found, globs = set(), ("perms_repeat", "output_size", "operand_count")
     for case in tosa.cases(tosa.Selection([f"transpose/{each}" for each in globs])):
         into = Format("mine", ["TRANSPOSE"], rules, infers_shapes)
         try:

@@ -1,14 +1,10 @@
 """Vela, against the target that is written from its published limits."""
 
-from pathlib import Path
-
 import pytest
 
 import tosa_conformance as tosa
-from tosa_conformance.verifier.backends import vela
 
 pytest.importorskip("ethosu.vela")
-KNOWN = Path(vela.__file__).with_name("known.toml")
 
 
 def test_it_tells_what_it_lacks_from_what_is_invalid():
@@ -24,6 +20,6 @@ def test_it_tells_what_it_lacks_from_what_is_invalid():
 def test_it_compiles_what_lies_inside_the_target():
     cases = ["*/target_fit", "*/operand_count"]
     ops = ["CONV2D", "AVG_POOL2D", "RESIZE", "ARGMAX", "MUL"]
-    report = tosa.verify("vela", tosa.Selection(cases, ops, target="ethos-u55"), expect=[KNOWN])
-    assert report.passed
+    report = tosa.verify("vela", tosa.Selection(cases, ops, target="ethos-u55"))
+    assert {each.kind.partition(".")[2] for each in report.failures} == {"operand_count"}
     assert {each.op for each in report.results if each.outcome == "accepted"} == set(ops)

@@ -117,6 +117,7 @@ def _argmax(use: CircleUse) -> None:
 
 def _matmul(use: CircleUse) -> None:
     use.need_zeros(2, 3)
+    need(use.shape[0] == use.types[1].shape[0], "batches that Circle would broadcast")
     use.emit([use.tensor(0), use.tensor(1)], "BatchMatMulOptions")
 
 
@@ -209,6 +210,7 @@ _CIRCLE = Format(
         *("*.types", "*.not_broadcastable", "*.stride_range", "*.dilation_range", "*.kernel_range"),
         *("argmax.*", "reduce_*", "concat.*", "reverse.*", "reshape.*", "slice.*", "tile.*"),
         *("transpose.*", "pad.operand_rank", "pad.negative_padding", "*conv2d.operand_shape"),
+        "matmul.operand_shape",
     ],
     infers_shapes=True,
 )
