@@ -24,6 +24,12 @@ def rank_5_slice(model, inputs):
     return outputs
 
 
+def zeroed_slice(model, inputs):
+    has_slice = any(node.op == "SLICE" for node in model.graph.nodes())
+    outputs = tosa.evaluate(model, inputs)
+    return [np.zeros_like(each) if has_slice and each.ndim >= 4 else each for each in outputs]
+
+
 def wrong_last_column(model, inputs):
     (output,) = tosa.evaluate(model, inputs)
     if output.ndim == 2:

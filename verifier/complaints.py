@@ -42,10 +42,18 @@ def _reason(message: str) -> list[str]:
 
 @lru_cache(1 << 10)
 def complaint_in(message: str) -> str:
-    """The reason, without the names and numbers that differ from case to case."""
+    """The reason, without the numbers and paths that differ from case to case."""
     line = _PREAMBLE.sub("", _reason(message)[-1].strip())
-    general = _PARTICULARS.sub("…", _OPERATOR.sub("…", line))
-    return " ".join(re.sub(r"…(\W*…)+", "…", general).split())[:_COMPLAINT_LIMIT]
+    return _with_gaps(_PARTICULARS, line)[:_COMPLAINT_LIMIT]
+
+
+@lru_cache(1 << 10)
+def without_operators(complaint: str) -> str:
+    return _with_gaps(_OPERATOR, complaint)
+
+
+def _with_gaps(pattern: re.Pattern[str], line: str) -> str:
+    return " ".join(re.sub(r"…(\W*…)+", "…", pattern.sub("…", line)).split())
 
 
 def shortened(text: str) -> str:

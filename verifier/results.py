@@ -8,7 +8,7 @@ from typing import Any
 from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.requirements import ANY_PROFILE, LEVELS, VERSIONS, Requirements
 from tosa_conformance.testcase.case import TIERS, CaseInfo
-from tosa_conformance.testcase.traits import Trait, Traits, traits_to_json
+from tosa_conformance.testcase.traits import AFTER, Trait, Traits, traits_to_json
 from tosa_conformance.verifier.extent import Extent
 
 # Kinds of failure that the specification's prose demands but its check function lets through.
@@ -181,6 +181,8 @@ class Result:
     def as_part(self, op: str, ops: Sequence[str]) -> "Result":
         """As the `part` of a graph that fails in these operators, of which `op` is at fault."""
         traits = {each: self.traits.get(each, frozenset()) for each in ops}
+        if len(ops) == 1:
+            traits[op] = frozenset(each for each in traits[op] if each.name != AFTER)
         return replace(self, op=op, traits=traits, status=Status.NEW, outputs=None)
 
     def needing(self, requirements: Requirements) -> "Result":

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tosa_conformance.verifier.complaints import complaint_in
+from tosa_conformance.verifier.complaints import complaint_in, without_operators
 from tosa_conformance.verifier.results import Outcome, Result
 
 _SPOKEN = (Outcome.CRASH, Outcome.REJECTED_VALID, Outcome.UNSUPPORTED)
@@ -15,7 +15,7 @@ class Symptom:
 
     outcome: Outcome
     kind: str = ""  # of a wrong result
-    complaint: str = ""  # of a crash or a refusal: how its reason starts
+    complaint: str = ""  # of a crash or a refusal: how its reason starts, for any operator
     quotation: str = field(default="", compare=False)  # all of that reason
 
     @classmethod
@@ -23,7 +23,8 @@ class Symptom:
         if result.outcome not in _SPOKEN:
             return cls(result.outcome, result.kind if result.outcome is Outcome.WRONG else "")
         reason = complaint_in(result.message)
-        return cls(result.outcome, "", " ".join(reason.split()[:_TELLING_WORDS]), reason)
+        words = without_operators(reason).split()
+        return cls(result.outcome, "", " ".join(words[:_TELLING_WORDS]), reason)
 
     @property
     def gated(self) -> "Symptom":

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from tosa_conformance.core.blocks import BLOCK_SIZE
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Node, Tensor
 from tosa_conformance.generators.relatives import cuts
@@ -25,8 +26,8 @@ _LEADING: dict[Role | None, list[int]] = {Role.START: [0], Role.AXIS_PADDING: [0
 
 def changed_in(trait: str, candidate: Candidate) -> Iterator[Candidate]:
     """Some of them are invalid, and some still have the trait."""
-    if trait in _WITHOUT_EDITS:
-        return chain(*(each(candidate) for each in _WITHOUT_EDITS[trait]))
+    if trait in _KEEPING_SHAPES:
+        return chain(*(each(candidate) for each in _KEEPING_SHAPES[trait]))
     return chain(*(settled(each, candidate) for each in _EDITS.get(trait, _OF_ATTRIBUTES)))
 
 
@@ -103,7 +104,10 @@ def _other_types(candidate: Candidate) -> Iterator[Candidate]:
                 dtypes |= _types_in(use, row)
                 _convert_attributes(node, row)
                 edited.graph.version = max(edited.graph.version, row.since)
-        if not any(dtype.is_block_scaled for dtype in dtypes.values()):
+        shapes = (
+            edited.main.tensors[name].shape for name in dtypes if dtypes[name].is_block_scaled
+        )
+        if all(shape and shape[-1] % BLOCK_SIZE == 0 for shape in shapes):
             yield _retyped(edited, dtypes)
 
 
@@ -150,7 +154,7 @@ def _converted(values: Array, dtype: DType) -> Array:
 
 def _other_forms(candidate: Candidate) -> Iterator[Candidate]:
     """An input becomes a constant, or a constant an input."""
-    for name, data in candidate.tensors().items():
+    for name, data in () if candidate.later else candidate.tensors().items():
         edited = candidate.copy()
         main = edited.main
         if name in candidate.inputs:
@@ -223,24 +227,24 @@ def _static(candidate: Candidate) -> Iterator[Candidate]:
 
 _OF_SIZES = (
     *(traits.WHOLE_VECTORS, traits.PARTIAL_VECTOR, traits.AXIS_PAST, traits.ELEMENTS_PAST),
-    *(traits.UNIT_AXIS, traits.BATCHES),
+    traits.BATCHES,
 )
-_OF_WINDOWS = traits.STRIDE, traits.DILATION, traits.PADDING, traits.UNEVEN
+_OF_WINDOWS = traits.STRIDE, traits.DILATION, traits.PADDING, traits.UNEVEN, traits.LOPSIDED
 _OF_ATTRIBUTES: Sequence[Pass] = _other_attributes, _other_types  # acc_type goes with a row
 _EDITS: dict[str, Sequence[Pass]] = {
     **dict.fromkeys(_OF_SIZES, (_other_sizes,)),
     **dict.fromkeys(_OF_WINDOWS, (_other_lists,)),
     **dict.fromkeys((traits.DTYPE, traits.RESULT_DTYPE), (_other_types,)),
-    **dict.fromkeys((traits.CONSTANT, traits.RUN_TIME), (_other_forms,)),
     traits.KERNEL: (_other_lists, _other_sizes),
     traits.RANK: (_higher_rank, lower_rank),
+    traits.UNIT_AXIS: (_other_sizes, _without_broadcasting),
     traits.BROADCAST: (_without_broadcasting,),
     traits.NONZERO: (_zeros,),
     traits.SPECIAL_INPUT: (_ordinary_values,),
     traits.SPLAT: (_unequal_constants,),
 }
-_WITHOUT_EDITS: dict[str, Sequence[Pass]] = {
-    traits.AFTER: (cuts.fewer_operators,),
+_KEEPING_SHAPES: dict[str, Sequence[Pass]] = {
+    **dict.fromkeys((traits.CONSTANT, traits.RUN_TIME), (_other_forms,)),
     traits.SHARED_INPUT: (cuts.fewer_outputs, cuts.fewer_operators),
     traits.INVOCATIONS: (cuts.fewer_invocations,),
     traits.DYNAMIC_SIZES: (_static,),

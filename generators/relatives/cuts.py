@@ -63,12 +63,15 @@ def fewer_foldable_operators(whole: Candidate) -> Iterator[Candidate]:
     foldable = [at for at in sorted(CutModel(whole.graph).support) if nodes[at].inputs]
     yield from _alone(whole, (nodes[at] for at in foldable))
     for at in reversed(foldable):
-        name, *others = nodes[at].outputs
-        if not others and name not in whole.main.outputs:
-            graph, is_shape = whole.graph.copy(), whole.main.tensors[name].dtype is DType.SHAPE
-            op = "CONST_SHAPE" if is_shape else "CONST"
-            graph.main.nodes[at] = Node(op, [], [name], {"values": whole.value(name)})
+        if set(nodes[at].outputs).isdisjoint(whole.main.outputs):
+            graph = whole.graph.copy()
+            graph.main.nodes[at : at + 1] = (_constant(whole, name) for name in nodes[at].outputs)
             yield whole.fed(graph.giving(graph.main.outputs))
+
+
+def _constant(whole: Candidate, name: str) -> Node:
+    op = "CONST_SHAPE" if whole.main.tensors[name].dtype is DType.SHAPE else "CONST"
+    return Node(op, [], [name], {"values": whole.value(name)})
 
 
 def constants_alone(whole: Candidate) -> Iterator[Candidate]:
@@ -78,7 +81,7 @@ def constants_alone(whole: Candidate) -> Iterator[Candidate]:
 
 def _alone(whole: Candidate, nodes: Iterable[Node]) -> Iterator[Candidate]:
     for node in nodes:
-        if all(whole.main.tensors[name].dtype is not DType.SHAPE for name in node.outputs):
+        if any(whole.main.tensors[name].dtype is not DType.SHAPE for name in node.outputs):
             part = whole.graph.giving(node.outputs)
             if len(part.main.nodes) < len(whole.main.nodes):
                 yield whole.fed(part)

@@ -197,9 +197,10 @@ class Features:
         }
 
     @property
-    def nonzero_zero_points(self) -> list[Operand]:
-        roles = Role.ZERO_POINT, Role.OUTPUT_ZERO_POINT
-        return [each for each, _, data in self._known() if each.role in roles and data.item(0)]
+    def nonzero_scalars(self) -> list[Operand]:
+        """Such as zero points, and the shift of MUL."""
+        scalars = ((each, data) for each, _, data in self._known() if each.sizes == ("1",))
+        return [operand for operand, data in scalars if not operand.is_shape and data.any()]
 
     @property
     def has_splat(self) -> bool:

@@ -26,7 +26,8 @@ WHOLE_VECTORS, PARTIAL_VECTOR = "whole_vectors", "partial_vector"  # of so many 
 AXIS_PAST, ELEMENTS_PAST = "axis_past", "elements_past"
 UNIT_AXIS, BATCHES, BROADCAST, LAST_AXIS = "unit_axis", "batches", "broadcast", "last_axis"
 KERNEL, STRIDE, DILATION, PADDING = "kernel", "stride", "dilation", "padding"
-UNEVEN = "uneven"  # the stride, dilation or padding that differs by axis or by side
+UNEVEN = "uneven"  # the stride, dilation or padding whose numbers are not all equal
+LOPSIDED = "lopsided"  # the two ends of an axis have different padding
 CONSTANT, RUN_TIME, NONZERO = "constant", "run_time", "nonzero"  # each with an operand's name
 SPECIAL_INPUT, SPLAT = "special_input", "splat"
 AFTER, SHARED_INPUT = "after", "shared_input"
@@ -79,29 +80,29 @@ def _of_operands(use: Features) -> Iterator[Trait]:
     yield from (Trait(CONSTANT, each.name) for each in use.constants if each.is_data)
     parameters = (each for each in use.run_time_operands if each.constant or each.role)
     yield from (Trait(RUN_TIME, each.name) for each in parameters)
-    yield from (Trait(NONZERO, each.name) for each in use.nonzero_zero_points)
+    yield from (Trait(NONZERO, each.name) for each in use.nonzero_scalars)
     yield from (Trait(SPECIAL_INPUT, kind) for kind in use.special_values)
     if use.has_splat:
         yield Trait(SPLAT)
 
 
 def _of_neighbours(use: Features) -> Iterator[Trait]:
-    for name, writer in zip(use.node.inputs, use.writers, strict=True):
-        if writer and not writer.is_constant:
-            yield Trait(AFTER, writer.op)
-            if len(use.readers_of(name)) > 1:
-                yield Trait(SHARED_INPUT)
+    yield from (Trait(AFTER, each.op) for each in use.writers if each and not each.is_constant)
+    names = [name for operand, _, name in use.operands if operand.is_data]
+    if len(set(names)) < len(names) or any(len(use.readers_of(name)) > 1 for name in names):
+        yield Trait(SHARED_INPUT)
 
 
 def _of_window(use: Features) -> Iterator[Trait]:
     for name, steps in (STRIDE, use.stride), (DILATION, use.dilation):
         if max(steps, default=1) > 1:
             yield Trait(name)
-        if len(set(steps)) > 1:
+    for name, numbers in (STRIDE, use.stride), (DILATION, use.dilation), (PADDING, use.padding):
+        if len(set(numbers)) > 1:
             yield Trait(UNEVEN, name)
     yield Trait(PADDING, any(use.padding))
     if use.padding[::2] != use.padding[1::2]:
-        yield Trait(UNEVEN, PADDING)
+        yield Trait(LOPSIDED)
     height, width = use.kernel[-2:]
     yield Trait(KERNEL, height if height == width else OBLONG)
 

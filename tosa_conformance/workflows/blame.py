@@ -2,16 +2,18 @@
 
 import time
 from collections.abc import Mapping, Sequence
+from itertools import chain, zip_longest
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.generators.models.layers import CutModel
-from tosa_conformance.generators.relatives.cuts import CUTS, constants_alone, parts
+from tosa_conformance.generators.relatives.cuts import CUTS, constants_alone, fewer_outputs, parts
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import WHOLE_MODEL, CaseSource, Verdict
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.triage.causes import likely_causes
 from tosa_conformance.verifier.triage.evidence import Evidence
+from tosa_conformance.verifier.triage.sightings import is_graph
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.reducer import Failure, Reducer
 
@@ -29,7 +31,7 @@ def blame_graphs(
 ) -> None:
     """Give results their `part`, the least explained first."""
     deadline, size = time.monotonic() + seconds, _FIRST_ROUND
-    graphs = (each for each in failures if len(each.traits) > 1 and WHOLE_MODEL not in each.tags)
+    graphs = (each for each in failures if is_graph(each) and WHOLE_MODEL not in each.tags)
     untried = {each.id: each for each in graphs if not each.is_unsteady}
     while untried and time.monotonic() < deadline:
         if not (doubtful := _doubtful(failures, untried, evidence)):
@@ -43,14 +45,14 @@ def blame_graphs(
 def _doubtful(
     failures: Sequence[Result], untried: Mapping[str, Result], evidence: Evidence
 ) -> list[str]:
-    """The hash spreads the first ones over many kinds of graph."""
-    found = [
-        (share > 0, digest(case_id.encode()), case_id)
-        for cause in likely_causes(failures, evidence)
-        for case_id, share in cause.confidence.items()
-        if share < _CONVINCING and case_id in untried
-    ]
-    return [case_id for _, _, case_id in sorted(found)]
+    """Each cause gets its turn, since a few strays spoil a small one the most."""
+    queues = []
+    for cause in likely_causes(failures, evidence):
+        shares = cause.confidence.items()
+        ids = (case_id for case_id, share in shares if share < _CONVINCING and case_id in untried)
+        # The hash spreads the first ones over many kinds of graph.
+        queues.append(sorted(ids, key=lambda case_id: digest(case_id.encode())))
+    return list(filter(None, chain(*zip_longest(*queues))))
 
 
 def has_time_for(result: Result, pool: Pool, seconds: float) -> bool:
@@ -66,7 +68,7 @@ def failing_part(result: Result, source: CaseSource, pool: Pool, seconds: float)
     reducer = Reducer(Failure(source.load(), result), pool, seconds)
     if reducer.first.case.verdict is not Verdict.VALID or not reducer.candidate.can_be_cut:
         return None
-    reducer.reduce([*CUTS, constants_alone])
+    reducer.reduce([*CUTS, fewer_outputs, constants_alone])
     if reducer.ran_out or not (reducer.has_moved or reducer.move_to([reducer.candidate])):
         return None
     part = _wrong_operator(reducer) or reducer.failure
@@ -86,10 +88,10 @@ def _at_fault(part: Failure, reducer: Reducer) -> tuple[str, list[str]]:
     graph = part.case.model.graph
     main, nodes = graph.main, [node for node in graph.main.nodes if not node.is_constant]
     for node in nodes:  # a shape is computed only where a constant in its place would pass
-        if node.outputs and main.tensors[node.outputs[0]].dtype is DType.SHAPE:
+        if all(main.tensors[name].dtype is DType.SHAPE for name in node.outputs):
             return node.op, [node.op]
     nodes = nodes or main.nodes
-    ops = list(dict.fromkeys(node.op for node in nodes))
+    ops = [node.op for node in nodes]
     # A device that fuses a layer's operators has one kernel for them, named after the first.
     target, cut = reducer.runner.target, CutModel(graph)
     if target and cut.layers and any(target.breaches(cut.part(cut.layers[-1].positions[:1]))):

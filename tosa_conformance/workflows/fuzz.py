@@ -19,7 +19,7 @@ from tosa_conformance.testcase.targets.target import Target
 from tosa_conformance.verifier.gate.status import Gate, Policy
 from tosa_conformance.verifier.results import NO_FAULT, SUCCESSES, Result, Status
 from tosa_conformance.verifier.triage.causes import Cause, foremost, likely_causes
-from tosa_conformance.verifier.triage.sightings import Sighting
+from tosa_conformance.verifier.triage.sightings import Sighting, is_graph
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.blame import failing_part
 from tosa_conformance.workflows.case_sources import planned_cases
@@ -80,7 +80,7 @@ def fuzz_backend(
     Confirmer(pool, plan.jobs).confirm(failures, findings.failed)
     deadline = time.monotonic() + _CUTTING_SECONDS
     for result in (each for each in failures if not each.is_unsteady):
-        if len(result.traits) > 1:
+        if is_graph(result):
             part = failing_part(
                 result, findings.failed[result.id], pool, deadline - time.monotonic()
             )
@@ -100,7 +100,7 @@ def shrunk_examples(findings: Findings, pool: Pool, seconds: float) -> list[Fail
         result = cause.example
         failure = finding(Failure(findings.failed[result.id].load(), result), pool, seconds)
         if not Sighting.direct(result) and failure.result is not result:
-            ops = list(failure.result.traits)
+            ops = [node.op for node in failure.case.model.graph.main.nodes if node.inputs]
             result.part = failure.result.as_part(ops[-1], ops) if ops else None
         examples.append(_named_after_its_graph(failure))
     return examples

@@ -15,7 +15,7 @@ from tosa_conformance.testcase.model import Model
 from tosa_conformance.testcase.traits import Trait
 from tosa_conformance.verifier.results import SUCCESSES, Result, Trial
 from tosa_conformance.verifier.triage.causes import likely_causes
-from tosa_conformance.verifier.triage.conditions import Condition
+from tosa_conformance.verifier.triage.conditions import Condition, is_incidental
 from tosa_conformance.verifier.triage.evidence import Evidence
 from tosa_conformance.verifier.triage.sightings import Sighting
 from tosa_conformance.verifier.workers.pool import Pool
@@ -53,7 +53,7 @@ def _untried(
         conditions = cluster.description.conditions
         steady = (each for each in cluster.examples() if not each.result.is_unsteady)
         examples = [each for each in steady if WHOLE_MODEL not in each.result.tags][:_EXAMPLES]
-        for condition in cluster.description.supported:
+        for condition in cluster.nameable:
             others = [each for each in conditions if each != condition]
             untried = (each for each in examples if (each.result.id, condition) not in tried)
             yield from ((each, condition, others) for each in untried)
@@ -70,12 +70,11 @@ def _failure(result: Result, source: CaseSource, pool: Pool, seconds: float) -> 
 def _trials(
     reducer: Reducer, op: str, condition: Condition, others: Sequence[Condition]
 ) -> list[Trial]:
-    found = []
-    if condition.name in _OF_SIZE:
-        smallest = reducer.reduce([halved_sizes, lower_rank]).result.traits.get(op, frozenset())
-        found.append(Trial(condition.name, op, smallest, fails=True))
-        if not condition.holds_for(smallest):
-            return found
+    """The first is the case that the others differ from."""
+    start = reducer.reduce([halved_sizes, lower_rank] if condition.name in _OF_SIZE else [])
+    found = [Trial(condition.name, op, start.result.traits.get(op, frozenset()), fails=True)]
+    if not condition.holds_for(found[0].traits):
+        return found
     for candidate in _nearest(reducer.candidate, op, condition, others):
         if ran := reducer.run(candidate):
             fails = reducer.is_alike(ran.result)
@@ -89,7 +88,9 @@ def _nearest(
 ) -> Iterator[Candidate]:
     """The valid changes that lose the condition, keep the others, and change the fewest traits."""
     before, found = _traits_of(original, op), []
-    kept = [each for each in others if each.holds_for(before)]
+    # Sizes may have to change along with another trait, as they do with broadcasting.
+    matter = (c for c in others if is_incidental(condition.name) or not is_incidental(c.name))
+    kept = [each for each in matter if each.holds_for(before)]
     for candidate in changed_in(condition.name, original):
         after = _traits_of(candidate, op)
         if after and not condition.holds_for(after) and all(c.holds_for(after) for c in kept):

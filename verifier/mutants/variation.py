@@ -87,13 +87,18 @@ UNUSUAL: dict[str, Variation] = {}
 
 
 def mutant(
-    clause: str, tags: str = "", *when: Condition, each: bool = False, **details: str
+    clause: str,
+    tags: str = "",
+    *when: Condition,
+    each: bool = False,
+    table: dict[str, Variation] = MISTAKES,
+    **details: str,
 ) -> Callable[[Change], Change]:
     """Define a faulty implementation that acts wherever all of `when` hold.
 
     With `each`, every operator gets a mutant of its own, with the operator's name in front.
     """
-    return _definer(MISTAKES, clause, each, when=when, tags=tuple(tags.split()), **details)
+    return _definer(table, clause, each, when=when, tags=tuple(tags.split()), **details)
 
 
 def unusual(clause: str, *when: Condition, **details: str) -> Callable[[Change], Change]:

@@ -42,7 +42,7 @@ _FIXED = {
     "on an axis before the last": Trait(traits.LAST_AXIS, False),
     "with a stride": Trait(traits.STRIDE),
     "with a dilation": Trait(traits.DILATION),
-    "with uneven padding": Trait(traits.UNEVEN, traits.PADDING),
+    "with uneven padding": Trait(traits.LOPSIDED),
     "with an oblong kernel": Trait(traits.KERNEL, traits.OBLONG),
     "with an input that has other uses": Trait(traits.SHARED_INPUT),
     "with several invocations": Trait(traits.INVOCATIONS),

@@ -11,6 +11,7 @@ from tosa_conformance.testcase.case import STRICTER, TARGET, TIERS
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Repeat, Result, Status
 from tosa_conformance.verifier.triage.causes import Cause
+from tosa_conformance.verifier.triage.sightings import is_graph
 
 SELF_CHECK = (
     "This was a self-check: `builtin` is our own oracle, and no implementation was tested. "
@@ -175,7 +176,7 @@ def outside_causes(report: Report) -> Iterator[tuple[str, list[str]]]:
 
 def _about_part(result: Result) -> Iterator[str]:
     if (part := result.part) and not result.tensor:  # a model's message has said it
-        how = "only together" if len(part.traits) > 1 else "by itself"
+        how = "only together" if is_graph(part) else "by itself"
         yield f"The smallest part that fails, {how}: {', '.join(part.traits)}"
         yield part.message if part.message != result.message else ""
 

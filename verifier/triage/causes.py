@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, zip_longest
 
+from tosa_conformance.ops import OPERATORS
 from tosa_conformance.testcase.case import NEGATIVE
-from tosa_conformance.testcase.traits import AFTER
+from tosa_conformance.verifier.complaints import without_operators
 from tosa_conformance.verifier.results import BY_VALUE, Outcome, Result, Status
 from tosa_conformance.verifier.symptom import Symptom
 from tosa_conformance.verifier.triage.clusters import Cluster, difficulty, divided
@@ -99,9 +100,12 @@ def _priority(cause: Cause) -> tuple[int, int, str]:
 
 
 def _symptom(result: Result) -> str:
-    """Of its part, if it has one. A fault may give several kinds of wrong value."""
-    symptom = Symptom.of(result.part or result)
-    detail = f" ({symptom.kind})" if symptom.kind not in ("", *BY_VALUE) else ""
+    """Of its part, if it has one. Wrong values come in several kinds, and so do wrong shape_ts."""
+    shown = result.part or result
+    symptom, record = Symptom.of(shown), OPERATORS.get(shown.op)
+    gives_shapes = record and any(each.is_shape for each in record.output_operands)
+    is_by_value = symptom.kind in ("", *BY_VALUE) or (gives_shapes and symptom.kind == "shape")
+    detail = "" if is_by_value else f" ({symptom.kind})"
     return f"{_PREFIXES.get(result.status, '')}{symptom.outcome}{detail}"
 
 
@@ -158,13 +162,13 @@ def _title(symptom: str, cluster: Cluster, was_asked: bool) -> str:
     if len(kinds) == 1 and (kind := kinds.pop()) in BY_VALUE[1:]:
         symptom += f" ({kind})"
     who, description = listed(cluster.ops), cluster.description
-    conditions = cluster.proven if was_asked else description.supported
+    conditions = cluster.proven if was_asked else cluster.nameable
     if cluster.is_fused:
         who += f" together with {', '.join(cluster.partners) or 'one of ' + listed(cluster.others)}"
-        conditions = [each for each in conditions if each.name != AFTER]
     details = list(map(sign_in_words, description.signs))
     if cluster.complaint:
-        details.append(f"saying “{cluster.examples()[0].symptom.quotation}”")
+        first, *others = dict.fromkeys(each.symptom.quotation for each in cluster.sightings)
+        details.append(f"saying “{without_operators(first) if others else first}”")
     if description.every_case:
         details.append("in every case")
     elif conditions:

@@ -7,17 +7,25 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from tosa_conformance.core.graph import CONSTANTS
-from tosa_conformance.testcase.traits import Trait
+from tosa_conformance.testcase.traits import AFTER, Trait
 from tosa_conformance.verifier.results import Result
 from tosa_conformance.verifier.signs import Sign
 from tosa_conformance.verifier.triage.conditions import Condition, is_incidental
-from tosa_conformance.verifier.triage.evidence import Description, Evidence, share_with
+from tosa_conformance.verifier.triage.evidence import (
+    Description,
+    Evidence,
+    is_proven,
+    share_with,
+    trials_of,
+)
 from tosa_conformance.verifier.triage.sightings import Sighting
 
 # The share of the blur that a division may leave, with signs that differ and without.
 _WITH_SIGNS, _BY_TRAITS_ALONE = 0.95, 0.75
 _COST_OF_A_CLUSTER = 3
 _RARE = 0.1
+_NOT_NUMBERS = (Sign.NAN, Sign.INFINITY)  # these take their own way through a kernel
+_ENOUGH = 5  # cases, to show that
 
 
 @dataclass(eq=False)
@@ -52,18 +60,14 @@ class Cluster:
         return self.sightings[0].symptom.complaint
 
     @property
+    def nameable(self) -> list[Condition]:
+        """Its partners say what it comes after."""
+        return [each for each in self.description.supported if each.name != AFTER]
+
+    @property
     def proven(self) -> list[Condition]:
-        """The conditions without which one of its cases has passed."""
-        passed = [
-            trial for each in self.sightings for trial in each.result.trials if not trial.fails
-        ]
-        return [
-            condition
-            for condition in self.description.supported
-            if any(
-                t.changed == condition.name and not condition.holds_for(t.traits) for t in passed
-            )
-        ]
+        trials = trials_of(self.sightings)
+        return [each for each in self.nameable if is_proven(each, trials)]
 
     def examples(self) -> list[Sighting]:
         """Those that show all of its signs come first, and then the easiest to look into."""
@@ -89,9 +93,10 @@ def divided(cluster: Cluster, evidence: Evidence) -> list[Cluster]:
         first, second = (Cluster(each, evidence.describe(each)) for each in halves)
         if first.description.signs and first.description.signs == second.description.signs:
             continue
-        look_different = _has_own_sign(first, second) or _has_own_sign(second, first)
+        own_signs = _own_signs(first, second) + _own_signs(second, first)
+        is_apart = min(map(len, halves)) >= _ENOUGH and any(s in _NOT_NUMBERS for s in own_signs)
         blur = _blur(first) + _blur(second) + _COST_OF_A_CLUSTER
-        if blur <= _blur(cluster) * (_WITH_SIGNS if look_different else _BY_TRAITS_ALONE):
+        if is_apart or blur <= _blur(cluster) * (_WITH_SIGNS if own_signs else _BY_TRAITS_ALONE):
             found.append((blur, (first, second)))
     if not found:
         return [cluster]
@@ -119,5 +124,7 @@ def _blur(cluster: Cluster) -> float:
     return -sum(count * math.log(count / sum(counts)) for count in counts if count)
 
 
-def _has_own_sign(cluster: Cluster, other: Cluster) -> bool:
-    return any(share_with(sign, other.sightings) <= _RARE for sign in cluster.description.signs)
+def _own_signs(cluster: Cluster, other: Cluster) -> list[Sign]:
+    return [
+        sign for sign in cluster.description.signs if share_with(sign, other.sightings) <= _RARE
+    ]

@@ -53,7 +53,7 @@ def shared_by(uses: Collection[frozenset[Trait]]) -> Iterator[Condition]:
     seen = frozenset[Trait]().union(*uses)
     dtypes, ranks = values_of(traits.DTYPE, seen), sorted(map(int, values_of(traits.RANK, seen)))
     wider = [Condition(traits.DTYPE, family) for family in (FLOATS, INTEGERS, BLOCK_SCALED)]
-    if 1 < len(dtypes) <= _LISTED_TYPES:
+    if 1 < len(dtypes) <= _LISTED_TYPES and any(dtypes <= each.values for each in wider):
         wider.append(Condition(traits.DTYPE, dtypes))
     if len(ranks) > 1:
         for span in range(ranks[0], MAX_RANK + 1), range(ranks[-1] + 1):

@@ -8,10 +8,10 @@ from operator import or_
 
 from tosa_conformance.testcase.case import NEGATIVE
 from tosa_conformance.testcase.traits import SPECIAL_INPUT, Trait
-from tosa_conformance.verifier.results import SUCCESSES, Result
+from tosa_conformance.verifier.results import SUCCESSES, Result, Trial
 from tosa_conformance.verifier.signs import Sign
 from tosa_conformance.verifier.triage.conditions import GROUP, Condition, is_incidental, shared_by
-from tosa_conformance.verifier.triage.sightings import Sighting, operators_of, traits_for
+from tosa_conformance.verifier.triage.sightings import Sighting, is_graph, operators_of, traits_for
 
 _MOST_KEPT = 0.7  # a condition must rule out the rest of the passing cases
 _LUCK = (0.02, 0.001)  # the chance of an accident that the first one may leave, and the second
@@ -68,7 +68,7 @@ class Evidence:
 
     def passing(self, op: str, *, graphs_only: bool = False) -> Cases:
         if (op, graphs_only) not in self._indexed:
-            results = (r for r in self._passed[op] if len(r.traits) > 1 or not graphs_only)
+            results = (r for r in self._passed[op] if not graphs_only or is_graph(r))
             self._indexed[op, graphs_only] = Cases(traits_for(each, op) for each in results)
         return self._indexed[op, graphs_only]
 
@@ -78,9 +78,9 @@ class Evidence:
         def count(*conditions: Condition) -> int:
             return sum(cases.count(conditions) for cases in passing)
 
-        signs = shared_signs(failures)
+        signs, trials = shared_signs(failures), trials_of(failures)
         # A case that still failed without a trait has shown that the fault does not need it.
-        changed = (each.traits for f in failures for each in f.result.trials if each.fails)
+        changed = (each.traits for each in trials if each.fails)
         candidates = sorted(shared_by({*(each.traits for each in failures), *changed}), key=_order)
         said = [Condition.of(Trait(SPECIAL_INPUT, sign.input)) for sign in signs]
         implied = [each for each in candidates if each in said]
@@ -94,13 +94,30 @@ class Evidence:
                 has_contrast = count(*chosen, siblings, condition) < all_siblings
                 draws = len(failures) if has_contrast else len(groups)
                 if kept < _MOST_KEPT * before and ((kept + 1) / (before + 2)) ** draws < luck:
-                    doubts[condition] = (kept + 1) * (2 if is_incidental(condition.name) else 1)
+                    doubts[condition] = _doubt(condition, kept, trials)
             if not doubts:
                 break
             chosen.append(min(doubts, key=doubts.__getitem__))
         supported = tuple(chosen[len(implied) :])
         every_case = len(failures) > 1 and not count() and not any(s.is_place for s in signs)
         return Description(signs, supported, tuple(implied), count(*chosen), every_case)
+
+
+def trials_of(failures: Iterable[Sighting]) -> list[Trial]:
+    return [trial for each in failures for trial in each.result.trials]
+
+
+def is_proven(condition: Condition, trials: Iterable[Trial]) -> bool:
+    """Whether a failing case has passed without it."""
+    passed = (each for each in trials if not each.fails and each.changed == condition.name)
+    return any(not condition.holds_for(each.traits) for each in passed)
+
+
+def _doubt(condition: Condition, kept: int, trials: Sequence[Trial]) -> tuple[bool, int]:
+    """One that was tried in vain gives way to any other."""
+    was_tried = any(each.changed == condition.name for each in trials)
+    weight = 2 if is_incidental(condition.name) else 1
+    return was_tried and not is_proven(condition, trials), weight * (kept + 1)
 
 
 def _order(condition: Condition) -> tuple[str, bool, int, list[str]]:

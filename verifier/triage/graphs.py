@@ -10,8 +10,10 @@ from tosa_conformance.verifier.triage.clusters import Cluster
 from tosa_conformance.verifier.triage.conditions import Condition
 from tosa_conformance.verifier.triage.evidence import Evidence
 from tosa_conformance.verifier.triage.sightings import traits_for
+from tosa_conformance.verifier.triage.wording import listed
 
 _SUSPECTS = 2
+_LEAST_SHARE = 0.02  # below this, so many such graphs pass that the fit is chance
 
 
 def blamed_by_inference(
@@ -29,7 +31,7 @@ def blamed_by_inference(
             passed = evidence.passing(op, graphs_only=True).count(needed)
             share = len(fitting) / (len(fitting) + passed + 1)
             for each in fitting:
-                if each.id not in blamed or blamed[each.id][1] < share:
+                if share > (blamed[each.id][1] if each.id in blamed else _LEAST_SHARE):
                     blamed[each.id] = cluster, share
     return blamed
 
@@ -52,7 +54,8 @@ def by_suspect(graphs: Sequence[Result], evidence: Evidence) -> Iterator[tuple[s
             return failed**2 / (failed + evidence.passing(op, graphs_only=True).count(()))
 
         op = max(having, key=suspicion)
-        yield f"Graphs with {op}", having[op]
+        common = [each for each in having if all(each in graph.traits for graph in having[op])]
+        yield f"Graphs with {listed(sorted(common, key=suspicion, reverse=True))}", having[op]
         graphs = [each for each in graphs if op not in each.traits]
     if graphs:
         yield "Other graphs", list(graphs)

@@ -17,15 +17,17 @@ from tosa_conformance.ops.scatter_gather import Indexed
 from tosa_conformance.ops.shape import ShapeResult
 from tosa_conformance.ops.unary import SameType
 from tosa_conformance.ops.variable import Named
-from tosa_conformance.testcase.traits import CONSTANT, DTYPE
+from tosa_conformance.testcase.traits import CONSTANT, DTYPE, SHARED_INPUT, Trait
+from tosa_conformance.verifier.signs import Sign
 from tosa_conformance.verifier.triage.clusters import Cluster
-from tosa_conformance.verifier.triage.conditions import GROUP, is_incidental
+from tosa_conformance.verifier.triage.conditions import GROUP, is_incidental, values_of
 from tosa_conformance.verifier.triage.evidence import Evidence
+from tosa_conformance.verifier.triage.sightings import Sighting
 
 _MANY_OPERATORS = 8  # from here on, one cause of a sign is likelier than one for each
-# How alike two clusters must be. A small one has many traits by chance, and so seems less alike.
-_STRANGERS, _KIN, _KIN_OF_FEW_CASES, _SAME_CONDITION = 0.9, 0.85, 0.5, 0.3
-_FEW_CASES, _FEW_OPERATORS = 3, 2
+_MANY_SHARING = 4
+_STRANGERS, _KIN, _KIN_OF_MANY, _SAME_CONDITION = 0.95, 0.92, 0.5, 0.3  # how alike two must be
+_FEW_OPERATORS = 2
 # A backend is likely to use one piece of code for the members of each.
 _FAMILIES = (
     *(Broadcasting, FloatFunction, SameType, DotProduct, Pooling, AlongAxis, Transform),
@@ -35,6 +37,7 @@ _FAMILIES = (
 
 def joined(clusters: Sequence[Cluster], evidence: Evidence) -> list[Cluster]:
     """Each joins the larger ones that it is most like, if it is like enough."""
+    clusters = _without_false_fusions(clusters, evidence)
     likeness, unions = _Likeness(clusters, evidence), list[list[Cluster]]()
     for cluster in sorted(clusters, key=lambda c: (c.ops[0] not in CONSTANTS, -len(c.sightings))):
         margins = [likeness.margin(union, cluster) for union in unions]
@@ -46,23 +49,63 @@ def joined(clusters: Sequence[Cluster], evidence: Evidence) -> list[Cluster]:
     return [Cluster(found, evidence.describe(found)) for found in united]
 
 
+def _without_false_fusions(clusters: Sequence[Cluster], evidence: Evidence) -> list[Cluster]:
+    """A part may need its other operators only to meet the conditions of one operator's fault."""
+    members = {cluster: list(cluster.sightings) for cluster in clusters}
+    known = [each for each in clusters if not each.is_fused and each.description.supported]
+    for cluster in (each for each in clusters if each.is_fused):
+        for seen in cluster.sightings:
+            if owner := next((each for each in known if _is_completed_by(each, seen)), None):
+                members[cluster].remove(seen)
+                members[owner].append(Sighting(seen.result, owner.ops[0], _of_all_operators(seen)))
+    return [
+        cluster if found == cluster.sightings else Cluster(found, evidence.describe(found))
+        for cluster, found in members.items()
+        if found
+    ]
+
+
+def _is_completed_by(cause: Cluster, seen: Sighting) -> bool:
+    own, description = seen.shown.traits.get(cause.ops[0]), cause.description
+    looks_alike = seen.signs.keys() >= set(description.signs) if description.signs else False
+    if own is None or not (looks_alike or (cause.complaint == seen.symptom.complaint != "")):
+        return False
+    meets = [
+        all(c.holds_for(each) for c in description.conditions)
+        for each in (own, _of_all_operators(seen))
+    ]
+    return meets == [False, True]
+
+
+def _of_all_operators(seen: Sighting) -> frozenset[Trait]:
+    return seen.traits.union(*seen.shown.traits.values())
+
+
 class _Likeness:
     def __init__(self, clusters: Sequence[Cluster], evidence: Evidence) -> None:
         self.profiles = {cluster: _profile(cluster, evidence) for cluster in clusters}
         pairs = {(_look(cluster), cluster.ops[0]) for cluster in clusters}
         self.operators_with = Counter(look for look, _ in pairs if look)
+        self.are_many_fused = sum(each.is_fused for each in clusters) >= _MANY_OPERATORS
+        # A fault in reusing buffers, or in reading views, belongs to no one operator.
+        self.sharing = set(filter(_shares_inputs, clusters))
 
     def margin(self, union: Sequence[Cluster], cluster: Cluster) -> float:
         """Above 0 if the cluster belongs to the union."""
         first, look = union[0], _look(cluster)
         if first.complaint != cluster.complaint:
             return 0
-        if first.ops[0] in CONSTANTS and _reads_constants(cluster):
+        if first.ops[0] in CONSTANTS and _reads_constants_of(first, cluster):
             return 1
-        if look == _look(first) and self.operators_with[look] >= _MANY_OPERATORS:
+        is_telling = look is Sign.LOW_BITS or self.operators_with[look] >= _MANY_OPERATORS
+        if look == _look(first) and is_telling:
+            return 1
+        if len(self.sharing) >= _MANY_SHARING and self.sharing >= {first, cluster}:
             return 1
         if first.is_fused != cluster.is_fused:
             return 0
+        if cluster.is_fused and self.are_many_fused and _follow_alike(first, cluster):
+            return 1
         ops, needed = {each.ops[0] for each in union}, _STRANGERS
         named = {c for c in first.description.supported if c.name != DTYPE}
         named = {c for c in named if not is_incidental(c.name)}
@@ -71,8 +114,9 @@ class _Likeness:
         ):
             needed = _SAME_CONDITION
         elif any(_are_kin(op, cluster.ops[0]) for op in ops):
-            is_slight = len(cluster.sightings) <= _FEW_CASES or cluster.is_fused
-            needed = _KIN_OF_FEW_CASES if is_slight or len(ops) > _FEW_OPERATORS else _KIN
+            if cluster.complaint:
+                return 1
+            needed = _KIN_OF_MANY if len(ops) > _FEW_OPERATORS else _KIN
         return max(_cosine(self.profiles[each], self.profiles[cluster]) for each in union) - needed
 
 
@@ -81,8 +125,22 @@ def _look(cluster: Cluster) -> str:
     return cluster.complaint or next(iter(cluster.description.signs), "")
 
 
-def _reads_constants(cluster: Cluster) -> bool:
-    return all(any(trait.name == CONSTANT for trait in each.traits) for each in cluster.sightings)
+def _follow_alike(first: Cluster, second: Cluster) -> bool:
+    return len(first.others) > 1 and set(second.others) <= set(first.others)
+
+
+def _shares_inputs(cluster: Cluster) -> bool:
+    sharing = [Trait(SHARED_INPUT) in _of_all_operators(each) for each in cluster.sightings]
+    return 2 * sum(sharing) > len(sharing)
+
+
+def _reads_constants_of(wrong: Cluster, cluster: Cluster) -> bool:
+    """Whether each of its cases has a constant, and a type whose constants are wrong."""
+    dtypes = {value for each in wrong.sightings for value in values_of(DTYPE, each.traits)}
+    return all(
+        values_of(CONSTANT, each.traits) and not dtypes.isdisjoint(each.result.dtypes)
+        for each in cluster.sightings
+    )
 
 
 def _profile(cluster: Cluster, evidence: Evidence) -> dict[Hashable, float]:

@@ -23,12 +23,13 @@ class Sighting:
     def direct(cls, result: Result) -> "Sighting | None":
         """None for a graph in which any of several operators may be at fault."""
         if (part := result.part) and part.op in part.traits:
-            partners = tuple(op for op in part.traits if op != part.op)
-            return cls(result, part.op, traits_for(result, part.op, part.traits), partners)
+            traits = traits_for(result, part.op, part.traits)
+            partners = (op for op in part.traits if op != part.op or Trait(AFTER, op) in traits)
+            return cls(result, part.op, traits, tuple(partners))
         ops = tuple(operators_of(result))
         if result.tensor and result.op in ops:  # a model whose layer is named
             return cls(result, result.op, traits_for(result, result.op))
-        return cls(result, ops[0], traits_for(result, ops[0])) if len(ops) == 1 else None
+        return cls(result, ops[0], traits_for(result, ops[0])) if not is_graph(result) else None
 
     @property
     def shown(self) -> Result:
@@ -52,6 +53,13 @@ class Sighting:
     @property
     def group(self) -> str:
         return self.result.id.rpartition("/")[0]
+
+
+def is_graph(result: Result) -> bool:
+    """Whether its case has several operators, or one that reads another of its kind."""
+    return len(result.traits) > 1 or any(
+        Trait(AFTER, op) in use for op, use in result.traits.items()
+    )
 
 
 def operators_of(result: Result) -> Traits:

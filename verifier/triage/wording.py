@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from tosa_conformance.core.dtypes import DType
 from tosa_conformance.testcase import traits
 from tosa_conformance.verifier.signs import Sign
 from tosa_conformance.verifier.triage.conditions import BLOCK_SCALED, FLOATS, INTEGERS, Condition
@@ -47,11 +48,11 @@ _TRAITS = {
     traits.STRIDE: "with a stride",
     traits.DILATION: "with a dilation",
     traits.UNEVEN: "with uneven {}",
+    traits.LOPSIDED: "with more padding at one end of an axis",
     traits.CONSTANT: "with a constant {}",
     traits.RUN_TIME: "with a run-time {}",
     traits.NONZERO: "with a non-zero {}",
     traits.SPLAT: "with a constant whose elements are all equal",
-    traits.AFTER: "after {}",
     traits.SHARED_INPUT: "with an input that has other uses",
     traits.INVOCATIONS: "with several invocations",
     traits.DYNAMIC_SIZES: "with dynamic sizes",
@@ -68,7 +69,8 @@ def condition_in_words(condition: Condition) -> str:
     name, values = condition.name, sorted(condition.values)
     match name, values:
         case traits.DTYPE, _:
-            return f"for {_FAMILIES.get(condition.values) or ', '.join(map(str, values))}"
+            labels = ", ".join(each.label for each in DType if each.label in values)
+            return f"for {_FAMILIES.get(condition.values, labels)}"
         case traits.RANK, [lowest, *_, highest]:
             return f"at rank {lowest} and above" if lowest else f"at rank {highest} and below"
         case traits.SPECIAL_INPUT, [kind]:
