@@ -17,6 +17,10 @@ from tosa_conformance.verifier.mutants.helpers import saturated, single, writes
 
 TABLE = {}
 mutant = partial(variation.mutant, table=TABLE)
+CAUGHT_BY = {
+    "int32-goes-through-fp32": "intdiv/ranges/dtype=i32,shape=9_33,data=wide",
+    "abs-skips-all-past-256": "abs/lanes/dtype=f32,shape=511,form=deployed",
+}
 
 
 class Backend(Mutant):

@@ -18,11 +18,7 @@ from tosa_conformance.testcase.traits import traits_from_json, traits_in, traits
 @pytest.fixture(scope="module")
 def graphs():
     return list(
-        tosa.cases(
-            tosa.Selection(
-                "*/random_int32/*n=1",
-            )
-        )
+        tosa.cases(tosa.Selection("*/random_int32/*n=1", ["ADD", "SLICE", "MUL", "PAD", "TILE"]))
     )
 
 

@@ -4,10 +4,11 @@ import re
 from dataclasses import replace
 from functools import cache
 
+import mutants
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from support import ROOT
+from support import ROOT, one_case
 
 from tosa_conformance.cli import commands
 from tosa_conformance.core.errors import InputError
@@ -47,7 +48,7 @@ def run(*arguments):
 
 
 def test_every_mistake_is_described():
-    assert sum(not mistake.rule for mistake in MISTAKES.values()) >= 300
+    assert sum(not mistake.equivalent for mistake in MISTAKES.values()) == 729
     for each in (MISTAKES | UNUSUAL).values():
         assert each.ops and each.clause and each.about.endswith("."), each.name
         assert set(each.tags) <= set(TAGS), each.name
@@ -154,3 +155,8 @@ def test_list_gives_each_clause():
     assert (
         "mutant:intdiv-floors [INTDIV: the quotient is truncated]" in run("score", "--list").output
     )
+
+
+@pytest.mark.parametrize("name", mutants.TABLE)
+def test_each_mutant_beside_the_tests_is_caught_by_its_case(name):
+    assert try_on(mutants.TABLE[name], one_case(mutants.CAUGHT_BY[name]))[0] is Finding.FAILS

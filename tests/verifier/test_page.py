@@ -367,3 +367,15 @@ def test_a_run_within_a_target_says_so(visit, report_of):
     page = visit(report_of("rank_5_slice", "add/ranks", "--target", "ethos-u55", code=0))
     expect(page.locator(".run h2")).to_contain_text("within the target")
     expect(page.locator(".run ul.plain")).to_contain_text("outside the target")
+
+
+def test_a_zeroed_slice_is_one_cause_whose_cases_all_have_its_rank(visit, report_of):
+    report = report_of("zeroed_slice", "slice/ranks", "slice/feeds*/*reshape*")
+    page = visit(report)
+    expect(page.locator(".causes a")).to_have_text(
+        "SLICE: wrong giving 0, only at rank 4 and above"
+    )
+    page.locator(".causes a").click()
+    expect(page.locator("#count")).to_contain_text(f"{len(report.failures)} of")
+    assert min(len(each.mismatch["shape"]) for each in report.failures) == 4
+    assert any("RESHAPE" in each.part.traits for each in report.failures if each.part)

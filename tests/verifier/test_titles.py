@@ -6,7 +6,7 @@ from support import ROOT, cli, write
 from tosa_conformance.verifier.reports.jsonl import read_report
 from tosa_conformance.verifier.triage.causes import likely_causes
 
-FAULTY, MUTANTS = ROOT / "tests/faulty.py", f"{ROOT}/tests/mutants.py:Backend"
+MUTANTS = f"{ROOT}/tests/mutants.py:Backend"
 
 
 @pytest.fixture
@@ -72,11 +72,6 @@ def test_one_loss_of_precision_in_several_operators_is_one_cause(titles):
     assert "wrong in the low bits of large values" in title
 
 
-def test_a_graph_that_fails_as_one_of_its_operators_does_joins_that_cause(titles):
-    (title,) = titles(f"{FAULTY}:zeroed_slice", "slice/ranks", "slice/feeds*/*reshape*")
-    assert title == "SLICE: wrong giving 0, only at rank 4 and above"
-
-
 FUSED = """
     import tosa_conformance as tosa
     def run(model, inputs):
@@ -139,3 +134,20 @@ def test_the_reason_of_an_abort_outlasts_a_long_backtrace(titles, tmp_path):
     write(tmp_path / "mine.py", script)
     (title,) = titles("mine:run", "abs/basic/dtype=f32*")
     assert title == "ABS: crash saying “attempt to divide by zero”"
+
+
+def test_a_wrong_constant_is_blamed_only_where_it_is_wrong(titles, tmp_path):
+    script = """
+        import tosa_conformance as tosa
+        def run(model, inputs):
+            graph = model.graph.copy()
+            for node in graph.nodes():
+                if node.op == "CONST" and node.attributes["values"].ndim == 3:
+                    node.attributes["values"] = node.attributes["values"] + 1
+                node.op = {"CEIL": "FLOOR"}.get(node.op, node.op)
+            return tosa.evaluate(tosa.Model(graph), inputs)
+    """
+    write(tmp_path / "mine.py", script)
+    cases = "const/basic", "transpose/folded/*rank=3*", "ceil/telling_constant"
+    found = titles("mine:run", *cases, "--dtype=f32")
+    assert sorted(title.partition(":")[0] for title in found) == ["CEIL", "CONST"]

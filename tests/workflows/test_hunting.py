@@ -1,6 +1,7 @@
 """Shrinking and fuzzing."""
 
 import math
+import re
 
 import numpy as np
 import pytest
@@ -109,18 +110,20 @@ def test_a_finding_is_named_after_what_it_shrinks_to_and_a_listed_cause_does_not
     assert "failed like those listed as" in cli(*words, known, "--expect=k.toml", cwd=tmp_path)
 
 
+CEIL_BUG = """
+    import tosa_conformance as tosa
+    def run(model, inputs, types):
+        graph = model.graph.copy()
+        for node in graph.nodes():
+            dtype = graph.main.tensors[node.outputs[0]].dtype
+            if node.op == "CEIL" and dtype.label in types.split():
+                node.op = "FLOOR"
+        return tosa.evaluate(tosa.Model(graph), inputs)
+"""
+
+
 def test_another_cause_in_a_listed_operator_still_fails(tmp_path):
-    script = """
-        import tosa_conformance as tosa
-        def run(model, inputs, types):
-            graph = model.graph.copy()
-            for node in graph.nodes():
-                dtype = graph.main.tensors[node.outputs[0]].dtype
-                if node.op == "CEIL" and dtype.label in types.split():
-                    node.op = "FLOOR"
-            return tosa.evaluate(tosa.Model(graph), inputs)
-    """
-    write(tmp_path / "mine.py", script)
+    write(tmp_path / "mine.py", CEIL_BUG)
     backend = "--backend=mine:run", "-j1", "--backend-option"
     cli("verify", "ceil/ranks", *backend, "types=bf16", "--write-baseline=k.toml", cwd=tmp_path)
     words = "fuzz", "ceil/basic", "--count=30", "--shrink-seconds=0", "--expect=k.toml", *backend
@@ -181,3 +184,19 @@ def test_a_file_excuses_in_fuzz_only_what_it_shows(tmp_path, listed, typed, erro
         "--expect=k.toml",
     )
     cli(*words, *backend, f"error={error}", cwd=tmp_path, code=code)
+
+
+@pytest.mark.parametrize("update", ["--write-baseline", "--prune-baseline"])
+def test_an_entry_stops_excusing_a_type_that_was_fixed(tmp_path, update):
+    write(tmp_path / "mine.py", CEIL_BUG)
+    backend = "--backend=mine:run", "-j1", "--backend-option"
+    cli("verify", "ceil/ranks", *backend, "types=bf16 f32", "--write-baseline=k", cwd=tmp_path)
+    words = "fuzz", "ceil/basic", "--count=12", "--shrink-seconds=0", "--expect=k", *backend
+    cli(*words, "types=f32", cwd=tmp_path)
+    cli("verify", "ceil/ranks", *backend, "types=bf16", update, "k", cwd=tmp_path)
+    cli(*words, "types=f32", cwd=tmp_path, code=1)
+    text = (tmp_path / "k").read_text()
+    write(tmp_path / "k", re.sub(r"(?s)triggers = \[.*?\n\]\n", "", text))  # as 0.2 wrote it
+    cli(*words, "types=bf16", cwd=tmp_path, code=1)
+    cli("verify", "ceil/ranks", *backend, "types=bf16", "--write-baseline=k", cwd=tmp_path)
+    cli(*words, "types=bf16", cwd=tmp_path)

@@ -6,6 +6,7 @@ from itertools import chain, zip_longest
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import DType
+from tosa_conformance.core.graph import CONSTANTS
 from tosa_conformance.generators.models.layers import CutModel
 from tosa_conformance.generators.relatives.cuts import CUTS, constants_alone, fewer_outputs, parts
 from tosa_conformance.suite.case_files import digest
@@ -13,7 +14,6 @@ from tosa_conformance.testcase.case import WHOLE_MODEL, CaseSource, Verdict
 from tosa_conformance.verifier.results import Outcome, Result
 from tosa_conformance.verifier.triage.causes import likely_causes
 from tosa_conformance.verifier.triage.evidence import Evidence
-from tosa_conformance.verifier.triage.sightings import is_graph
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.reducer import Failure, Reducer
 
@@ -31,8 +31,8 @@ def blame_graphs(
 ) -> None:
     """Give results their `part`, the least explained first."""
     deadline, size = time.monotonic() + seconds, _FIRST_ROUND
-    graphs = (each for each in failures if is_graph(each) and WHOLE_MODEL not in each.tags)
-    untried = {each.id: each for each in graphs if not each.is_unsteady}
+    steady = (each for each in failures if not each.is_unsteady)
+    untried = {each.id: each for each in steady if WHOLE_MODEL not in each.tags}
     while untried and time.monotonic() < deadline:
         if not (doubtful := _doubtful(failures, untried, evidence)):
             return
@@ -48,10 +48,11 @@ def _doubtful(
     """Each cause gets its turn, since a few strays spoil a small one the most."""
     queues = []
     for cause in likely_causes(failures, evidence):
-        shares = cause.confidence.items()
-        ids = (case_id for case_id, share in shares if share < _CONVINCING and case_id in untried)
+        ids = [case_id for case_id, share in cause.confidence.items() if share < _CONVINCING]
+        if cause.cluster and cause.cluster.ops[0] in CONSTANTS:  # it may have more than its own
+            ids += (each.result.id for each in cause.cluster.sightings if each.op not in CONSTANTS)
         # The hash spreads the first ones over many kinds of graph.
-        queues.append(sorted(ids, key=lambda case_id: digest(case_id.encode())))
+        queues.append(sorted(untried.keys() & ids, key=lambda case_id: digest(case_id.encode())))
     return list(filter(None, chain(*zip_longest(*queues))))
 
 

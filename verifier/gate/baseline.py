@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -136,7 +137,7 @@ class _Revision:
         by_cause = dict(_by_cause(new, self.evidence))
         self.owners.update(by_cause)
         self.new_entries = list(dict.fromkeys(by_cause.values()))
-        self.redescribed = {each for each in self.owners.values() if each and each.only_tested}
+        self.redescribed = {*filter(None, self.owners.values()), *(e for e, _ in self.outdated)}
 
     def drop_fixes(self) -> set[str]:
         fixed = set()
@@ -149,6 +150,7 @@ class _Revision:
                 self.outdated.update((each.entry, each.glob) for each in strict)
             elif same or strict:
                 self.owners[result.id] = (same or strict[0]).entry
+        self.redescribed = {entry for entry, _ in self.outdated}
         return fixed
 
     def spelled_out(self) -> tuple[tomlkit.TOMLDocument, list[str]]:
@@ -174,13 +176,21 @@ class _Revision:
 
     def _triggers(self, entry: Entry) -> tuple[Trigger, ...]:
         """What this run shows of an operator replaces what an earlier one did."""
-        has_lost_cases = any(owner == entry for owner, _ in self.outdated)
-        if not entry.only_tested or not (has_lost_cases or entry in self.redescribed):
+        if not (entry.only_tested and entry in self.redescribed):
             return entry.triggers
-        listed = [result for result in self.run.results if self.owners[result.id] == entry]
-        ran = {op for result in self.run.results for op in result.traits}
-        kept = (each for each in entry.triggers if each.op not in ran)
-        return (*kept, *triggers_of(filter(entry.describes, listed), self.evidence))
+        kept = (each for each in entry.triggers if each.op not in self._operators)
+        return (*kept, *triggers_of(filter(entry.describes, self._listed[entry]), self.evidence))
+
+    @cached_property
+    def _operators(self) -> set[str]:
+        return {op for result in self.run.results for op in result.traits}
+
+    @cached_property
+    def _listed(self) -> dict[Entry | None, list[Result]]:
+        listed = defaultdict(list)
+        for result in self.run.results:
+            listed[self.owners[result.id]].append(result)
+        return listed
 
     def _added_globs(self) -> dict[Entry, list[str]]:
         cases: list[CaseSource | Result] = [*self.run.results]

@@ -43,7 +43,7 @@ def _of_values(dtype: DType, wanted: Array, got: Array) -> Iterator[tuple[Sign, 
         yield Sign.SLIGHT, np.abs(got - wanted) <= _little(dtype, wanted)
     else:
         yield Sign.OFF_BY_ONE, np.abs(got - wanted) == 1
-        yield Sign.LOW_BITS, np.abs(got - wanted) <= np.abs(wanted) * _FP32_ERROR
+        yield Sign.LOW_BITS, np.abs(got - wanted) <= np.abs(wanted * _FP32_ERROR).max()
         yield Sign.SATURATED, (got == dtype.minimum) | (got == dtype.maximum)
     if wanted.size > 2 and len(np.unique(wanted)) > 2:
         yield (

@@ -51,12 +51,13 @@ def values_of(name: str, use: Collection[Trait]) -> frozenset[TraitValue]:
 def shared_by(uses: Collection[frozenset[Trait]]) -> Iterator[Condition]:
     """Each condition that holds for all of these."""
     seen = frozenset[Trait]().union(*uses)
-    dtypes, ranks = values_of(traits.DTYPE, seen), sorted(map(int, values_of(traits.RANK, seen)))
+    dtypes = values_of(traits.DTYPE, seen)
+    ranks = [[int(each) for each in values_of(traits.RANK, use)] for use in uses]
     wider = [Condition(traits.DTYPE, family) for family in (FLOATS, INTEGERS, BLOCK_SCALED)]
     if 1 < len(dtypes) <= _LISTED_TYPES and any(dtypes <= each.values for each in wider):
         wider.append(Condition(traits.DTYPE, dtypes))
-    if len(ranks) > 1:
-        for span in range(ranks[0], MAX_RANK + 1), range(ranks[-1] + 1):
+    if all(ranks) and len(values_of(traits.RANK, seen)) > 1:
+        for span in range(min(map(max, ranks)), MAX_RANK + 1), range(max(map(min, ranks)) + 1):
             wider.append(Condition(traits.RANK, frozenset(span)))
     yield from (each for each in wider if all(map(each.holds_for, uses)))
     common = frozenset.intersection(*uses)

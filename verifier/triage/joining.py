@@ -84,21 +84,30 @@ def _of_all_operators(seen: Sighting) -> frozenset[Trait]:
 class _Likeness:
     def __init__(self, clusters: Sequence[Cluster], evidence: Evidence) -> None:
         self.profiles = {cluster: _profile(cluster, evidence) for cluster in clusters}
-        pairs = {(_look(cluster), cluster.ops[0]) for cluster in clusters}
-        self.operators_with = Counter(look for look, _ in pairs if look)
+        pairs = {(_pattern(cluster), cluster.ops[0]) for cluster in clusters}
+        self.operators_with = Counter(pattern for pattern, _ in pairs if pattern)
+        constants = [each for c in clusters for each in c.sightings if each.op in CONSTANTS]
+        # The types of which no constant is right.
+        self.wrong_constants = {
+            dtype
+            for each in constants
+            for dtype in values_of(DTYPE, each.traits)
+            if not evidence.passing(each.op).share(Trait(DTYPE, dtype))
+        }
         self.are_many_fused = sum(each.is_fused for each in clusters) >= _MANY_OPERATORS
         # A fault in reusing buffers, or in reading views, belongs to no one operator.
         self.sharing = set(filter(_shares_inputs, clusters))
 
     def margin(self, union: Sequence[Cluster], cluster: Cluster) -> float:
         """Above 0 if the cluster belongs to the union."""
-        first, look = union[0], _look(cluster)
+        first, pattern = union[0], _pattern(cluster)
         if first.complaint != cluster.complaint:
             return 0
-        if first.ops[0] in CONSTANTS and _reads_constants_of(first, cluster):
+        if first.ops[0] in CONSTANTS and all(map(self._reads_wrong_constant, cluster.sightings)):
             return 1
-        is_telling = look is Sign.LOW_BITS or self.operators_with[look] >= _MANY_OPERATORS
-        if look == _look(first) and is_telling:
+        if pattern == _pattern(first) and self.operators_with[pattern] >= _MANY_OPERATORS:
+            return 1
+        if all(Sign.LOW_BITS in each.description.signs for each in (first, cluster)):
             return 1
         if len(self.sharing) >= _MANY_SHARING and self.sharing >= {first, cluster}:
             return 1
@@ -119,10 +128,18 @@ class _Likeness:
             needed = _KIN_OF_MANY if len(ops) > _FEW_OPERATORS else _KIN
         return max(_cosine(self.profiles[each], self.profiles[cluster]) for each in union) - needed
 
+    def _reads_wrong_constant(self, seen: Sighting) -> bool:
+        """A guess, until the case has been cut up."""
+        has_type = not self.wrong_constants.isdisjoint(seen.result.dtypes)
+        return has_type and not seen.result.part and bool(values_of(CONSTANT, seen.traits))
 
-def _look(cluster: Cluster) -> str:
-    """Its complaint, or its first sign."""
-    return cluster.complaint or next(iter(cluster.description.signs), "")
+
+def _pattern(cluster: Cluster) -> Hashable:
+    """What a fault of many operators repeats: a complaint, or a sign under the same conditions."""
+    description = cluster.description
+    if cluster.complaint or not description.signs or description.passing > len(cluster.sightings):
+        return cluster.complaint
+    return description.signs[0], frozenset(each.name for each in description.supported) - {DTYPE}
 
 
 def _follow_alike(first: Cluster, second: Cluster) -> bool:
@@ -132,15 +149,6 @@ def _follow_alike(first: Cluster, second: Cluster) -> bool:
 def _shares_inputs(cluster: Cluster) -> bool:
     sharing = [Trait(SHARED_INPUT) in _of_all_operators(each) for each in cluster.sightings]
     return 2 * sum(sharing) > len(sharing)
-
-
-def _reads_constants_of(wrong: Cluster, cluster: Cluster) -> bool:
-    """Whether each of its cases has a constant, and a type whose constants are wrong."""
-    dtypes = {value for each in wrong.sightings for value in values_of(DTYPE, each.traits)}
-    return all(
-        values_of(CONSTANT, each.traits) and not dtypes.isdisjoint(each.result.dtypes)
-        for each in cluster.sightings
-    )
 
 
 def _profile(cluster: Cluster, evidence: Evidence) -> dict[Hashable, float]:
