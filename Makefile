@@ -16,7 +16,7 @@ demo: $(VENV)/.runs
 
 # LONG=1 adds the sweeps of whole tiers and real backends.
 test: $(VENV)/.tests
-	$(BIN)/pytest -n auto --dist worksteal $(if $(LONG),,-m "not long")
+	$(BIN)/pytest -n auto --dist worksteal -m "not $(if $(LONG),short,long)"
 
 lint: $(VENV)/.tests
 	$(BIN)/ruff check .

@@ -37,9 +37,19 @@ needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH
 WITH_SCRIPTS = {**os.environ, "PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
 
 
+def short_and_long(part, whole):
+    """Two values of a parameter, of which the second tests all that the first does."""
+    return [
+        pytest.param(part, marks=pytest.mark.short),
+        pytest.param(whole, marks=pytest.mark.long),
+    ]
+
+
 def cli(*words, code=0, cwd=None, **options):
     """Run the command line, check its exit code, and return all that it printed."""
     words = list(map(str, words))
+    if words[0] in ("verify", "fuzz") and not any(w.startswith(("-j", "--jobs")) for w in words):
+        words.insert(1, "-j1")  # pytest keeps every core busy, and a second worker only costs
     if options:
         done = subprocess.run(
             [*CLI, *words], capture_output=True, text=True, cwd=cwd, timeout=500, **options

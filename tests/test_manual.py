@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 import references
-from support import ROOT, WITH_SCRIPTS
+from support import ROOT, WITH_SCRIPTS, short_and_long
 
 import tosa_conformance as tosa
 from tosa_conformance.generators.specs.groups import possible_tags
@@ -33,14 +33,15 @@ def steps_of(page, *, installs):
                 yield command, [line for line in lines if line != "..."]
 
 
-@pytest.mark.parametrize("installs", [False, pytest.param(True, marks=pytest.mark.long)])
+@pytest.mark.parametrize("installs", short_and_long(False, True))
 def test_the_tutorial(tmp_path, installs):
     ignored = shutil.ignore_patterns(".*", "output", "build", "*.egg-info", "__pycache__")
     clone = shutil.copytree(ROOT, tmp_path / "clone", ignore=ignored)
     steps = list(steps_of((ROOT / "docs/tutorial.md").read_text(), installs=installs))
     script = "".join(f"{step}\ncode=$?; echo '{NEXT}'; (exit $code)\n" for step, _ in steps)
+    environment = WITH_SCRIPTS | {"PIP_COMPILE": "no"}
     done = subprocess.run(
-        ["bash", "-c", script], cwd=clone, env=WITH_SCRIPTS, capture_output=True, text=True
+        ["bash", "-c", script], cwd=clone, env=environment, capture_output=True, text=True
     )
     for (command, lines), printed in zip(steps, done.stdout.split(NEXT)[:-1], strict=True):
         for line in lines:

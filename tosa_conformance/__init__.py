@@ -41,16 +41,7 @@ __all__ = [
 ]
 
 if TYPE_CHECKING:
-    from tosa_conformance.api import (
-        cases,
-        evaluate,
-        generate,
-        judge,
-        operands,
-        run,
-        validate,
-        verify,
-    )
+    from tosa_conformance.api import cases, generate, judge, run, verify
     from tosa_conformance.core.blocks import join_blocks, split_blocks
     from tosa_conformance.core.dtypes import DType
     from tosa_conformance.core.errors import InputError
@@ -60,6 +51,7 @@ if TYPE_CHECKING:
     from tosa_conformance.testcase.model import Model
     from tosa_conformance.testcase.selection import Selection
     from tosa_conformance.verifier.backend import Backend, Rejected, Unavailable, Unsupported
+    from tosa_conformance.verifier.backends.toolkit import evaluate, operands, validate
     from tosa_conformance.verifier.reports.report import Report
     from tosa_conformance.verifier.results import Outcome, Result
 
@@ -81,8 +73,11 @@ _MODULES = {
     "Tensor": "core.graph",
     "Unavailable": "verifier.backend",
     "Unsupported": "verifier.backend",
+    "evaluate": "verifier.backends.toolkit",
     "join_blocks": "core.blocks",
+    "operands": "verifier.backends.toolkit",
     "split_blocks": "core.blocks",
+    "validate": "verifier.backends.toolkit",
 }
 
 

@@ -3,27 +3,21 @@
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError, warn
-from tosa_conformance.core.graph import Node
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.generators.models.inputs import Given, given_arrays
 from tosa_conformance.generators.writer import write_suite
-from tosa_conformance.ops import OPERATORS
-from tosa_conformance.oracle.analysis import Analysis, Invalid, Unpredictable
 from tosa_conformance.testcase.case import Case, Loaded
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.testcase.selection import Selection
-from tosa_conformance.verifier.backend import Backend, Rejected
-from tosa_conformance.verifier.backends.builtin import Builtin
+from tosa_conformance.verifier.backend import Backend
 from tosa_conformance.verifier.backends.registry import BackendSpec, as_backend
 from tosa_conformance.verifier.judge.answer import Answer, take_outputs
 from tosa_conformance.verifier.judge.outcome import judge_answer
@@ -77,45 +71,6 @@ def cases(
     file = _model(model, inputs, seed, anonymous)
     found = Origin(_path(suite), _paths(specs), seed, file).select(selection or Selection())
     return (source.load() for source in found.sources)
-
-
-@standard_arithmetic()
-def evaluate(model: Model, inputs: Sequence[Array]) -> list[Array]:
-    """Run a graph once on the oracle. Raises Rejected if it is invalid."""
-    return [output.copy() for output in Builtin().run(model, inputs)]
-
-
-@standard_arithmetic()
-def validate(model: Model, inputs: Sequence[Array] | None = None) -> None:
-    """Raise Rejected if the graph breaks an ERROR_IF, as far as that shows without running it.
-
-    A graph with dynamic sizes needs its inputs.
-    """
-    if model.graph.is_dynamic and inputs is None:
-        raise InputError("the graph has dynamic sizes, so `validate` needs its inputs")
-    try:
-        with suppress(Unpredictable):  # such a graph need not be rejected
-            Analysis(model.sized_for(inputs or ())).check()
-    except Invalid as error:
-        raise Rejected(str(error)) from None
-
-
-def operands(node: Node) -> dict[str, Any]:
-    """The tensor that each input and output is, by the specification's name for the operand.
-
-    An operand that is a list gives a list. One that an invalid graph lacks is left out.
-    """
-    record, named = OPERATORS[node.op], dict[str, Any]()
-    for side, tensors in (
-        (record.input_operands, node.inputs),
-        (record.output_operands, node.outputs),
-    ):
-        for position, operand in enumerate(side):
-            if operand.is_list:
-                named[operand.name] = tensors[position:]
-            elif position < len(tensors):
-                named[operand.name] = tensors[position]
-    return named
 
 
 def judge(

@@ -196,9 +196,10 @@ class Result:
             self.message = f"rejected, but its valid twin {self.twin} got `{twin or 'no result'}`"
 
     def to_json(self) -> dict[str, Any]:
-        """Its part and its trials come after its line is written, and go into the closing line."""
+        """What is found after its line is written goes into the closing line."""
         values = {name: getattr(self, name) for name in self.__slots__}
-        values |= {"outputs": None, "part": None, "requirements": self.requirements.to_json()}
+        values |= {"outputs": None, "requirements": self.requirements.to_json()}
+        values["part"] = self.part.to_json() if self.part and self.tensor else None
         values |= {"trials": None, "traits": traits_to_json(self.traits)}
         values["extent"] = self.extent and asdict(self.extent)
         values["uncorrected"] = list(map(asdict, self.uncorrected))

@@ -1,5 +1,7 @@
 """An upgrade renames no case, and opens what earlier releases stored."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from pin_edition import every_case, pins
@@ -16,12 +18,14 @@ ZEROS = ("--backend", f"{ROOT}/tests/faulty.py:zeros")
 
 
 @pytest.mark.long
-def test_the_ids_of_each_edition_are_pinned():
+def test_the_ids_of_each_edition_are_pinned_and_fit_their_tiers():
     """Only the edition that is not released yet may get new lines in its file."""
     cases = every_case()
     for edition in range(1, LATEST_EDITION + 1):
         pinned = (DATA / f"edition-{edition}.txt").read_text().splitlines()
         assert list(pins(edition, cases)) == pinned
+    tiers = Counter(case.tier for case in cases if not case.opt_in)
+    assert 0 < tiers["smoke"] < 2000 and tiers["smoke"] + tiers["standard"] <= 70_000
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

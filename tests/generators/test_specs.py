@@ -10,7 +10,7 @@ import jsonschema
 import numpy as np
 import pytest
 from past_the_error import breaks_a_require
-from support import ROOT, cli
+from support import ROOT, cli, short_and_long
 
 import tosa_conformance as tosa
 from tosa_conformance.generators.specs import reader as specs
@@ -51,7 +51,7 @@ def test_every_operator_has_a_spec_that_fits_the_schema():
         )
 
 
-@pytest.mark.parametrize("tier", ["smoke", pytest.param("standard", marks=pytest.mark.long)])
+@pytest.mark.parametrize("tier", short_and_long("smoke", "standard"))
 @pytest.mark.parametrize("op", OPERATORS)
 def test_every_case_builds_can_fail_and_passes_a_plain_evaluation(op, tier):
     for planned in plan_cases(tosa.Selection(ops=op, tier=tier)):

@@ -114,3 +114,13 @@ def test_the_page_charts_each_layer(models, tmp_path):
 @pytest.mark.parametrize("name", ["int8", "f32", "f16"])
 def test_arms_model_passes(models, name):
     assert tosa.verify("arm-ref", model=models / f"{name}.tosa").passed
+
+
+def test_a_resumed_run_still_names_the_operators_that_fail_together(models, tmp_path):
+    backend = "--backend=mutant:conv-with-sum-and-relu-is-misplaced"
+    words = "verify", "--model", models / "f32.tosa", backend, "--report=r.jsonl"
+    cli(*words, cwd=tmp_path, code=1)
+    lines = (tmp_path / "r.jsonl").read_text().splitlines(keepends=True)
+    (tmp_path / "r.jsonl").write_text("".join(lines[:3]))
+    cli(*words, "--resume", "--markdown=r.md", cwd=tmp_path, code=1)
+    assert "together with CONV2D, ADD" in (tmp_path / "r.md").read_text()

@@ -170,7 +170,7 @@ def test_a_failure_is_shrunk_and_fuzzed(tmp_path):
     backend = ["--backend", "mutant:matmul-t-first-scale-of-row"]
     cli("shrink", "matmul_t/blocks/dtype=bs32f4e2m1*", *backend, "-o", tmp_path / "small")
     assert "matmul_t" in cli("verify", "--suite", tmp_path / "small", *backend, code=1)
-    cli("fuzz", "--tag", "block-scaled", "--seconds", 2, "--backend", "builtin")
+    cli("fuzz", "--tag=block-scaled", "--tier=smoke", "--seconds=2", "--backend=builtin")
 
 
 @needs_arm

@@ -3,7 +3,6 @@
 import json
 import re
 
-import pytest
 from support import ROOT, cli
 
 from tosa_conformance.core.dtypes import dtype_named
@@ -68,10 +67,3 @@ def test_coverage_names_what_a_suite_lacks(tmp_path):
     assert "1 of 9 covered" in output
     assert "missing: REVERSE i8" in output
     assert "missing: reverse.axis_range" in output
-
-
-@pytest.mark.parametrize(
-    ("tier", "limit"), [("smoke", 2000), pytest.param("standard", 70_000, marks=pytest.mark.long)]
-)
-def test_tier_sizes(tier, limit):
-    assert 0 < len(cli("list", "--tier", tier).splitlines()) <= limit

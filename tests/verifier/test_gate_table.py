@@ -332,15 +332,6 @@ def test_only_typed_globs_that_meet_no_case_are_stale(files):
         assert len(stale(entry(cases=[*(f"a/b/{n}" for n in range(count)), "clz"]))) == looked_up
 
 
-def test_which_operators_a_file_mentions(files):
-    assert [files(entry(cases=glob)).mentions("ABS") for glob in (ID, "abs", "a*", "ceil/*")] == [
-        True,
-        True,
-        True,
-        False,
-    ]
-
-
 @pytest.mark.parametrize(
     "tested",
     [

@@ -67,7 +67,13 @@ def test_without_a_backend_to_ask_a_title_says_what_was_seen():
 
 
 def test_one_loss_of_precision_in_several_operators_is_one_cause(titles):
-    words = "--op=intdiv,maximum,reduce_max", "--dtype=i32", "--exclude-tag=chain"
+    words = (
+        "intdiv/r*",
+        "maximum/ranks",
+        "reduce_max/every_axis",
+        "--dtype=i32",
+        "--exclude-tag=chain",
+    )
     (title,) = titles(MUTANTS, *words, "--backend-option=name=int32-goes-through-fp32")
     assert "wrong in the low bits of large values" in title
 

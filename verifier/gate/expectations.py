@@ -98,8 +98,10 @@ def read_expectations(path: Path) -> ExpectationFile:
         edition = None if str(stated).strip().lower() == LATEST else checked_edition(stated)
         entries, tested = [], []
         for index, table in enumerate(data.get("expect", ())):
-            place = f"expect[{index}]"
-            entries.append((_entry(table), globs_of(table["cases"])))
+            place = f"expect[{index}].triggers"
+            triggers = tuple(map(Trigger.from_table, table.get("triggers", ())))
+            place = f"expect[{index}].outcome"
+            entries.append((replace(_entry(table), triggers=triggers), globs_of(table["cases"])))
         for index, table in enumerate(data.get("tested", ())):
             place = f"tested[{index}]"
             tested.append(Tested.from_table(table))
@@ -139,7 +141,6 @@ def _entry(table: dict[str, Any]) -> Entry:
         table.get("strict", True),
         table.get("only_tested", False),
         table.get("max_error"),
-        tuple(map(Trigger.from_table, table.get("triggers", ()))),
     )
 
 

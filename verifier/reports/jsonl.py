@@ -222,7 +222,8 @@ def _header(data: Any, place: str) -> Header:
 
 
 def _result(data: dict[str, Any], place: str) -> Result:
-    values = _fields_of(Result, data | {"part": None, "trials": ()})
+    values = _fields_of(Result, data | {"trials": ()})
+    values["part"] = _result(data["part"], place) if "part" in data else None
     values["traits"] = _traits(data.get("traits", {}), place)
     if "signs" in data.get("mismatch", ()):
         values["mismatch"]["signs"] = signs_in(data["mismatch"]["signs"])
