@@ -2,11 +2,11 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from itertools import chain, zip_longest
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.graph import CONSTANTS
+from tosa_conformance.core.turns import in_turns
 from tosa_conformance.generators.models.layers import CutModel
 from tosa_conformance.generators.relatives.cuts import CUTS, constants_alone, fewer_outputs, parts
 from tosa_conformance.suite.case_files import digest
@@ -53,7 +53,7 @@ def _doubtful(
             ids += (each.result.id for each in cause.cluster.sightings if each.op not in CONSTANTS)
         # The hash spreads the first ones over many kinds of graph.
         queues.append(sorted(untried.keys() & ids, key=lambda case_id: digest(case_id.encode())))
-    return list(filter(None, chain(*zip_longest(*queues))))
+    return in_turns(queues)
 
 
 def has_time_for(result: Result, pool: Pool, seconds: float) -> bool:

@@ -4,9 +4,9 @@ import math
 import time
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
-from itertools import chain, zip_longest
 
 from tosa_conformance.core.errors import InputError, warn
+from tosa_conformance.core.turns import in_turns
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import CaseSource
 from tosa_conformance.verifier.results import Repeat, Result
@@ -25,7 +25,7 @@ def spread(results: Iterable[Result]) -> list[Result]:
     alike = defaultdict(list)
     for result in sorted(results, key=lambda result: digest(result.id.encode())):
         alike[result.op, result.dtypes[:1], result.outcome, result.kind].append(result)
-    return list(filter(None, chain(*zip_longest(*alike.values()))))
+    return in_turns(alike.values())
 
 
 class Confirmer:

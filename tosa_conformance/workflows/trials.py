@@ -24,6 +24,7 @@ from tosa_conformance.workflows.reducer import Failure, Reducer
 
 _EXAMPLES, _CHANGES, _ALIKE = 2, 12, 2  # for a trait; of an example; with one value of the trait
 _SHARE = 1 / 3  # of the time that is left, for one example
+_MOST_BYTES = 1 << 22  # of a case, whose hundreds of changed forms are all held at once
 # A fault that needs rare values shows most in large tensors, and would go if they were cut blindly.
 _OF_SIZE = (traits.AXIS_PAST, traits.ELEMENTS_PAST, traits.BATCHES, traits.RANK)
 
@@ -39,10 +40,12 @@ def try_traits(
     deadline, tried = time.monotonic() + seconds, set[tuple[str, Condition]]()
     while time.monotonic() < deadline and (waiting := list(_untried(failures, evidence, tried))):
         for example, condition, others in waiting:
-            result, left = example.result, deadline - time.monotonic()
+            result, share = example.result, _SHARE * (deadline - time.monotonic())
             tried.add((result.id, condition))
-            if failure := _failure(result, sources[result.id], pool, left):
-                reducer = Reducer(failure, pool, _SHARE * left)
+            if has_time_for(result, pool, share) and (
+                failure := _failure(result, sources[result.id], pool, share)
+            ):
+                reducer = Reducer(failure, pool, share)
                 result.trials += tuple(_trials(reducer, example.op, condition, others))
 
 
@@ -60,8 +63,8 @@ def _untried(
 
 
 def _failure(result: Result, source: CaseSource, pool: Pool, seconds: float) -> Failure | None:
-    if result.part or not has_time_for(result, pool, _SHARE * seconds):
-        return failing_part(result, source, pool, _SHARE * seconds)
+    if result.part:
+        return failing_part(result, source, pool, seconds)
     case = source.load()
     return Failure(case, result) if case.verdict is Verdict.VALID else None
 
@@ -73,7 +76,7 @@ def _trials(
     """The first is the case that the others differ from."""
     start = reducer.reduce([halved_sizes, lower_rank] if condition.name in _OF_SIZE else [])
     found = [Trial(condition.name, op, start.result.traits.get(op, frozenset()), fails=True)]
-    if not condition.holds_for(found[0].traits):
+    if not condition.holds_for(found[0].traits) or start.case.size > _MOST_BYTES:
         return found
     for candidate in _nearest(reducer.candidate, op, condition, others):
         if ran := reducer.run(candidate):

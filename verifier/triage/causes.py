@@ -3,8 +3,9 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, zip_longest
+from itertools import chain
 
+from tosa_conformance.core.turns import in_turns
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.testcase.case import NEGATIVE
 from tosa_conformance.verifier.complaints import without_operators
@@ -14,7 +15,7 @@ from tosa_conformance.verifier.triage.clusters import Cluster, difficulty, divid
 from tosa_conformance.verifier.triage.evidence import Evidence
 from tosa_conformance.verifier.triage.graphs import blamed_by_inference, by_suspect
 from tosa_conformance.verifier.triage.joining import joined
-from tosa_conformance.verifier.triage.sightings import Sighting
+from tosa_conformance.verifier.triage.sightings import Sighting, by_operator
 from tosa_conformance.verifier.triage.wording import (
     condition_in_words,
     listed,
@@ -88,7 +89,7 @@ def foremost(causes: Sequence[Cause], count: int) -> list[Cause]:
     by_outcome: dict[Outcome, list[int]] = defaultdict(list)
     for position, cause in enumerate(causes):
         by_outcome[cause.outcome].append(position)
-    turns = [at for at in chain(*zip_longest(*by_outcome.values())) if at is not None]
+    turns = in_turns(by_outcome.values())
     return [causes[at] for at in sorted(turns[: max(count, len(by_outcome))])]
 
 
@@ -149,10 +150,7 @@ def _causes_of(
 
 
 def _clustered(sightings: Iterable[Sighting], evidence: Evidence) -> list[Cluster]:
-    by_op: dict[tuple[str, bool, str], list[Sighting]] = defaultdict(list)
-    for each in sightings:
-        by_op[each.op, bool(each.partners), each.symptom.complaint].append(each)
-    wholes = (Cluster(found, evidence.describe(found)) for found in by_op.values())
+    wholes = (Cluster(found, evidence.describe(found)) for found in by_operator(sightings))
     return joined([part for whole in wholes for part in divided(whole, evidence)], evidence)
 
 

@@ -100,38 +100,43 @@ class _Likeness:
 
     def margin(self, union: Sequence[Cluster], cluster: Cluster) -> float:
         """Above 0 if the cluster belongs to the union."""
-        first, pattern = union[0], _pattern(cluster)
-        if first.complaint != cluster.complaint:
+        if union[0].complaint != cluster.complaint:
             return 0
-        if first.ops[0] in CONSTANTS and all(map(self._reads_wrong_constant, cluster.sightings)):
+        if self._have_a_common_root(union[0], cluster):
             return 1
-        if pattern == _pattern(first) and self.operators_with[pattern] >= _MANY_OPERATORS:
-            return 1
-        if all(Sign.LOW_BITS in each.description.signs for each in (first, cluster)):
-            return 1
-        if len(self.sharing) >= _MANY_SHARING and self.sharing >= {first, cluster}:
-            return 1
-        if first.is_fused != cluster.is_fused:
+        if union[0].is_fused != cluster.is_fused:
             return 0
-        if cluster.is_fused and self.are_many_fused and _follow_alike(first, cluster):
-            return 1
-        ops, needed = {each.ops[0] for each in union}, _STRANGERS
-        named = {c for c in first.description.supported if c.name != DTYPE}
-        named = {c for c in named if not is_incidental(c.name)}
-        if named & set(cluster.description.supported) and (
-            cluster.is_fused or cluster.ops[0] in ops
-        ):
-            needed = _SAME_CONDITION
-        elif any(_are_kin(op, cluster.ops[0]) for op in ops):
-            if cluster.complaint:
-                return 1
-            needed = _KIN_OF_MANY if len(ops) > _FEW_OPERATORS else _KIN
-        return max(_cosine(self.profiles[each], self.profiles[cluster]) for each in union) - needed
+        likeness = max(_cosine(self.profiles[each], self.profiles[cluster]) for each in union)
+        return likeness - _likeness_needed(union, cluster)
+
+    def _have_a_common_root(self, first: Cluster, other: Cluster) -> bool:
+        """One that lies outside the operators, however little these are alike."""
+        pattern, both = _pattern(other), {first, other}
+        return (
+            (first.ops[0] in CONSTANTS and all(map(self._reads_wrong_constant, other.sightings)))
+            or (pattern == _pattern(first) and self.operators_with[pattern] >= _MANY_OPERATORS)
+            or all(Sign.LOW_BITS in each.description.signs for each in both)
+            or (len(self.sharing) >= _MANY_SHARING and self.sharing >= both)
+            or (self.are_many_fused and _follow_alike(first, other))
+        )
 
     def _reads_wrong_constant(self, seen: Sighting) -> bool:
         """A guess, until the case has been cut up."""
         has_type = not self.wrong_constants.isdisjoint(seen.result.dtypes)
         return has_type and not seen.result.part and bool(values_of(CONSTANT, seen.traits))
+
+
+def _likeness_needed(union: Sequence[Cluster], cluster: Cluster) -> float:
+    ops = {each.ops[0] for each in union}
+    shared = set(union[0].description.supported) & set(cluster.description.supported)
+    has_condition = any(each.name != DTYPE and not is_incidental(each.name) for each in shared)
+    if has_condition and (cluster.is_fused or cluster.ops[0] in ops):
+        return _SAME_CONDITION
+    if not any(_are_kin(op, cluster.ops[0]) for op in ops):
+        return _STRANGERS
+    if cluster.complaint:
+        return 0
+    return _KIN_OF_MANY if len(ops) > _FEW_OPERATORS else _KIN
 
 
 def _pattern(cluster: Cluster) -> Hashable:
@@ -143,7 +148,8 @@ def _pattern(cluster: Cluster) -> Hashable:
 
 
 def _follow_alike(first: Cluster, second: Cluster) -> bool:
-    return len(first.others) > 1 and set(second.others) <= set(first.others)
+    are_fused = first.is_fused and second.is_fused
+    return are_fused and len(first.others) > 1 and set(second.others) <= set(first.others)
 
 
 def _shares_inputs(cluster: Cluster) -> bool:

@@ -1,5 +1,7 @@
 """A failure, as far as it bears on one operator."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
@@ -53,6 +55,14 @@ class Sighting:
     @property
     def group(self) -> str:
         return self.result.id.rpartition("/")[0]
+
+
+def by_operator(sightings: Iterable[Sighting]) -> list[list[Sighting]]:
+    """Those of a fusion stay apart from the rest, and so do those with different complaints."""
+    alike = defaultdict(list)
+    for each in sightings:
+        alike[each.op, bool(each.partners), each.symptom.complaint].append(each)
+    return list(alike.values())
 
 
 def is_graph(result: Result) -> bool:

@@ -1,19 +1,19 @@
 """What a baseline keeps of a cause, so that `fuzz` knows it again in a case with another id."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from operator import attrgetter
 from typing import Any
 
 from tosa_conformance.core.errors import InputError, unknown
-from tosa_conformance.testcase.traits import DTYPE
+from tosa_conformance.testcase.traits import DTYPE, RANK, Trait
 from tosa_conformance.verifier.extent import UNLIMITED, Extent
 from tosa_conformance.verifier.results import Result
 from tosa_conformance.verifier.signs import Sign
 from tosa_conformance.verifier.triage.conditions import Condition, values_of
 from tosa_conformance.verifier.triage.evidence import Evidence
-from tosa_conformance.verifier.triage.sightings import Sighting
+from tosa_conformance.verifier.triage.sightings import Sighting, by_operator
 
 _TELLING = 2  # cases, as one shows nothing of what a cause covers
 
@@ -43,7 +43,7 @@ class Trigger:
         table = {
             "op": self.op,
             "together_with": sorted(self.partners),
-            "traits": [{each.name: sorted(each.values)} for each in self.conditions],
+            "traits": [{each.name: sorted(each.values, key=str)} for each in self.conditions],
             "sign": self.sign and str(self.sign),
             "complaint": self.complaint,
         }
@@ -67,18 +67,27 @@ class Trigger:
 
 def triggers_of(failures: Iterable[Result], evidence: Evidence) -> Iterator[Trigger]:
     """Of the cases that one entry lists. It says nothing of a type in which none of them failed."""
-    alike: dict[tuple[str, bool, str], list[Sighting]] = defaultdict(list)
-    for each in filter(None, map(Sighting.direct, failures)):
-        alike[each.op, bool(each.partners), each.symptom.complaint].append(each)
-    for (op, _, complaint), seen in sorted(alike.items()):
+    for seen in by_operator(
+        filter(None, map(Sighting.direct, sorted(failures, key=attrgetter("id"))))
+    ):
         if len(seen) >= _TELLING:
             description = evidence.describe(seen)
-            dtypes = Condition(DTYPE, values_of(DTYPE, [t for each in seen for t in each.traits]))
-            others = (each for each in description.conditions if each.name != DTYPE)
+            traits = frozenset[Trait]().union(*(each.traits for each in seen))
+            dtypes = Condition(DTYPE, values_of(DTYPE, traits))
+            others = (_as_seen(c, traits) for c in description.conditions if c.name != DTYPE)
             partners = frozenset(partner for each in seen for partner in each.partners)
             # How far a result is off depends on its data, so only the last sign must be there.
             sign = next(reversed(description.signs), None)
+            op, complaint = seen[0].op, seen[0].symptom.complaint
             yield Trigger(op, (dtypes, *others), partners, sign, complaint, _max_error(seen))
+
+
+def _as_seen(condition: Condition, traits: frozenset[Trait]) -> Condition:
+    """A span of ranks ends with the highest that failed."""
+    if condition.name != RANK:
+        return condition
+    highest = max(map(int, values_of(RANK, traits)))
+    return Condition(RANK, frozenset(each for each in condition.values if int(each) <= highest))
 
 
 def _max_error(seen: Sequence[Sighting]) -> float:
