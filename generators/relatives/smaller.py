@@ -1,6 +1,7 @@
 """Smaller and plainer forms of a graph and its inputs."""
 
 import math
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 
@@ -11,6 +12,8 @@ from tosa_conformance.core.graph import Node
 from tosa_conformance.generators.relatives.candidate import Candidate, Pass, settled
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.roles import Role
+
+_SMALL = 1 << 14  # elements
 
 
 @np.errstate(invalid="ignore")
@@ -51,6 +54,8 @@ def resized(candidate: Candidate, sizes: Callable[[int], Iterable[int]]) -> Iter
         choices = alike, [each for each in alike if each[1] == axis], [(name, axis)]
         for new in dict.fromkeys(size for size in sizes(old) if 0 < size != old):
             for chosen in dict.fromkeys(map(tuple, choices)):
+                if _grows_too_much(candidate, chosen, new / old):
+                    continue
                 for start in dict.fromkeys([0, max(0, old - new)]):
                     yield _with_indices(candidate, chosen, range(start, start + new))
                 following = _with_indices(candidate, chosen, range(new))
@@ -58,6 +63,13 @@ def resized(candidate: Candidate, sizes: Callable[[int], Iterable[int]]) -> Iter
                     if key == "values" and old in numbers:  # such as the shape of a RESHAPE
                         following.set_list(which, [new if n == old else n for n in numbers])
                         yield following.copy()
+
+
+def _grows_too_much(candidate: Candidate, axes: Sequence[tuple[str, int]], ratio: float) -> bool:
+    """Several axes of one tensor multiply its growth."""
+    counts = Counter(name for name, _ in axes)
+    sizes = ((math.prod(candidate.main.tensors[name].shape), counts[name]) for name in counts)
+    return any(size * ratio**count > max(2 * size, _SMALL) for size, count in sizes)
 
 
 def _with_indices(candidate: Candidate, axes: Sequence[tuple[str, int]], kept: range) -> Candidate:

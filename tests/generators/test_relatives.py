@@ -4,7 +4,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from support import one_case
+from support import case_of, one_case
 
 import tosa_conformance as tosa
 from tosa_conformance.generators.models.layers import CutModel
@@ -60,3 +60,9 @@ def test_each_trait_of_a_case_can_be_taken_away(glob):
             fixed.add(trait.name)
     has_fixed_rank = "conv" in glob or "pool" in glob
     assert fixed == ({"rank"} if has_fixed_rank else set())
+
+
+def test_no_change_makes_a_small_case_large():
+    ones = np.ones((1,) * 6)
+    changed = list(changed_in("unit_axis", Candidate.of(case_of("ADD", "f32", ones, ones))))
+    assert 1 < max(data.size for each in changed for data in each.inputs.values()) <= 1 << 14

@@ -73,11 +73,14 @@ class Reducer:
 
     def run(self, candidate: Candidate) -> Failure | None:
         """None if the time is up, or the backend need not run it."""
-        self.ran_out = time.monotonic() > self._deadline
-        if self.ran_out:
+        if not self.has_time():
             return None
         case = self._as_case(candidate)
         return attempt(case, self.runner) if self._may_run(case) else None
+
+    def has_time(self) -> bool:
+        self.ran_out = time.monotonic() > self._deadline
+        return not self.ran_out
 
     def _is_new(self, candidate: Candidate) -> bool:
         inputs = (array.tobytes() for each in candidate.invocations for array in each)

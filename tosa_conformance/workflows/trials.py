@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.generators.relatives.candidate import Candidate
@@ -78,7 +79,7 @@ def _trials(
     found = [Trial(condition.name, op, start.result.traits.get(op, frozenset()), fails=True)]
     if not condition.holds_for(found[0].traits) or start.case.size > _MOST_BYTES:
         return found
-    for candidate in _nearest(reducer.candidate, op, condition, others):
+    for candidate in _nearest(reducer, op, condition, others):
         if ran := reducer.run(candidate):
             fails = reducer.is_alike(ran.result)
             if fails or ran.result.outcome in SUCCESSES:
@@ -87,14 +88,16 @@ def _trials(
 
 
 def _nearest(
-    original: Candidate, op: str, condition: Condition, others: Sequence[Condition]
+    reducer: Reducer, op: str, condition: Condition, others: Sequence[Condition]
 ) -> Iterator[Candidate]:
     """The valid changes that lose the condition, keep the others, and change the fewest traits."""
-    before, found = _traits_of(original, op), []
+    before, found = _traits_of(reducer.candidate, op), []
     # Sizes may have to change along with another trait, as they do with broadcasting.
     matter = (c for c in others if is_incidental(condition.name) or not is_incidental(c.name))
     kept = [each for each in matter if each.holds_for(before)]
-    for candidate in changed_in(condition.name, original):
+    for candidate in takewhile(
+        lambda _: reducer.has_time(), changed_in(condition.name, reducer.candidate)
+    ):
         after = _traits_of(candidate, op)
         if after and not condition.holds_for(after) and all(c.holds_for(after) for c in kept):
             found.append((len(before ^ after), after, candidate))
