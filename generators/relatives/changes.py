@@ -38,7 +38,7 @@ def _uses(candidate: Candidate) -> list[Features]:
 def _other_sizes(candidate: Candidate) -> Iterator[Candidate]:
     def sizes(old: int) -> list[int]:
         halves = (old >> count for count in range(1, old.bit_length()))
-        return [old + 1, old + 2, old - 1, old + -old % LANES[-1], *halves]
+        return [old - 1, old + -old % LANES[-1], *(old + n for n in (1, 2, *LANES)), *halves]
 
     return map(_with_whole_windows, resized(candidate, sizes))
 
