@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from tosa_conformance.core.redaction import CUT
 from tosa_conformance.ops import OPERATORS
 
 MESSAGE_LIMIT = 4000
@@ -61,8 +62,8 @@ def shortened(text: str) -> str:
     text = text.strip()
     if len(text) <= MESSAGE_LIMIT:
         return text
-    third = MESSAGE_LIMIT // 3 - len("\n[...]\n")
+    third = MESSAGE_LIMIT // 3 - len(CUT)
     start, reason = text[:third], "\n".join(_reason(text))[-third:]
     if reason.splitlines()[0] in start:  # it must not be cut in two
-        return f"{text[: 2 * third]}\n[...]\n{text[-third:]}"
-    return f"{start}\n[...]\n{reason}\n[...]\n{text[-third:]}"
+        return f"{text[: 2 * third]}{CUT}{text[-third:]}"
+    return f"{start}{CUT}{reason}{CUT}{text[-third:]}"

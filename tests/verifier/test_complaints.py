@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from tosa_conformance.core.redaction import Secrets
 from tosa_conformance.verifier.complaints import MESSAGE_LIMIT, complaint_in, shortened
 
 MESSAGES = {
@@ -36,3 +37,14 @@ def test_a_shortened_message_has_the_complaint_of_the_whole(seed):
     text = shortened(f"{before}{message}\n{after}")
     assert len(text) <= MESSAGE_LIMIT
     assert complaint_in(text) == complaint_in(shortened(text)) == complaint
+
+
+@pytest.mark.parametrize("reason", ["", "error: "])
+def test_no_piece_of_a_secret_shows_where_a_message_was_cut(reason):
+    secret = "QWERTY UIOPASDFGHJKL"
+    secrets, pieces = Secrets({"token": secret}), [secret[at : at + 4] for at in range(17)]
+    for shift in range(len(secret) + 1):
+        line = "." * shift + f"{secret}," * 200 + "." * shift
+        shown = secrets.hidden_in(shortened(f"{line}\n{reason}{line}\n{line}"))
+        assert "***,***" in shown
+        assert [piece for piece in pieces if piece in shown] == []

@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import unquote
 
 HIDDEN = "***"
+CUT = "\n[...]\n"  # stands for what a shortened text leaves out
 
 _SHORTEST = 4  # to replace a shorter value in every text would garble it
 _SECRET_WORD = re.compile(
@@ -41,12 +42,23 @@ class Secrets:
         self._values = set(_secrets_in(list(sources))) - {"", HIDDEN}
         # The longest comes first, as it may hold a shorter one.
         known = sorted(self._values | inherited, key=len, reverse=True)
-        spellings = (s for each in known for s in _spellings(each) if len(each) >= _SHORTEST)
-        self._anywhere = re.compile("|".join(map(re.escape, spellings)) or "(?!)")
+        self._spellings = [s for each in known for s in _spellings(each) if len(each) >= _SHORTEST]
+        self._anywhere = re.compile("|".join(map(re.escape, self._spellings)) or "(?!)")
 
     def hidden_in(self, text: str) -> str:
         """For any text, since a backend's messages may quote its options."""
-        return self._anywhere.sub(HIDDEN, text)
+        text = self._anywhere.sub(HIDDEN, text)
+        return "\n".join(map(self._without_pieces, text.split("\n"))) if CUT in text else text
+
+    def _without_pieces(self, line: str) -> str:
+        """A worker shortens a text before it gets here, and may cut a secret at a line's ends."""
+        for secret in self._spellings:
+            for size in range(min(len(secret), len(line)), _SHORTEST - 1, -1):
+                if line.startswith(secret[-size:]):
+                    line = HIDDEN + line[size:]
+                if line.endswith(secret[:size]):
+                    line = line[:-size] + HIDDEN
+        return line
 
     def hidden_in_options(self, value: Any, name: str = "") -> Any:
         """For the sources themselves, where even a short secret is found by its place."""
