@@ -45,6 +45,15 @@ def test_failures_are_grouped_by_likely_cause(reports):
     assert len(output.splitlines()) < 25
 
 
+def test_a_damaged_sign_is_refused_though_the_line_before_has_the_same_keys(reports, tmp_path):
+    header, *results = map(json.loads, (reports / "rank_5_slice").read_text().splitlines())
+    whole = next(each for each in results if each.get("mismatch", {}).get("signs"))
+    signs = dict.fromkeys(whole["mismatch"]["signs"], "no")
+    damaged = whole | {"id": "other", "mismatch": whole["mismatch"] | {"signs": signs}}
+    path = write(tmp_path / "r", "\n".join(map(json.dumps, [header, whole, damaged])))
+    assert re.search(r"line 3.*signs", cli("report", path, code=2))
+
+
 def test_diff(reports):
     worse = cli("report", "--diff", reports / "builtin", reports / "rank_5_slice", code=1)
     assert "Regressions: 60 cases\n  SLICE: wrong only at rank 5 and above" in worse

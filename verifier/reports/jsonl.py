@@ -32,7 +32,6 @@ from tosa_conformance.verifier.results import (
 
 FORMAT_VERSION = 3
 SCHEMA_FILE = Path(__file__).with_name("report.schema.json")
-_FREE = ("traits", "signs")  # whose keys are many, and which `_result` checks
 _OF_A_REPEAT = ("repeat", "after", "extent")
 
 
@@ -197,11 +196,15 @@ def _form(data: Any) -> Any:
     """All that the schema can tell of a result. Checking each of 70,000 would take ten seconds."""
     if isinstance(data, dict):
         chosen = (repr(data.get(key)) for key in ("outcome", "status", "tier", "repeat"))
-        forms = (
-            (key, type(value) if key in _FREE else _form(value)) for key, value in data.items()
-        )
-        return (*chosen, *forms)
+        return (*chosen, *((key, _form_at(key, value)) for key, value in data.items()))
     return frozenset(map(_form, data)) if isinstance(data, list) else type(data)
+
+
+def _form_at(key: str, value: Any) -> Any:
+    """The schema leaves the many keys of traits and signs free, and asks only for a type."""
+    if key in ("traits", "signs") and isinstance(value, dict):
+        return "free keys", frozenset(map(type, value.values()))
+    return _form(value)
 
 
 def _fields_of(kind: type, data: dict[str, Any]) -> dict[str, Any]:
