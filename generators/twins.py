@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cache
-from typing import TypeVar
 
 from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.requirements import LEVEL_8K
@@ -12,10 +11,9 @@ from tosa_conformance.generators.specs.expansion import plan_cases
 from tosa_conformance.generators.writer import Writer
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.suite.index import StoredCase
-from tosa_conformance.testcase.case import UNSETTLED, CaseSource
+from tosa_conformance.testcase.case import UNSETTLED, AnyCase, CaseSource
 from tosa_conformance.testcase.selection import Selection
 
-AnyCase = TypeVar("AnyCase", bound=CaseSource)
 _NO_TWIN = {"negative", "unjudged", UNSETTLED}  # tags
 
 

@@ -150,6 +150,11 @@ class Result:
         return CaseInfo(self.id, *about, self.edition)
 
     @property
+    def shown(self) -> "Result":
+        """Later operators may enlarge an error, or turn it into a crash. Its part has none."""
+        return self.part or self
+
+    @property
     def newest_edition(self) -> int:
         """Whose case or correction has a part in the outcome."""
         return max([self.edition, *(each.edition for each in self.uncorrected)])

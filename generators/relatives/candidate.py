@@ -65,8 +65,7 @@ class Candidate:
 
     def roots(self) -> dict[str, Array]:
         """Every input and constant."""
-        constants = (node for node in self.main.nodes if "values" in node.attributes)
-        return self.inputs | {node.outputs[0]: node.attributes["values"] for node in constants}
+        return self.inputs | self.main.constants()
 
     def tensors(self) -> dict[str, Array]:
         return {name: data for name, data in self.roots().items() if not self._is_shape(name)}

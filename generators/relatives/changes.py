@@ -54,9 +54,10 @@ def _other_lists(candidate: Candidate) -> Iterator[Candidate]:
 def _with_whole_windows(candidate: Candidate) -> Candidate:
     """Drop the rows and columns of an input that the last position of a window leaves over."""
     for use in _uses(candidate):
-        name = use.node.inputs[0] if use.node.inputs else ""
-        if isinstance(use.op, Windowed) and name in candidate.tensors():
-            data = candidate.tensors()[name]
+        if not isinstance(use.op, Windowed):
+            continue
+        name = use.node.inputs[0]
+        if (data := candidate.tensors().get(name)) is not None:
             left = (travel % max(1, stride) for travel, stride in use.op.travel_and_stride())
             kept = (slice(size - n) for size, n in zip(data.shape[1:], left, strict=False))
             candidate.set_root(name, data[(slice(None), *kept)])

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from operator import attrgetter
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 from tosa_conformance.core.accuracy import Expected
 from tosa_conformance.core.dtypes import Array
@@ -133,3 +133,6 @@ class CaseSource(Protocol):
 
     def outline(self) -> Graph | tuple[str, ...]:
         """More cheaply than `load`: a valid case's graph, or the rules that another breaks."""
+
+
+AnyCase = TypeVar("AnyCase", bound=CaseSource)

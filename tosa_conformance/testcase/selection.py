@@ -6,18 +6,22 @@ import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from tosa_conformance.core.dtypes import dtype_named
 from tosa_conformance.core.editions import LATEST_EDITION, checked_edition
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.ops import operator_named
-from tosa_conformance.testcase.case import NEGATIVE, TIERS, WHOLE_MODEL, CaseInfo, CaseSource
+from tosa_conformance.testcase.case import (
+    NEGATIVE,
+    TIERS,
+    WHOLE_MODEL,
+    AnyCase,
+    CaseInfo,
+)
 from tosa_conformance.testcase.targets.reader import read_target
 from tosa_conformance.testcase.targets.target import Target
-
-AnyCase = TypeVar("AnyCase", bound=CaseSource)
 
 # The key under which each list of a selection is stored.
 _STORED = {"cases": "ids", "op": "ops", "dtype": "dtypes", "rank": "ranks", "tag": "tags"}

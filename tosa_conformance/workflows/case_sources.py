@@ -11,8 +11,8 @@ from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.generators.targets.cases import added_cases
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.suite.index import load_suite
-from tosa_conformance.testcase.case import TARGET, CaseSource
-from tosa_conformance.testcase.selection import AnyCase, Selection
+from tosa_conformance.testcase.case import TARGET, AnyCase, CaseSource
+from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.testcase.tags import KNOWN_TAGS
 from tosa_conformance.testcase.targets.target import Target
 from tosa_conformance.workflows.models.files import ModelFile

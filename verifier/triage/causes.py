@@ -44,8 +44,7 @@ class Cause:
 
     @property
     def outcome(self) -> Outcome:
-        first = self.results[0]
-        return (first.part or first).outcome
+        return self.results[0].shown.outcome
 
     @property
     def left_out(self) -> list[str]:
@@ -102,8 +101,7 @@ def _priority(cause: Cause) -> tuple[int, int, str]:
 
 def _symptom(result: Result) -> str:
     """Of its part, if it has one. Wrong values come in several kinds, and so do wrong shape_ts."""
-    shown = result.part or result
-    symptom, record = Symptom.of(shown), OPERATORS.get(shown.op)
+    symptom, record = Symptom.of(result.shown), OPERATORS.get(result.shown.op)
     gives_shapes = record and any(each.is_shape for each in record.output_operands)
     is_by_value = symptom.kind in ("", *BY_VALUE) or (gives_shapes and symptom.kind == "shape")
     detail = "" if is_by_value else f" ({symptom.kind})"

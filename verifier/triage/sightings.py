@@ -35,8 +35,7 @@ class Sighting:
 
     @property
     def shown(self) -> Result:
-        """Later operators may enlarge an error, or turn it into a crash. Its part has none."""
-        return self.result.part or self.result
+        return self.result.shown
 
     @cached_property
     def symptom(self) -> Symptom:

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TypeVar
 
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Block, Graph, Node
@@ -14,11 +13,9 @@ from tosa_conformance.core.requirements import LEVELS, Claim, Requirements
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Kind, NotKnownYet, TypeRow, Value
 from tosa_conformance.oracle.analysis import Analysis
-from tosa_conformance.testcase.case import OUTSIDE_TARGET, WHOLE_MODEL, CaseSource
+from tosa_conformance.testcase.case import OUTSIDE_TARGET, WHOLE_MODEL, AnyCase, CaseSource
 from tosa_conformance.testcase.features import Features, values_in
 from tosa_conformance.testcase.targets.limits import LIMITS, Limits, bounds_on, is_named
-
-AnyCase = TypeVar("AnyCase", bound=CaseSource)
 
 OPERATOR_LIST = "operators"  # the key of a breach by an operator that the device lacks
 _FEATURES = "profiles and extensions"
