@@ -17,6 +17,7 @@ from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.limits import MAX_CASE_FILE_BYTES
 from tosa_conformance.core.parallel import process_pool
+from tosa_conformance.core.progress import counted
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.formats.saving import locked, staged_file
 from tosa_conformance.suite.archive import is_archive_name, new_archive, read_member
@@ -60,7 +61,6 @@ def write_suite(
     whole: bool = False,
     edition: int = LATEST_EDITION,
     extra_files: ExtraFiles | None = None,
-    on_progress: Callable[[int], object] = lambda done: None,
     complete: Completion | None = None,
 ) -> Suite:
     """Replace `destination`, which must be missing, empty, or a suite with nothing added."""
@@ -80,10 +80,7 @@ def write_suite(
                         add(f"{case.folder}/{name}", contents)
                     yield case
 
-            cases = []
-            for case in write(sources, jobs):
-                cases.append(case)
-                on_progress(1)
+            cases = list(counted("Writing", write(sources, jobs), len(sources)))
             cases = complete(cases, lambda more: list(write(more))) if complete else cases
             identity = suite_identity(cases)
             add(INDEX, _index(cases, identity, whole, edition))

@@ -116,6 +116,8 @@ def verify(
     inputs: Inputs = (),
     anonymous: bool = False,
     reproducers: PathLike | None = None,
+    seconds: float | None = None,
+    pack: int = 1,
 ) -> Report:
     """Run a backend in worker processes, as the `verify` command does."""
     name = backend if isinstance(backend, str) else _import_path(backend)
@@ -127,6 +129,8 @@ def verify(
         relax=relax,
         timeout=timeout,
         jobs=jobs,
+        seconds=seconds,
+        pack=pack,
         report=_path(report),
         reproducers=_path(reproducers),
     )

@@ -80,7 +80,7 @@ class Backend:
         return with_arguments(self.run, model)
 
     def prepare(self, models: Sequence[Model]) -> None:
-        """Work ahead on the models that are loaded next. If this fails, they come one by one."""
+        """Work ahead on the models that are loaded next. If this raises, they come in halves."""
 
     def close(self) -> None:
         """Release whatever `__init__` acquired."""

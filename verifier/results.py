@@ -135,6 +135,8 @@ class Result:
     traits: Traits = field(default_factory=dict, repr=False)
     part: "Result | None" = field(default=None, repr=False)  # the smallest that fails by itself
     trials: tuple[Trial, ...] = field(default=(), repr=False)  # of its part, or else of itself
+    members: "Sequence[Result] | None" = field(default=None, repr=False)  # of a pack that ran
+    only_packed: str = field(default="", repr=False)  # how a pack failed whose cases all pass
 
     @classmethod
     def of(cls, info: CaseInfo, outcome: Outcome, message: str = "", kind: str = "") -> "Result":

@@ -14,6 +14,7 @@ from tosa_conformance.generators.data.appendix_a import DATA_SETS
 from tosa_conformance.generators.graphs.builder import GraphBuilder, common_graph
 from tosa_conformance.generators.graphs.chain import Chain
 from tosa_conformance.generators.graphs.operand_forms import Arrival
+from tosa_conformance.generators.graphs.random_graphs import RandomGraph
 from tosa_conformance.generators.graphs.steps import Seeds
 from tosa_conformance.generators.negative.edits import Editor
 from tosa_conformance.generators.specs.reader import Place
@@ -51,12 +52,20 @@ class PlannedCase:
     seed: int
     negative: Negative | None = None
 
+    @property
+    def planned(self) -> "PlannedCase":
+        return self
+
+    @property
+    def is_random_graph(self) -> bool:
+        return isinstance(self.plan, RandomGraph)
+
     @cached_property
     def chain(self) -> Chain:
         with standard_arithmetic():
             return self.plan.chain_for(self._seeds())
 
-    @property
+    @cached_property
     def requirements(self) -> Requirements:
         """Those of the valid twin, for a negative case."""
         with self.naming_the_spec():

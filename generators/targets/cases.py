@@ -1,14 +1,19 @@
 """Plans the cases that a target adds. They follow from the target alone, whatever is selected."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.progress import counted
 from tosa_conformance.generators.data.randomness import Random
 from tosa_conformance.generators.graphs.links import type_in
 from tosa_conformance.generators.graphs.operand_forms import FORM_TAGS
+from tosa_conformance.generators.specs.index import IndexedGroup, OperatorIndex, SpecCase
 from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.generators.specs.reader import Place
 from tosa_conformance.generators.specs.status import with_status
@@ -24,29 +29,33 @@ from tosa_conformance.testcase.targets.target import Target
 _EDITION = 2
 _OUTSIDE = "target_outside"
 _GROUPS = ("target_limits", "target_lanes", "target_tiles", "target_fit", _OUTSIDE)
-_POSSIBLE_TAGS = {TARGET, OUTSIDE_TARGET, UNSETTLED, "chain", *FORM_TAGS}
+_TAGS = {TARGET, OUTSIDE_TARGET, UNSETTLED, "chain", *FORM_TAGS}  # that they can have
 _FITTED, _FITTED_IF_LIMITED = 4, 24  # cases of each type row, with nothing else in mind
 _THINNING = 5  # the rows that networks use least take one aim in so many
+
+
+class RowAim(NamedTuple):
+    group: str
+    record: type[Operator]
+    row: TypeRow
+    aim: Aim
 
 
 @standard_arithmetic()
 def added_cases(
     selection: Selection, target: Target, seed: int
-) -> tuple[list[PlannedCase], list[str]]:
+) -> tuple[list[SpecCase], list[str]]:
     """The cases, and a line for each edge of the target at which some operator gets none."""
-    cases: dict[str, PlannedCase] = {}
+    cases: dict[str, SpecCase] = {}
     is_reached: dict[str, dict[str, bool]] = defaultdict(dict)  # by the edge and the operator
-    for record, group, row, aim in _selected_aims(selection, target):
-        proposal = Fitter(target, record, row, _random(record, row, aim)).fit(aim)
-        if aim.edge:
-            is_reached[aim.edge][record.name] = bool(
-                proposal or is_reached[aim.edge].get(record.name)
-            )
-        if proposal:
-            info = _info(f"{record.name.lower()}/{group}", aim, proposal)
-            if aim.is_smoke or info.id not in cases:
-                place = Place(Path(selection.target or ""), aim.key)
-                cases[info.id] = PlannedCase(info, place, proposal.chain, seed)
+    records = [each for each in OPERATORS.values() if selection.may_include(each.name)]
+    for record in counted("Fitting operators to the target", records):
+        for aim, case in _selected(selection, target, record, seed):
+            if aim.edge:
+                reached = is_reached[aim.edge]
+                reached[record.name] = bool(case or reached.get(record.name))
+            if case and (aim.is_smoke or case.info.id not in cases):
+                cases[case.info.id] = case
     untested = [
         f"{target.name}: no case of {', '.join(missed)} is at the edge of {edge}, as it would be "
         "too large or break another limit"
@@ -56,15 +65,47 @@ def added_cases(
     return selection.apply(list(cases.values()), stored=False), untested
 
 
-def _selected_aims(
-    selection: Selection, target: Target
-) -> Iterator[tuple[type[Operator], str, TypeRow, Aim]]:
-    for record in filter(can_be_fitted, OPERATORS.values()):
-        for group in _GROUPS if selection.may_include(record.name) else ():
-            if selection.may_include_group(record.name.lower(), group, _EDITION, _POSSIBLE_TAGS):
-                for row, aim in _aims(target, record, group):
-                    if aim.is_smoke or selection.tier != "smoke":
-                        yield record, group, row, aim
+def keyed_aims(target: Target, record: type[Operator]) -> Iterator[tuple[str, int, list[RowAim]]]:
+    """Each group's key in the index, its edition and its aims."""
+    for group in _GROUPS if can_be_fitted(record) else ():
+        wanted = [RowAim(group, record, *each) for each in _aims(target, record, group)]
+        yield f"{target.sha256}/{group}", _EDITION, wanted
+
+
+@standard_arithmetic()
+def planned_for(target: Target, wanted: RowAim, file: Path, seed: int) -> PlannedCase | None:
+    group, record, row, aim = wanted
+    proposal = Fitter(target, record, row, _random(record, row, aim)).fit(aim)
+    if proposal is None:
+        return None
+    info = _info(f"{record.name.lower()}/{group}", aim, proposal)
+    return PlannedCase(info, Place(file, aim.key), proposal.chain, seed)
+
+
+def _selected(
+    selection: Selection, target: Target, record: type[Operator], seed: int
+) -> Iterator[tuple[Aim, SpecCase | None]]:
+    """The index has the cases of the targets that we ship."""
+    op, file = record.name.lower(), Path(selection.target or "")
+    index = OperatorIndex(_EDITION, record.name)
+    for key, edition, wanted in keyed_aims(target, record):
+        if not wanted or not selection.may_include_group(op, wanted[0].group, edition, _TAGS):
+            continue
+        plan = partial(_planned_at, target, wanted, file, seed)
+        group = IndexedGroup(index, key, Place(file), seed, False, plan)
+        known = list(index.cases(group)) if key in index else None
+        for at, each in enumerate(wanted):
+            if each.aim.is_smoke or selection.tier != "smoke":
+                yield each.aim, known[at] if known else planned_for(target, each, file, seed)
+
+
+def _planned_at(
+    target: Target, wanted: Sequence[RowAim], file: Path, seed: int, position: int, info: CaseInfo
+) -> PlannedCase:
+    planned = planned_for(target, wanted[position], file, seed)
+    if planned is None or planned.info != info:
+        raise InputError(f"{info.id} has changed; run scripts/write_index.py")
+    return planned
 
 
 def _random(record: type[Operator], row: TypeRow, aim: Aim) -> Random:

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from tosa_conformance.cli import hunting, inspecting, reporting, scoring, suites, verifying
+from tosa_conformance.cli.progress import show_progress
 from tosa_conformance.core.allocator import reuse_freed_memory
 from tosa_conformance.core.errors import LOGGER, InputError
 from tosa_conformance.core.redaction import Secrets
@@ -66,4 +67,5 @@ def main() -> None:
     reuse_freed_memory()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     LOGGER.addHandler(_Warnings())
+    show_progress()
     commands(prog_name="tosa-conformance")

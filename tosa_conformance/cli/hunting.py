@@ -95,21 +95,14 @@ def fuzz(
     """Run random valid cases and short chains, and save one shrunk case for each likely cause."""
     from tosa_conformance.suite.destination import check_extensible
     from tosa_conformance.verifier.reports import summary
-    from tosa_conformance.workflows.fuzz import Findings, fuzz_backend, shrunk_examples
+    from tosa_conformance.workflows.fuzz import fuzz_backend, shrunk_examples
     from tosa_conformance.workflows.run_setup import plan_from
 
     check_extensible(output)
     limit = count or (_FUZZED_CASES if seconds is None else sys.maxsize)
     plan = plan_from(options)
     with plan.pool() as pool:
-        with shared.progress("Fuzzing") as advance:
-
-            def show_progress(findings: Findings) -> None:
-                advance(1, count or max(_FUZZED_CASES, len(findings.results)))
-
-            found = fuzz_backend(
-                plan, pool, limit, math.inf if seconds is None else seconds, show_progress
-            )
+        found = fuzz_backend(plan, pool, limit, math.inf if seconds is None else seconds)
         examples = shrunk_examples(found, pool, shrink_seconds)
         for cause in found.causes():
             shared.echo(f"{cause.title} ({summary.cases(len(cause.results))})")

@@ -21,7 +21,8 @@ def report(
     """Render reports. Shards of one run are merged; different runs stand side by side.
 
     With --expect or a baseline, those files replace the ones that the run was given.
-    The exit code is the gate's. With --diff, it is 1 if any case regressed.
+    The exit code is the gate's, or 2 if a run was stopped.
+    With --diff, it is 1 if any case regressed.
     """
     from tosa_conformance.formats.saving import write_text
     from tosa_conformance.verifier.reports import diff, jsonl
@@ -42,9 +43,14 @@ def report(
     reports = merge(files)
     if (output or earlier or baseline) and len(reports) > 1:
         raise InputError("--output, --diff and a baseline take one run, or all of its shards")
+    compared = merge([earlier])[:1] if earlier else []
+    if (earlier or baseline) and not all(each.is_finished for each in reports + compared):
+        raise InputError(
+            "--diff and a baseline take no truncated report; finish its run with `verify --resume`"
+        )
     if options.expect or baseline:
         reports = [gated_again(each, gate_files, catalogue) for each in reports]
-    difference = diff.compare_runs(merge([earlier])[0], reports[0]) if earlier else None
+    difference = diff.compare_runs(compared[0], reports[0]) if earlier else None
     if output:
         write_text(output, jsonl.as_json_lines(reports[0]))
     if difference:

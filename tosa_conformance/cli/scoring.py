@@ -99,10 +99,7 @@ def score(
     names = [
         name for name, each in (UNUSUAL if unusual else MUTANTS).items() if not each.equivalent
     ]
-    with shared.progress("Scoring") as advance:
-        found = scoring.score_suite(
-            sources, names, jobs_from(options), lambda done: advance(done, len(sources))
-        )
+    found = scoring.score_suite(sources, names, jobs_from(options))
     if unusual:
         lines, failed = scoring.unusual_lines(found), bool(found.failed or found.broke)
     else:

@@ -1,10 +1,6 @@
 """Options and output that several commands share."""
 
-import os
-import sys
-import time
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias
@@ -22,7 +18,6 @@ if TYPE_CHECKING:
 Decorator: TypeAlias = Callable[[Any], Any]
 PATH = click.Path(path_type=Path)
 _RANGES = {"rank": click.IntRange(0), "jobs": click.IntRange(1, 1024)}
-_PLAIN_PROGRESS_SECONDS = 10
 
 
 def takes_options(
@@ -107,27 +102,3 @@ def conclude(
         click.echo(summary.SELF_CHECK)
     write_views(reports, options)
     return code
-
-
-@contextmanager
-def progress(verb: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a function of (cases just done, total): a bar on a terminal, or plain lines."""
-    if sys.stderr.isatty() and not os.environ.get("CI"):
-        from rich.console import Console
-        from rich.progress import MofNCompleteColumn, Progress
-
-        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
-            task = bar.add_task(verb, total=None)
-            yield lambda count, total: bar.update(task, advance=count, total=total)
-        return
-    done, due = 0, time.monotonic() + _PLAIN_PROGRESS_SECONDS
-
-    def print_now_and_then(count: int, total: int) -> None:
-        nonlocal done, due
-        done += count
-        if time.monotonic() > due:
-            click.echo(f"{verb}: {done:,} of {total:,}", err=True)
-            due = time.monotonic() + _PLAIN_PROGRESS_SECONDS
-
-    yield print_now_and_then

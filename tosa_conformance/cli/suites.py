@@ -10,6 +10,7 @@ import click
 
 from tosa_conformance.cli import shared
 from tosa_conformance.core.errors import warn
+from tosa_conformance.core.progress import counted
 from tosa_conformance.workflows.options import CASES, Options, OptionSet
 
 if TYPE_CHECKING:
@@ -55,15 +56,10 @@ def _write(
     from tosa_conformance.verifier.reports.summary import cases
     from tosa_conformance.workflows.run_setup import jobs_from
 
-    with shared.progress("Writing") as advance:
-        suite = write_suite(
-            sources,
-            output,
-            jobs=jobs_from(options),
-            extra_files=partial(_mlir_file, int(mlir)) if mlir else None,
-            on_progress=lambda count: advance(count, len(sources)),
-            **settings,
-        )
+    extra_files = partial(_mlir_file, int(mlir)) if mlir else None
+    suite = write_suite(
+        sources, output, jobs=jobs_from(options), extra_files=extra_files, **settings
+    )
     click.echo(f"Wrote {cases(len(suite.cases))} to {output} (suite {suite.identity[:12]}).")
     if mlir:
         left_out = sum(MLIR_FILE not in case.manifest()["files"] for case in suite.cases)
@@ -174,9 +170,7 @@ def export(options: Options, flash: int | None, ram: int | None, output: Path) -
         flash_stretches=flash is None and options.target is not None,
         ram_stretches=ram is None and options.target is not None,
     )
-    with shared.progress("Exporting") as advance:
-        loaded = (source.load() for source in sources)
-        done = export_c(loaded, output, budget, lambda: advance(1, len(sources)))
+    done = export_c((source.load() for source in counted("Exporting", sources)), output, budget)
     chunks = "1 chunk" if len(done.chunks) == 1 else f"{len(done.chunks):,} chunks"
     shared.echo(f"Wrote {cases(done.exported)} to {output}, in {chunks}.")
     most_flash, most_ram = max(c.flash for c in done.chunks), max(c.ram for c in done.chunks)

@@ -22,8 +22,7 @@ def verify(options: Options) -> None:
     plan = plan_from(replace(options, reproducers=options.reproducers or _REPRODUCERS))
     outputs = {"report": options.report, **options.values_of(OptionSet.BASELINE | OptionSet.VIEWS)}
     check_outputs(outputs, plan.files_read())
-    with shared.progress("Verifying") as advance:
-        report = workflow.verify(plan, lambda total: advance(1, total))
+    report = workflow.verify(plan)
     raise SystemExit(shared.conclude([report], options, plan.files, plan.catalogue))
 
 

@@ -13,3 +13,4 @@ MAX_CASE_FILE_BYTES = 16 << 30  # a file in a stored case folder
 MAX_LOG_BYTES = 2 << 30  # of a board
 MAX_REPLY_BYTES = 1 << 20  # a line of the backend protocol
 MIN_SCRATCH_BYTES = 4 << 20  # free, before a program is asked to write results
+MAX_PACK = 1024  # cases in one graph

@@ -14,6 +14,7 @@ from tosa_conformance.workflows.options import BACKEND_KEYS, IN_PYTEST, options_
 if TYPE_CHECKING:
     from tosa_conformance.pytest_plugin.session import TosaCase, TosaSession
 
+OUT_OF_TIME = "out of time"  # in place of an outcome
 _SESSION = "tosa-conformance-session"
 _OLDEST_PYTEST = 8
 _SUCCESSES = ("pass", "accepted")
@@ -96,7 +97,7 @@ def pytest_runtest_call(item: pytest.Item) -> None:
         pytest.fail("the test did not call tosa_case.check, so it shows nothing", pytrace=False)
 
 
-def _properties(holder: Any, name: str) -> list[object]:
+def _properties(holder: Any, name: str) -> list[Any]:
     return [value for key, value in getattr(holder, "user_properties", ()) if key == name]
 
 
@@ -109,15 +110,18 @@ class _PassCounter:
         self.outcomes: set[object] = set()
         self.remarks: dict[object, None] = {}
         self.unanswered: set[object] = set()
+        self.sample = 0  # the least that holds every case that ran
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         self.outcomes.update(_properties(report, "tosa_outcome"))
         self.remarks |= dict.fromkeys(_properties(report, "tosa_remark"))
         self.unanswered.update(_properties(report, "tosa_unanswered"))
+        self.sample = max([self.sample, *_properties(report, "tosa_place")])
 
     @property
     def has_no_verdict(self) -> bool:
-        return bool(self.unanswered) or self.outcomes == {"unjudged"}
+        is_late = OUT_OF_TIME in self.outcomes and self.outcomes.isdisjoint(_SUCCESSES)
+        return bool(self.unanswered) or self.outcomes == {"unjudged"} or is_late
 
     @property
     def none_passed(self) -> bool:
@@ -130,6 +134,9 @@ class _PassCounter:
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         for remark in self.remarks:
             terminalreporter.write_line(f"tosa-conformance: {remark}")
+        if OUT_OF_TIME in self.outcomes and self.sample:
+            again = f"--tosa-sample {self.sample} repeats what ran"
+            terminalreporter.write_line(f"tosa-conformance: the time ran out; {again}")
         if self.has_no_verdict:
             terminalreporter.write_line("tosa-conformance: no verdict, as cases went unjudged")
         elif self.none_passed:

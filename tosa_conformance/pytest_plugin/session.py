@@ -1,5 +1,7 @@
 """The part of the pytest plugin that is imported once a run asks for cases."""
 
+import math
+import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -13,6 +15,7 @@ from tosa_conformance.api import RunFunction
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.formats.text import printable
+from tosa_conformance.pytest_plugin import OUT_OF_TIME
 from tosa_conformance.testcase.case import Case, CaseSource
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend
@@ -43,6 +46,7 @@ class TosaSession:
             self.names_backend = any(getattr(options, key) is not None for key in BACKEND_KEYS)
             # pytest has its own workers and reports.
             self.plan = replace(plan_from(options), jobs=1, report=None, reproducers=None)
+        self.deadline = time.monotonic() + (self.plan.seconds or math.inf)
 
     def check_usage(self) -> None:
         """Under xdist, this makes the controller report what would crash every worker."""
@@ -60,18 +64,24 @@ class TosaSession:
 
     @cached_property
     def sources(self) -> dict[str, CaseSource]:
-        return {source.info.id: source for source in self.cases.sources}
+        """In the order in which they run."""
+        return {source.info.id: source for source in self.cases.in_order}
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {case_id: place for place, case_id in enumerate(self.sources, start=1)}
 
     @cached_property
     def _remarks(self) -> list[str]:
         """The first case takes them along, so that they come back from xdist's workers too."""
-        return untested(self.plan, self.cases)
+        packing = [summary.packing(self.plan.pack)] if self.plan.pack > 1 else []
+        return [*untested(self.plan, self.cases), *packing]
 
     def _ids_for(self, run: Run) -> list[str]:
         chosen = run.claimed(self.cases.sources)
         if len(chosen) == len(run.dropped):
             raise InputError("no case is left to run, once the backend's claim applies")
-        return [source.info.id for source in chosen]
+        return [source.info.id for source in self.cases.ordered(chosen)]
 
     def collector(self, session: pytest.Session) -> pytest.Collector:
         collector = _Suite.from_parent(session, name="tosa", nodeid="tosa")
@@ -85,12 +95,30 @@ class TosaSession:
     def case_for(self, case_id: str, item: pytest.Item) -> "TosaCase":
         return TosaCase(self, self.sources[case_id], item)
 
-    def conclude(self, run: Run, case_id: str, item: pytest.Item) -> None:
-        """Under xdist a twin may have gone to another worker, so it is run here if need be."""
+    def _skip_if_late(self, item: pytest.Item) -> None:
+        if time.monotonic() > self.deadline:
+            item.user_properties.append(("tosa_outcome", OUT_OF_TIME))
+            pytest.skip("the time ran out")
+
+    def conclude(
+        self, run: Run, case_id: str, item: pytest.Item, following: Sequence[str] = ()
+    ) -> None:
+        """Under xdist a twin may have gone to another worker, so it is run here if need be.
+
+        The `following` cases run with it, and keep their results until their own turn.
+        """
         __tracebackhide__ = True
-        twin = None if case_id in run.dropped else self.sources[case_id].info.twin
-        ids = [twin, case_id] if twin and twin not in run.gate.results else [case_id]
-        run.confirm(list(run.results([self.sources[each] for each in ids])), self.sources)
+        if case_id not in run.gate.results or self.plan.pack == 1:
+            self._skip_if_late(item)
+            ids = [case_id, *following]
+            twins = [self.sources[each].info.twin for each in ids if each not in run.dropped]
+            ids = [*(each for each in twins if each and each not in run.gate.results), *ids]
+            results = list(run.results([self.sources[each] for each in dict.fromkeys(ids)]))
+            run.confirm(results, self.sources, self.deadline)
+        if self.plan.seconds and case_id not in run.dropped:
+            item.user_properties.append(("tosa_place", self._places[case_id]))
+        if note := run.gate.results[case_id].only_packed:
+            self._remarks.append(f"{case_id} passes, but failed twice as {note.splitlines()[0]}")
         while self._remarks:
             item.user_properties.append(("tosa_remark", printable(self._remarks.pop(0))))
         _conclude(run.gate.results[case_id], item)
@@ -156,6 +184,20 @@ class _Suite(pytest.Collector):
     def collect(self) -> Iterator[pytest.Item]:
         return (_Item.from_parent(self, name=case_id) for case_id in self.ids)
 
+    @cached_property
+    def _items(self) -> list["_Item"]:
+        """Those that pytest's own options have left."""
+        return [item for item in self.session.items if isinstance(item, _Item)]
+
+    def after(self, item: "_Item") -> list[str]:
+        """The cases that may share a pack with this one."""
+        pack = self.run.plan.pack
+        if pack == 1 or item.name in self.run.gate.results:
+            return []
+        first = self._items.index(item) + 1
+        names = (each.name for each in self._items[first : first + pack - 1])
+        return [name for name in names if name not in self.run.gate.results]
+
     def teardown(self) -> None:
         self.pool.close_backends()
         for crash in self.run.new_crashes():
@@ -171,7 +213,7 @@ class _Item(pytest.Item):
         if suite.pool.backend.name == "builtin":
             self.user_properties.append(("tosa_remark", summary.SELF_CHECK))
         try:
-            suite.owner.conclude(suite.run, self.name, self)
+            suite.owner.conclude(suite.run, self.name, self, suite.after(self))
         except InputError as error:
             pytest.exit(f"tosa-conformance: {error}", returncode=pytest.ExitCode.INTERRUPTED)
 

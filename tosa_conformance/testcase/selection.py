@@ -5,12 +5,13 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from tosa_conformance.core.dtypes import dtype_named
 from tosa_conformance.core.editions import LATEST_EDITION, checked_edition
 from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.progress import counted
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.ops import operator_named
 from tosa_conformance.testcase.case import (
@@ -61,6 +62,7 @@ class Selection:
     exclude: Sequence[str] = ()  # id globs
     exclude_tags: Sequence[str] = ()
     valid_only: bool = False
+    sample: int | None = None  # about so many, from the start of the order in which they run
 
     def __post_init__(self) -> None:
         def settle(name: str, normalise: Callable[[str], str]) -> None:
@@ -69,6 +71,8 @@ class Selection:
             object.__setattr__(self, name, tuple(map(normalise, values)))
 
         checked_edition(self.edition)
+        if self.sample is not None and (type(self.sample) is not int or self.sample < 1):
+            raise InputError(f"a sample is a number of cases from 1, not {self.sample!r}")
         object.__setattr__(self, "ranks", tuple(self.ranks))
         settle("ids", str.lower)
         settle("ops", lambda name: operator_named(name).name)
@@ -83,7 +87,7 @@ class Selection:
 
     @cached_property
     def device(self) -> Target | None:
-        """What the target's file says. `apply` leaves its limits to the caller."""
+        """What the target's file says. `apply` leaves its limits, and the sample, to the caller."""
         return None if self.target is None else read_target(self.target)
 
     @property
@@ -96,12 +100,12 @@ class Selection:
         """Whether nothing but a claim narrows it from the standard tier."""
         narrowed = self.ids or self.ops or self.dtypes or self.ranks or self.tags
         excludes = self.exclude or self.exclude_tags or self.valid_only
-        return not (narrowed or excludes or self.target) and self.tier != "smoke"
+        return not (narrowed or excludes or self.target or self.sample) and self.tier != "smoke"
 
     def to_table(self) -> dict[str, Any]:
         """As a baseline or a report stores it, without the target."""
         table: dict[str, Any] = {"tier": self.tier} if self.tier else {}
-        table["edition"] = self.edition
+        table |= {"edition": self.edition} | ({"sample": self.sample} if self.sample else {})
         lists = {key: list(getattr(self, name)) for key, name in _STORED.items()}
         if self.valid_only and NEGATIVE not in self.exclude_tags:
             lists["exclude_tag"].append(NEGATIVE)
@@ -111,7 +115,7 @@ class Selection:
     @classmethod
     def from_table(cls, table: Mapping[str, Any]) -> "Selection":
         lists: dict[str, Any] = {name: table.get(key, ()) for key, name in _STORED.items()}
-        claim = Claim(**table.get("claim", {}))
+        claim, lists["sample"] = Claim(**table.get("claim", {})), table.get("sample")
         return cls(tier=table.get("tier"), claim=claim, edition=table["edition"], **lists)
 
     def may_include(self, op: str) -> bool:
@@ -192,7 +196,8 @@ def within(sources: Sequence[AnyCase], claim: Claim) -> list[AnyCase]:
                 f"{source.info.id} needs {source.requirements}, and the claim is {claim}. "
                 "To test only the layers inside the claim, select 'model/*/[0-9]*'."
             )
-    return [source for source in sources if claim.covers(source.requirements)]
+    covers = cache(claim.covers)
+    return [each for each in counted("Choosing cases", sources) if covers(each.requirements)]
 
 
 def families(sources: Iterable[AnyCase]) -> list[list[AnyCase]]:

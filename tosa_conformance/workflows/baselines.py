@@ -74,12 +74,12 @@ def gated_again(report: Report, files: GateFiles, catalogue: Catalogue) -> Repor
         gate.admit(result)
     gone = len(report.results) - len(results)  # they stood only for another baseline's lost ground
     header = replace(header, cases=header.cases - gone, outside_claim=header.outside_claim + gone)
-    return Report(
-        replace(header, gated_edition=gate.policy.edition),
-        results,
-        expectations.stale_globs((), catalogue, is_whole_run=header.whole),
-        [gate.admit_crash(replace(crash)) for crash in report.crashes],
-        report.build,
+    return replace(
+        report,
+        header=replace(header, gated_edition=gate.policy.edition),
+        results=results,
+        unmatched=expectations.stale_globs((), catalogue, is_whole_run=header.whole),
+        crashes=[gate.admit_crash(replace(crash)) for crash in report.crashes],
     )
 
 

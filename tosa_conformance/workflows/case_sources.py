@@ -2,16 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from tosa_conformance.core.errors import InputError, unknown, warn
+from tosa_conformance.core.progress import stage
 from tosa_conformance.core.version import VERSION
-from tosa_conformance.generators.specs.expansion import plan_cases
-from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.generators.specs.expansion import built_in_cases, plan_cases
+from tosa_conformance.generators.specs.index import SpecCase
 from tosa_conformance.generators.targets.cases import added_cases
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.case import TARGET, AnyCase, CaseSource
+from tosa_conformance.testcase.order import in_run_order, start_of
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.testcase.tags import KNOWN_TAGS
 from tosa_conformance.testcase.targets.target import Target
@@ -29,6 +32,16 @@ class Cases:
     is_built_in: bool  # they are all the built-in cases that the selection names, and no others
     outside_target: Mapping[str, int]  # how many, by the limit
     untested: Sequence[str]  # the edges of the target that have no case
+    sampled: Sequence[CaseSource] = ()  # in the order of the cases that they were taken from
+
+    @cached_property
+    def in_order(self) -> Sequence[CaseSource]:
+        """As they run."""
+        return self.sampled or in_run_order(self.sources)
+
+    def ordered(self, some: Sequence[CaseSource]) -> list[CaseSource]:
+        ids = {source.info.id for source in some}
+        return [source for source in self.in_order if source.info.id in ids]
 
     @property
     def whole(self) -> bool:
@@ -45,6 +58,7 @@ class Origin:
     seed: int = 0
     model: ModelFile | None = None
 
+    @stage("Choosing cases")
     def select(self, selection: Selection) -> Cases:
         """Raises InputError if nothing is selected: an empty run is never a success."""
         sources: Sequence[CaseSource]
@@ -73,29 +87,32 @@ class Origin:
             identity, origin = stored.identity, f"the stored suite {self.suite}"
             is_built_in = stored.whole
         sources, outside = _inside_target(selection, sources)
-        is_built_in &= selection.target is None
-        return Cases(sources, identity, selection, origin, is_built_in, outside, untested)
+        sources, sampled = _sampled(selection, sources)
+        selection = selection if sampled else replace(selection, sample=None)
+        is_built_in &= selection.target is None and not sampled
+        return Cases(sources, identity, selection, origin, is_built_in, outside, untested, sampled)
 
     def catalogue(self, selection: Selection, target: Target | None = None) -> list[CaseSource]:
         """An expectation file may be shared by runs of the built-in cases and of the user's own."""
         stored = selection.apply(load_suite(self.suite).cases, stored=True) if self.suite else []
         own = plan_cases(selection, self.specs) if self.specs else []
         added = added_cases(selection, target, 0)[0] if target else []
-        return [*stored, *own, *plan_cases(selection), *added]
+        return [*stored, *own, *built_in_cases(selection), *added]
 
 
-def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> list[PlannedCase]:
+@stage("Choosing cases")
+def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> list[SpecCase]:
     planned, untested = _planned(selection, specs, seed)
     for edge in untested:
         warn(edge)
-    return _inside_target(selection, planned)[0]
+    return _sampled(selection, _inside_target(selection, planned)[0])[0]
 
 
 def _planned(
     selection: Selection, specs: Sequence[Path], seed: int
-) -> tuple[list[PlannedCase], list[str]]:
+) -> tuple[list[SpecCase], list[str]]:
     target = selection.device  # a mistake in it is reported before the long work
-    planned = plan_cases(selection, specs, seed)
+    planned = plan_cases(selection, specs, seed) if specs else built_in_cases(selection, seed)
     added, untested = added_cases(selection, target, seed) if target and not specs else ([], [])
     return planned + added, untested
 
@@ -108,6 +125,17 @@ def _inside_target(
     if not inside:
         raise InputError(f"every selected case lies outside the target: {', '.join(outside)}")
     return inside, outside
+
+
+def _sampled(
+    selection: Selection, sources: list[AnyCase]
+) -> tuple[list[AnyCase], Sequence[AnyCase]]:
+    """The sample as it is listed, and as it runs. The second is empty if it takes every case."""
+    if selection.sample is None or selection.sample >= len(sources):
+        return sources, ()
+    sampled = start_of(in_run_order(sources), selection.sample)
+    ids = {source.info.id for source in sampled}
+    return [source for source in sources if source.info.id in ids], sampled
 
 
 def _check_selected(selection: Selection, sources: Sequence[CaseSource]) -> None:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from tosa_conformance.core.errors import InputError, warn
+from tosa_conformance.core.progress import stage
 from tosa_conformance.core.turns import in_turns
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import CaseSource
@@ -35,12 +36,17 @@ class Confirmer:
         self.pool, self.jobs, self.for_baseline = pool, jobs, for_baseline
         self._seconds_left, self._deadline = float(_SECONDS), math.inf
 
-    def confirm(self, failures: Iterable[Result], sources: Mapping[str, CaseSource]) -> None:
-        """Give failures their `repeat`, or a sample of them if there are thousands."""
+    def confirm(
+        self, failures: Iterable[Result], sources: Mapping[str, CaseSource], end: float = math.inf
+    ) -> None:
+        """Give failures their `repeat`, or a sample of them if there are thousands.
+
+        `end` is when the whole run must be over.
+        """
         waiting = spread(each for each in failures if each.can_be_confirmed)
-        if self.pool.spec.is_recorded or not waiting:
+        if self.pool.spec.is_recorded or not waiting or time.monotonic() > end:
             return
-        self._deadline = time.monotonic() + self._seconds_left
+        self._deadline = min(time.monotonic() + self._seconds_left, end)
         self.pool.close_backends()
         crashes = list(self.pool.crashes)
         try:
@@ -51,6 +57,7 @@ class Confirmer:
         self.pool.crashes[:] = crashes  # the run has counted its own
         self._seconds_left = self._deadline - time.monotonic()
 
+    @stage("Running the failures again")
     def _confirm(self, waiting: Sequence[Result], sources: Mapping[str, CaseSource]) -> None:
         chosen = waiting if len(waiting) <= _ALL_UP_TO else waiting[:_SAMPLE]
         self._run_alone(chosen, sources, is_bounded=not self.for_baseline)

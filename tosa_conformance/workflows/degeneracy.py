@@ -10,6 +10,7 @@ from tosa_conformance.core.accuracy import Band, Expected
 from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.errors import warn
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.progress import counted
 from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.activation import Clamp
@@ -165,10 +166,10 @@ def _is_small(plan: PlannedCase) -> bool:
 
 def degenerate_cases(sources: Sequence[CaseSource]) -> list[str]:
     """A line for each group of a user's specs that has such cases."""
-    planned = (each for each in sources if isinstance(each, PlannedCase))
+    planned = [each for each in sources if isinstance(each, PlannedCase)]
     found = [
         (plan, why)
-        for plan in planned
+        for plan in counted("Checking that each case can fail", planned)
         if not plan.negative and WEAK not in plan.info.tags and _is_small(plan)
         if (why := why_degenerate(plan.load()))
     ]
@@ -180,7 +181,7 @@ def degenerate_cases(sources: Sequence[CaseSource]) -> list[str]:
     return lines
 
 
-def warn_of_degenerate(planned: Sequence[PlannedCase]) -> None:
+def warn_of_degenerate(planned: Sequence[CaseSource]) -> None:
     if lines := degenerate_cases(planned):
         more = [f"and {len(lines) - _GROUPS_SHOWN:,} more groups"] * (len(lines) > _GROUPS_SHOWN)
         advice = "Choose other data or parameters, or list such cases under `weak` in the spec."

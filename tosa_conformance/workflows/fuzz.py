@@ -2,18 +2,18 @@
 
 import time
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import count as numbers
 from itertools import islice
 from operator import attrgetter
 
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.progress import counted, stage
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.generators.data.randomness import Random
 from tosa_conformance.generators.fuzzing import FuzzedCase
-from tosa_conformance.generators.graphs.random_graphs import RandomGraph
-from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.generators.specs.index import SpecCase
 from tosa_conformance.testcase.case import OUTSIDE_TARGET
 from tosa_conformance.testcase.targets.target import Target
 from tosa_conformance.verifier.gate.status import Gate, Policy
@@ -55,15 +55,14 @@ class Findings:
         return 0 if any(each.outcome in SUCCESSES for each in self.results) else 1
 
 
-def fuzz_backend(
-    plan: RunPlan, pool: Pool, count: int, seconds: float, on_progress: Callable[[Findings], None]
-) -> Findings:
+@stage("Fuzzing")
+def fuzz_backend(plan: RunPlan, pool: Pool, count: int, seconds: float) -> Findings:
     templates = planned_cases(replace(plan.selection, claim=Claim()), plan.origin.specs, 0)
     # No file was written for a random case, so none holds it to an earlier edition.
     gate = Gate(plan.files.expectations, Policy(pool.backend.partial, relax=plan.relax))
     cases = _draw_cases(templates, pool.claim, plan.origin.seed, pool.target)
     findings, kept_bytes = Findings(), 0
-    for case, result in _run_for(cases, pool, plan.jobs, count, seconds):
+    for case, result in counted("Fuzzing", _run_for(cases, pool, plan.jobs, count, seconds)):
         findings.results.append(gate.admit(result))
         # An expectation cannot know which random cases will pass.
         if result.status.fails and result.outcome not in NO_FAULT:
@@ -71,7 +70,6 @@ def fuzz_backend(
             kept_bytes += sum(getattr(y, "nbytes", 0) for ys in result.outputs or () for y in ys)
         if result.id not in findings.failed or kept_bytes > _KEPT_BYTES:
             result.outputs = None
-        on_progress(findings)
     pool.close_backends()
     findings.crashes = [each for each in pool.crashes if gate.admit_crash(each).status.fails]
     failures = sorted(
@@ -93,6 +91,7 @@ def fuzz_backend(
     return findings
 
 
+@stage("Shrinking")
 def shrunk_examples(findings: Findings, pool: Pool, seconds: float) -> list[Failure]:
     """One for each cause. A graph that could not be cut up is then known by what it shrank to."""
     examples = []
@@ -121,13 +120,13 @@ def _named_after_its_graph(failure: Failure) -> Failure:
 
 
 def _draw_cases(
-    templates: Sequence[PlannedCase], claim: Claim, seed: int, target: Target | None = None
+    templates: Sequence[SpecCase], claim: Claim, seed: int, target: Target | None = None
 ) -> Iterator[FuzzedCase]:
     """An endless stream. Each operator is as likely as another, and half are random graphs."""
-    pools: dict[bool, dict[str, list[PlannedCase]]] = {}
+    pools: dict[bool, dict[str, list[SpecCase]]] = {}
     for template in templates:
-        if not (template.negative or template.info.opt_in or OUTSIDE_TARGET in template.info.tags):
-            by_op = pools.setdefault(isinstance(template.plan, RandomGraph), {})
+        if not (template.info.twin or template.info.opt_in or OUTSIDE_TARGET in template.info.tags):
+            by_op = pools.setdefault(template.is_random_graph, {})
             by_op.setdefault(template.info.op, []).append(template)
     random, number = Random(f"fuzz/{seed}"), numbers()
     while any(pools.values()):
@@ -135,7 +134,7 @@ def _draw_cases(
         op = random.pick(list(by_op))
         at = random.integer(0, len(by_op[op]) - 1)
         if claim == Claim() or claim.covers(by_op[op][at].requirements):
-            yield FuzzedCase(by_op[op][at], seed, next(number), claim, target)
+            yield FuzzedCase(by_op[op][at].planned, seed, next(number), claim, target)
             continue
         del by_op[op][at]
         if not by_op[op]:

@@ -20,6 +20,7 @@ class OptionSet(Flag):
     BACKEND = auto()  # which one, and how to talk to it
     JUDGING = auto()
     JOBS = auto()
+    PACE = auto()
     EXPECT = auto()
     RUN = auto()
     VIEWS = auto()
@@ -29,7 +30,7 @@ class OptionSet(Flag):
 
 CASES = OptionSet.SELECTION | OptionSet.SUITE | OptionSet.INPUTS | OptionSet.SEED
 TESTING = OptionSet.BACKEND | OptionSet.JUDGING
-IN_PYTEST = CASES | TESTING | OptionSet.EXPECT
+IN_PYTEST = CASES | TESTING | OptionSet.PACE | OptionSet.EXPECT
 IN_SETTINGS = ~(OptionSet.BASELINE | OptionSet.ONE_OFF)
 
 # Each names the backend in its own way.
@@ -82,6 +83,9 @@ class Options:
     valid_only: bool = _flag(OptionSet.SELECTION, "Leave out the graphs that must be rejected.")
     tier: str | None = _one(
         OptionSet.SELECTION, str, "TIER", "smoke, standard (the default) or exhaustive."
+    )
+    sample: int | None = _one(
+        OptionSet.SELECTION, int, "N", "About N of the selected cases, spread over all of them."
     )
     edition: int | None = _one(
         OptionSet.SELECTION, int, "N", "Cases up to this edition. Default: the latest."
@@ -165,6 +169,12 @@ class Options:
     )
 
     jobs: int | None = _one(OptionSet.JOBS, int, "N", "Worker processes. Default: one a core.")
+    seconds: float | None = _one(
+        OptionSet.PACE, float, "S", "Start no case after S seconds, and gate on those that ran."
+    )
+    pack: int | None = _one(
+        OptionSet.PACE, int, "N", "Join up to N valid cases into one graph, which is quicker."
+    )
     expect: Sequence[Path] = _many(
         OptionSet.EXPECT, Path, "FILE", "A TOML file of known failures; or arm-ref."
     )
@@ -204,6 +214,8 @@ class Options:
             dropped |= {"suite", "specs", "model", "input", "seed"}
         if "model" not in given and ("model" in dropped or "model" not in settings):
             dropped.add("anonymous")  # there is nothing to replace
+        if "write_baseline" in given:
+            dropped.add("seconds")  # a baseline needs all of its cases
         kept = {name: value for name, value in settings.items() if name not in dropped}
         return cls(**(kept | dict(given)))
 

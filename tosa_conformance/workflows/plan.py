@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from tosa_conformance.core import limits
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.redaction import Secrets
 from tosa_conformance.generators.models.inputs import split_argument
@@ -40,6 +41,8 @@ class RunPlan:
     relax: Sequence[str] = ()
     timeout: float | None = None
     jobs: int = 1
+    seconds: float | None = None  # after which no case starts
+    pack: int = 1  # the most cases in one graph
     report: Path | None = None
     shard: tuple[int, int] = (1, 1)
     fail_fast: bool = False
@@ -49,6 +52,17 @@ class RunPlan:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "relax", relaxations(self.relax))
+        if self.seconds is not None and not self.seconds > 0:
+            raise InputError(f"--seconds takes a positive number, not {self.seconds}")
+        if type(self.pack) is not int or not 1 <= self.pack <= limits.MAX_PACK:
+            raise InputError(f"--pack takes from 1 to {limits.MAX_PACK:,} cases, not {self.pack}")
+        if self.pack > 1 and self.backend.is_recorded:
+            raise InputError("--results has an answer for each case, so it takes no --pack")
+        if self.seconds and self.files.written:
+            raise InputError(
+                "--seconds runs other cases each time, so it cannot make a baseline; "
+                "give --sample instead"
+            )
         if self.resume and (self.last_failed or not self.report):
             raise InputError(
                 "--resume needs the --report of the interrupted run, and no --last-failed"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.progress import stage
 from tosa_conformance.testcase.case import WHOLE_MODEL, CaseSource
 from tosa_conformance.verifier.reports.jsonl import read_report
 from tosa_conformance.verifier.reports.report import Header, Report
@@ -22,7 +23,7 @@ def resumed(plan: RunPlan, header: Header, sources: Mapping[str, CaseSource], po
     """What the interrupted run has found, under the new header."""
     path = plan.report
     assert path and pool.build
-    earlier = read_report(path, unfinished=True)
+    earlier = read_report(path)
     files = [*pool.build.files.values(), *pool.build.as_now(earlier.build)]
     difference = Report(header, [], build=files).difference(earlier)
     if earlier.header.shard != header.shard or any(r.id not in sources for r in earlier.results):
@@ -34,9 +35,10 @@ def resumed(plan: RunPlan, header: Header, sources: Mapping[str, CaseSource], po
             f"{path}: cannot resume, as {change}. The backend has changed, or is flaky; "
             "start again without --resume"
         )
-    return replace(earlier, header=header, unmatched=[])
+    return replace(earlier, header=header, unmatched=[], out_of_time=None, is_finished=True)
 
 
+@stage("Checking that the backend is unchanged")
 def _change(
     earlier: Report, sources: Mapping[str, CaseSource], pool: Pool, plan: RunPlan
 ) -> str | None:
@@ -69,7 +71,7 @@ def last_failures(path: Path | None) -> tuple[list[str], bool]:
     """The ids that --last-failed must run, and whether they are those of one shard."""
     if path is None:
         raise InputError("rerunning the last failures needs the report of the last run")
-    earlier = read_report(path, unfinished=True)
+    earlier = read_report(path)
     unsettled = (*earlier.failures, *earlier.failing_crashes, *earlier.open)
     ids = [name for each in unsettled for name in filter(None, (each.after, each.id))]
     if not (ids := list(dict.fromkeys([*ids, *earlier.not_rerun]))):

@@ -38,6 +38,7 @@ def selection_from(options: Options) -> Selection:
         options.exclude,
         _split(options.exclude_tag),
         options.valid_only,
+        options.sample,
     )
 
 
@@ -72,6 +73,8 @@ def plan_from(options: Options) -> RunPlan:
         relax=options.relax,
         timeout=options.timeout,
         jobs=jobs_from(options),
+        seconds=options.seconds,
+        pack=1 if options.pack is None else options.pack,
         report=options.report,
         shard=_shard(options.shard),
         fail_fast=options.fail_fast,

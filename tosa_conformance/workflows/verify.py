@@ -1,16 +1,28 @@
 """A run of a backend over cases, from the claim to the closing line of the report."""
 
+import math
 import time
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections import deque
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from typing import Any
 
 from tosa_conformance.core.errors import InputError, warn
+from tosa_conformance.core.progress import stage
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.suite.case_files import digest
-from tosa_conformance.testcase.case import MODEL, TIERS, WHOLE_MODEL, CaseSource, Loaded
+from tosa_conformance.testcase.case import (
+    MODEL,
+    OUTSIDE_TARGET,
+    TIERS,
+    UNSETTLED,
+    WHOLE_MODEL,
+    CaseSource,
+    Loaded,
+)
+from tosa_conformance.testcase.order import shard_of
 from tosa_conformance.testcase.selection import families, within
 from tosa_conformance.verifier.backends.fingerprint import fingerprint
 from tosa_conformance.verifier.gate.status import Policy
@@ -24,16 +36,22 @@ from tosa_conformance.workflows.confirm import Confirmer
 from tosa_conformance.workflows.degeneracy import degenerate_cases, why_degenerate
 from tosa_conformance.workflows.diagnosis import diagnose
 from tosa_conformance.workflows.models.examiner import Examiner
+from tosa_conformance.workflows.packing import Packing, packed
 from tosa_conformance.workflows.plan import RunPlan
 from tosa_conformance.workflows.reducer import attempt
 from tosa_conformance.workflows.resume import last_failures, resumed
+
+_SHARE_FOR_CAUSES = 0.2  # of --seconds, once a failure has settled the verdict
 
 
 class Run:
     """Gives cases their outcome and their status, however they are asked for."""
 
-    def __init__(self, plan: RunPlan, cases: Cases, runner: Runner) -> None:
-        self.plan, self.cases, self.runner = plan, cases, runner
+    def __init__(
+        self, plan: RunPlan, cases: Cases, runner: Runner, deadline: float = math.inf
+    ) -> None:
+        self.plan, self.cases, self.runner, self.deadline = plan, cases, runner, deadline
+        self._queue: deque[Sequence[CaseSource]] = deque()
         needs_models = not plan.backend.partial  # only the user can excuse a declined model
         policy = Policy(runner.backend.partial, needs_models, plan.relax, cases.selection.edition)
         self.gate = plan.files.gate(policy, own_specs=bool(plan.origin.specs))
@@ -55,12 +73,31 @@ class Run:
         for source in sources:
             if source.info.id in self.dropped:
                 yield self.gate.admit(self.dropped[source.info.id])
-            elif WHOLE_MODEL in source.info.tags:
-                yield self.gate.admit(self._examined(source))
-            else:
+            elif WHOLE_MODEL not in source.info.tags:
                 others.append(source)
-        yield from map(self.gate.admit, self.runner.run(others, self.plan.jobs))
+            elif time.monotonic() < self.deadline:
+                yield self.gate.admit(self._examined(source))
+        yield from map(self.gate.admit, self._outcomes(others))
 
+    def _outcomes(self, sources: Sequence[CaseSource]) -> Iterator[Result]:
+        plan, pool = self.plan, self.runner
+        if not isinstance(pool, Pool):
+            return pool.run(sources)
+        if plan.pack == 1:
+            self._queue = deque(families(sources))
+            return pool.drain(self._queue, plan.jobs, self.deadline)
+        self._queue = deque(packed(sources, plan.pack, self.runs_alone))
+        return Packing(pool, self._queue).results(plan.jobs, self.deadline)
+
+    def runs_alone(self, source: CaseSource) -> bool:
+        """It would only spoil a pack, or else pass in one though it is listed as failing."""
+        may_be_declined = not {UNSETTLED, OUTSIDE_TARGET}.isdisjoint(source.info.tags)
+        return may_be_declined or self.gate.expectations.knows_of(source)
+
+    def start_no_more(self) -> None:
+        self._queue.clear()
+
+    @stage("Verifying the whole model")
     def _examined(self, source: CaseSource) -> Result:
         whole = attempt(source.load(), self.runner)
         if whole.result.outcome is Outcome.PASS and (why := why_degenerate(whole.case)):
@@ -70,15 +107,23 @@ class Run:
             self._confirmer.confirm([whole.result], {whole.case.id: Loaded(whole.case)})
         return Examiner(self.runner, self.cases.sources, self.plan)(whole)
 
-    def confirm(self, results: Sequence[Result], sources: Mapping[str, CaseSource]) -> None:
+    def confirm(
+        self, results: Sequence[Result], sources: Mapping[str, CaseSource], end: float
+    ) -> None:
         failures = [each for each in results if each.status.fails and each.id not in self.dropped]
         if self._confirmer:
             unexamined = (each for each in failures if WHOLE_MODEL not in each.tags)
-            self._confirmer.confirm((each for each in unexamined if not each.repeat), sources)
+            self._confirmer.confirm((each for each in unexamined if not each.repeat), sources, end)
         for result in failures:
             if result.outcome is Outcome.INCONCLUSIVE and result.twin in self.gate.results:
                 twin = self.gate.results[result.twin]
                 result.repeat, result.after = twin.repeat, twin.after
+
+    def sample_so_far(self) -> int:
+        """The size of the least sample that holds every case that has run."""
+        ran = self.gate.results.keys() - self.dropped.keys()
+        numbered = enumerate(self.cases.in_order, start=1)
+        return max((number for number, source in numbered if source.info.id in ran), default=0)
 
     def new_crashes(self) -> list[Result]:
         """Those between two cases, since the last call."""
@@ -93,48 +138,58 @@ def untested(plan: RunPlan, cases: Cases) -> list[str]:
     return [*cases.untested, *(degenerate_cases(cases.sources) if plan.origin.specs else ())]
 
 
-def verify(
-    plan: RunPlan,
-    on_progress: Callable[[int], object] = lambda total: None,
-    *,
-    diagnoses: bool = True,
-) -> Report:
-    """`on_progress` is called for each case. A diagnosis only serves to name causes."""
+def verify(plan: RunPlan, *, diagnoses: bool = True) -> Report:
+    """A diagnosis only serves to name causes."""
+    deadline = time.monotonic() + (plan.seconds or math.inf)
     plan.files.check()
     with plan.pool() as pool:
         pool.start()
-        run = Run(plan, plan.origin.select(plan.selection), pool)
+        run = Run(plan, plan.origin.select(plan.selection), pool, deadline)
         started, (header, shard) = time.monotonic(), chosen_cases(run)
         report = Report(header, [])
         if plan.resume and plan.report and plan.report.exists():
             report = resumed(plan, header, shard, pool)
         for result in report.results:
             run.gate.admit(result)
-            on_progress(len(shard))
         for crash in report.crashes:
             run.gate.admit_crash(crash)
         _note_news(report, run, pool)
         with ReportWriter(plan.report, report) as writer:
-            for result in run.results([s for i, s in shard.items() if i not in run.gate.results]):
-                _note_news(report, run, pool)
-                writer.add(result)
-                on_progress(len(shard))
-                has_failed = result.status.fails or report.failing_crashes
-                if has_failed and plan.fail_fast and not plan.files.written:
-                    break
+            has_stopped = _run_cases(run, pool, shard, writer)
             pool.close_backends()
             _note_news(report, run, pool)
-            report.results[:] = (run.gate.results[i] for i in shard if i in run.gate.results)
+            ran = (run.gate.results.get(source.info.id) for source in run.cases.sources)
+            report.results[:] = filter(None, ran)
+            if plan.seconds and len(report.results) < len(shard) and not has_stopped:
+                report = replace(report, out_of_time=run.sample_so_far())
             seconds = time.monotonic() - started
-            run.confirm(report.results, shard)
+            run.confirm(report.results, shard, deadline)
             if diagnoses:
                 news = [each for each in report.results if each.status.is_news]
-                diagnose(news, report.results, shard, pool, seconds)
+                diagnose(news, report.results, shard, pool, seconds, deadline - time.monotonic())
             report.unmatched[:] = run.gate.expectations.stale_globs(
                 run.cases.sources, plan.catalogue, is_whole_run=run.cases.whole
             )
-            writer.finish()
+            writer.finish(report)
     return report
+
+
+def _run_cases(run: Run, pool: Pool, shard: Mapping[str, CaseSource], writer: ReportWriter) -> bool:
+    """Returns whether --fail-fast has stopped the run."""
+    plan, has_failed = run.plan, False
+    time_for_causes = run.deadline - _SHARE_FOR_CAUSES * (plan.seconds or 0)
+    with stage("Verifying", len(shard)) as verifying:
+        verifying.done = len(run.gate.results)
+        for result in run.results([s for i, s in shard.items() if i not in run.gate.results]):
+            _note_news(writer.report, run, pool)
+            writer.add(result)
+            verifying.done += 1
+            has_failed |= bool(result.status.fails or writer.report.failing_crashes)
+            if has_failed and plan.fail_fast and not plan.files.written:
+                return True
+            if has_failed and time.monotonic() > time_for_causes:
+                run.start_no_more()
+    return False
 
 
 def _note_news(report: Report, run: Run, pool: Pool) -> None:
@@ -144,7 +199,7 @@ def _note_news(report: Report, run: Run, pool: Pool) -> None:
 
 
 def chosen_cases(run: Run) -> tuple[Header, dict[str, CaseSource]]:
-    """The cases that this shard runs, by id."""
+    """The cases that this shard runs, by id and in their order."""
     plan, cases, runner = run.plan, run.cases, run.runner
     chosen = run.claimed(cases.sources)
     outside_claim = len(cases.sources) - len(chosen)
@@ -154,7 +209,8 @@ def chosen_cases(run: Run) -> tuple[Header, dict[str, CaseSource]]:
         chosen = _with_twins(chosen, earlier_failures)
         if is_one_shard:
             number = count = 1
-    shard = {s.info.id: s for family in families(chosen)[number - 1 :: count] for s in family}
+    ordered = cases.ordered(chosen)
+    shard = {s.info.id: s for s in (shard_of(ordered, number, count) if count > 1 else ordered)}
     if not shard:
         raise InputError("no case is left to run, once the backend's claim and the shard apply")
     identity = {"fingerprint": fingerprint(plan.backend)} if plan.report else {}
@@ -177,6 +233,7 @@ def chosen_cases(run: Run) -> tuple[Header, dict[str, CaseSource]]:
         gated_edition=run.gate.policy.edition,
         precision=runner.claim.precision,
         earlier_failures=earlier_failures,
+        pack=plan.pack,
         target={"name": target.name, "sha256": target.sha256} if target else {},
         outside_target=dict(cases.outside_target),
         date=datetime.now(UTC).isoformat(timespec="seconds"),

@@ -210,6 +210,10 @@ class Expectations:
         found = self.matching(case.info.id)
         return [each for each in found if each.file.applies(each.entry, each.glob, case)]
 
+    def knows_of(self, case: CaseSource) -> bool:
+        """Whether a file says that the case does not pass."""
+        return bool(self.listings_of(case) or self._is_declined(case.info.id))
+
     def exceeded_by(self, result: Result) -> Extent | None:
         """What a baseline permits of a wrong result, if this one is worse."""
         if result.outcome is not Outcome.WRONG:

@@ -1,12 +1,13 @@
 """Finds which variations a suite tells from a correct implementation."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.parallel import process_pool
+from tosa_conformance.core.progress import stage
 from tosa_conformance.testcase.case import Case
 from tosa_conformance.verifier.mutants.catalogue import MISTAKES, MUTANTS, SKIPPERS, UNUSUAL
 from tosa_conformance.verifier.mutants.trial import (
@@ -66,18 +67,16 @@ def score_cases(sources: Sequence[Scored], names: Collection[str]) -> Score:
     return score
 
 
-def score_suite(
-    sources: Sequence[Scored], names: Collection[str], jobs: int, advance: Callable[[int], None]
-) -> Score:
+def score_suite(sources: Sequence[Scored], names: Collection[str], jobs: int) -> Score:
     score = Score()
     running: dict[Future[Score], int] = {}
 
     def collect() -> None:
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             score.add(future.result())
-            advance(running.pop(future))
+            scoring.done += running.pop(future)
 
-    with process_pool(jobs) as pool:
+    with process_pool(jobs) as pool, stage("Scoring", len(sources)) as scoring:
         for first in range(0, len(sources), _CHUNK):
             chunk = sources[first : first + _CHUNK]
             alive = [name for name in names if name not in score.failed]

@@ -26,9 +26,9 @@ class Difference:
 
     @property
     def exit_code(self) -> int:
-        if self.regressions or self.has_new_crashes or not self.new.is_complete:
+        if self.regressions or self.has_new_crashes or not self.new.has_run_its_course:
             return 1
-        return 2 if self.new.open else 0
+        return 2 if self.new.open or not self.new.results else 0
 
 
 def compare_runs(old: Report, new: Report) -> Difference:

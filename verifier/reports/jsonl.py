@@ -10,6 +10,7 @@ from typing import IO, Any, Self
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.progress import stage
 from tosa_conformance.core.redaction import Secrets
 from tosa_conformance.core.requirements import VERSIONS, Claim, Requirements
 from tosa_conformance.formats.saving import write_text
@@ -61,11 +62,13 @@ def _closing(report: Report) -> dict[str, Any]:
     }
     later: dict[str, Any] = {"unmatched": report.unmatched, "parts": parts, "repeats": repeats}
     later["trials"] = {r.id: list(map(Trial.to_json, r.trials)) for r in report.results if r.trials}
+    if report.out_of_time is not None:
+        later["out_of_time"] = report.out_of_time
     return {"type": "end", **totals, **later}
 
 
 def as_json_lines(report: Report) -> str:
-    return _opening(report) + _line(_closing(report))
+    return _opening(report) + (_line(_closing(report)) if report.is_finished else "")
 
 
 class ReportWriter:
@@ -104,8 +107,8 @@ class ReportWriter:
         if self.file:
             self._append(result.to_json())
 
-    def finish(self) -> None:
-        self._append(_closing(self.report))
+    def finish(self, report: Report) -> None:
+        self._append(_closing(report))
 
     def _append(self, line: dict[str, Any]) -> None:
         (files, crashes), report = self._written, self.report
@@ -118,8 +121,9 @@ class ReportWriter:
             raise InputError(f"cannot write {self.path}: {error.strerror}") from None
 
 
-def read_report(path: Path, *, unfinished: bool = False) -> Report:
-    """`unfinished` allows the report of a run that was interrupted."""
+@stage("Reading the report")
+def read_report(path: Path) -> Report:
+    """Without its closing line, it is that of a run that was stopped."""
     header, closing = None, None
     results: dict[str, Result] = {}
     checked_forms: set[Any] = set()
@@ -157,10 +161,13 @@ def read_report(path: Path, *, unfinished: bool = False) -> Report:
         crashes += (_result(each, place) for each in data.get("crashes", ()))
     if header is None:
         raise InputError(f"{path}: the report is empty")
-    if not unfinished and (closing is None or closing["results"] != len(results)):
-        raise InputError(f"{path}: the report is truncated; finish its run with `verify --resume`")
-    unmatched = closing["unmatched"] if closing else []
-    return _without_secrets(Report(header, list(results.values()), unmatched, crashes, build))
+    if closing and closing["results"] != len(results):
+        counts = f"{len(results):,} results, and its closing line counts {closing['results']:,}"
+        raise InputError(f"{path}: the report is truncated: it has {counts}")
+    ending = closing or {"unmatched": []}
+    report = Report(header, list(results.values()), ending["unmatched"], crashes, build)
+    report = replace(report, out_of_time=ending.get("out_of_time"), is_finished=bool(closing))
+    return _without_secrets(report)
 
 
 def _without_secrets(report: Report) -> Report:
@@ -225,7 +232,7 @@ def _header(data: Any, place: str) -> Header:
 
 
 def _result(data: dict[str, Any], place: str) -> Result:
-    values = _fields_of(Result, data | {"trials": ()})
+    values = _fields_of(Result, data | {"trials": (), "members": None})
     values["part"] = _result(data["part"], place) if "part" in data else None
     values["traits"] = _traits(data.get("traits", {}), place)
     if "signs" in data.get("mismatch", ()):

@@ -55,7 +55,11 @@ def _add_suite(root: ElementTree.Element, report: Report, failures: _Room, other
                 _headline(result),
             )
             _child(case, tag, message=headline if others.takes(headline) else result.outcome)
-    if report.failing_crashes or not (report.passed or report.failures or report.open):
+    if (
+        report.failing_crashes
+        or not report.is_finished
+        or not (report.passed or report.failures or report.open)
+    ):
         gate = _child(suite, "testcase", classname="tosa", name="gate")
         crashes = (f"after {each.id}: {each.message}" for each in report.failing_crashes[:20])
         _child(gate, "failure", message=summary.verdict(report)).text = printable(

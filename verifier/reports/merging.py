@@ -57,10 +57,15 @@ def _joined(shards: Sequence[tuple[Path, Report]]) -> Report:
         gated_edition=min(report.header.gated_edition for report in reports),
     )
     unmatched = set.intersection(*(set(report.unmatched) for report in reports))
+    # Only if the time ended each shard that is short of cases.
+    timed = [report.out_of_time for report in reports if report.out_of_time is not None]
+    timed *= all(report.has_run_its_course for report in reports)
     return Report(
         header,
         [result for report in reports for result in report.results],
         sorted(unmatched),
         [crash for report in reports for crash in report.crashes],
         list(dict.fromkeys(file for report in reports for file in report.build)),
+        max(timed) if timed else None,
+        all(report.is_finished for report in reports),
     )

@@ -35,6 +35,7 @@ class Header:
     origin: str = ""  # where the cases came from, in words
     selected: dict[str, Any] = field(default_factory=dict)  # as a baseline's `tested` table has it
     untested: list[str] = field(default_factory=list)  # what no case can show, though it should
+    pack: int = 1  # the most cases that shared a graph
     # What it takes to apply other expectation files later, or to write one.
     needs_models: bool = False
     own_specs: bool = False  # the cases come from the user's specs
@@ -68,7 +69,7 @@ class Header:
                 return "backend settings"
         if len({each.backend.get("fingerprint") for each in (self, other)} - {None}) > 1:
             return "build of the backend (its code, program or results have changed)"
-        keys = ("target", "suite", "claim", "precision", "selection", "relax")
+        keys = ("target", "suite", "claim", "precision", "selection", "relax", "pack")
         return next((key for key in keys if getattr(self, key) != getattr(other, key)), None)
 
 
@@ -79,6 +80,9 @@ class Report:
     unmatched: list[str] = field(default_factory=list)  # globs of expectations that met no case
     crashes: list[Result] = field(default_factory=list)  # between two cases, under the first's id
     build: list[CodeFile] = field(default_factory=list)
+    # If --seconds ended the run: the size of the least sample that holds every case that ran.
+    out_of_time: int | None = None
+    is_finished: bool = True  # or else the run was stopped from outside, and has no verdict
 
     @property
     def counts(self) -> dict[Outcome, int]:
@@ -110,8 +114,12 @@ class Report:
 
     @property
     def has_verdict(self) -> bool:
+        if not self.is_finished:
+            return False
         if self.failures or self.failing_crashes or self.not_rerun:
             return True
+        if self.out_of_time is not None and not self.has_success:
+            return False
         return not self.open and list(self.counts) != [Outcome.UNJUDGED]
 
     def difference(self, other: "Report") -> str | None:
@@ -129,20 +137,26 @@ class Report:
 
     @property
     def is_complete(self) -> bool:
-        return len(self.results) == self.header.cases and not self.not_rerun
+        return self.is_finished and len(self.results) == self.header.cases and not self.not_rerun
+
+    @property
+    def has_run_its_course(self) -> bool:
+        """Whether it had all of its cases, or all of its time."""
+        is_timed = self.out_of_time is not None and self.is_finished and not self.not_rerun
+        return self.is_complete or is_timed
 
     @property
     def passed(self) -> bool:
         """Whether the gate passed. A run in which no case succeeds never does."""
         has_fault = self.failures or self.failing_crashes or self.open
-        return self.is_complete and self.has_success and not has_fault
+        return self.has_run_its_course and self.has_success and not has_fault
 
     @property
     def conforms(self) -> bool:
         """Whether every case that the specification demands, inside the claim, passed unrelaxed."""
         header = self.header
         everything = header.whole and header.shard[1] == 1 and self.is_complete
-        everything &= not self.crashes and not self.open
+        everything &= not self.crashes and not self.open and header.pack == 1
         is_tested = bool(header.claim.get("profiles")) and not header.is_self_check
         if not (everything and is_tested and set(header.relax) <= {STRICTER}):
             return False

@@ -56,6 +56,7 @@ def facts(report: Report) -> dict[str, str]:
         "Edition": str(header.edition),
         "Selection": _selection(header),
         "Relaxed rules": ", ".join(header.relax) or "none",
+        **({"Packs": f"of up to {header.pack} cases"} if header.pack > 1 else {}),
         "Suite": ", ".join(filter(None, [header.origin, f"identity {header.suite}"])),
         "Tool": header.tool,
         "Date": header.date or _UNKNOWN,
@@ -91,13 +92,16 @@ def _filters(header: Header) -> Iterator[str]:
         if isinstance(values := header.selected.get(key), list):
             more = f" and {len(values) - _LISTED:,} more" if len(values) > _LISTED else ""
             yield f"{name} {', '.join(map(str, values[:_LISTED]))}{more}"
+    if sample := header.selected.get("sample"):
+        yield f"a sample of {sample:,}"
 
 
 def not_run(report: Report) -> list[str]:
     """Each part of the suite that the run says nothing about."""
     header, found = report.header, []
     if unrun := header.cases - len(report.results):
-        found.append(f"{cases(unrun)}, as the run stopped early")
+        why = "the run stopped early" if report.out_of_time is None else "the time ran out"
+        found.append(f"{cases(unrun)}, as {why}")
     if (tier := header.selected.get("tier")) in TIERS[:-1]:
         found.append(f"every case beyond the {tier} tier")
     if any(_filters(header)) or header.earlier_failures:

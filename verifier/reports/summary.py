@@ -23,6 +23,10 @@ def cases(count: int) -> str:
     return "1 case" if count == 1 else f"{count:,} cases"
 
 
+def packing(size: int) -> str:
+    return f"Up to {size} cases shared a graph, where a case may pass that would fail alone."
+
+
 def totals(report: Report) -> str:
     counts = ", ".join(f"{count:,} {outcome}" for outcome, count in report.counts.items())
     header = report.header
@@ -31,7 +35,7 @@ def totals(report: Report) -> str:
         "the target": sum(header.outside_target.values()),
     }
     notes = [f" ({count:,} more lie outside {what})" for what, count in outside.items() if count]
-    return f"{cases(len(report.results))}: {counts}{''.join(notes)}"
+    return f"{cases(len(report.results))}{': ' * bool(counts)}{counts}{''.join(notes)}"
 
 
 def verdict(report: Report) -> str:
@@ -39,6 +43,8 @@ def verdict(report: Report) -> str:
 
 
 def _gate(report: Report) -> str:
+    if not report.is_finished:
+        return "No verdict: the report is truncated. `verify --resume` finishes its run."
     if report.passed:
         short = len(report.results) - report.counts.get(Outcome.PASS, 0)
         return f"Gate passed, with {cases(short)} short of a pass." if short else "Gate passed."
@@ -72,7 +78,11 @@ def _doubts(report: Report) -> Iterator[str]:
 def _remarks(report: Report) -> Iterator[str]:
     """Whatever makes the verdict say more, or less, than it seems to."""
     header, results, failures = report.header, report.results, report.failures
-    if unrun := header.cases - len(report.results):
+    if (unrun := header.cases - len(report.results)) and report.out_of_time is not None:
+        yield f"The time ran out, with {cases(unrun)} to go."
+        if report.out_of_time:
+            yield f"`--sample {report.out_of_time}` in place of `--seconds` repeats what ran."
+    elif unrun:
         yield f"The run stopped early, with {cases(unrun)} to go."
     elif report.not_rerun:
         yield f"Of the last run's failures, {cases(len(report.not_rerun))} did not run again."
@@ -89,6 +99,8 @@ def _remarks(report: Report) -> Iterator[str]:
         yield "This was the smoke tier, a sample, and so it is no proof of conformance."
     elif report.passed and not header.target and not header.is_self_check:
         yield "This run is no proof of conformance, which needs a pass in every case of the claim."
+    if header.pack > 1:
+        yield packing(header.pack)
     if header.relax:
         yield f"Relaxed: {printable(', '.join(header.relax))}."
     if passed := unguarded(report):
@@ -168,6 +180,11 @@ def outside_causes(report: Report) -> Iterator[tuple[str, list[str]]]:
         "Cases without an answer": [
             f"{cases(len(found))}, such as {found[0].id}: {why}"
             for why, found in unanswered.items()
+        ],
+        "Packs that failed twice, though each of their cases passes": [
+            f"{result.id}: {' '.join(result.only_packed.split())[:200]}"
+            for result in report.results
+            if result.only_packed
         ],
         "What the cases cannot show": report.header.untested,
     }

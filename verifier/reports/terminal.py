@@ -16,7 +16,7 @@ _STATEMENT = (
     ("Tool", "Date", "Suite"),
     ("Backend", "Settings"),
     ("Claim", "Target"),
-    ("Tier", "Edition", "Selection", "Relaxed rules"),
+    ("Tier", "Edition", "Selection", "Relaxed rules", "Packs"),
     ("Not run",),
 )
 

@@ -6,7 +6,6 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -51,10 +50,12 @@ class Host:
         yield replies.encode_info(BackendInfo.of(self._backend, spec), self._new_code())
 
     def prepare(self, models: Sequence[Model]) -> Iterator[bytes]:
-        self._prepared = deque(models)
-        with suppress(Exception):  # each model will meet its fault again, alone
+        self._prepared, started, failed = deque(models), time.perf_counter(), False
+        try:
             self._backend.prepare(list(models))
-        yield replies.encode({})
+        except Exception:  # the model at fault will meet it again, alone
+            failed = True
+        yield replies.encode({"failed": failed, "seconds": time.perf_counter() - started})
 
     def run(self, requests: Sequence[Request]) -> Iterator[bytes]:
         backend: Any = self._backend

@@ -9,6 +9,7 @@ from multiprocessing.connection import wait
 from typing import Self
 
 from tosa_conformance.core.errors import InputError, warn
+from tosa_conformance.core.progress import stage
 from tosa_conformance.core.redaction import Secrets
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.case import CaseSource, Loaded
@@ -21,6 +22,7 @@ from tosa_conformance.verifier.backends.registry import BackendInfo, BackendSpec
 from tosa_conformance.verifier.complaints import shortened
 from tosa_conformance.verifier.results import NO_FAULT, Outcome, Result
 from tosa_conformance.verifier.workers.handle import START_SECONDS, WorkerHandle
+from tosa_conformance.verifier.workers.packs import members_of
 from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.verifier.workers.worker import Event, Job
 
@@ -28,6 +30,7 @@ DEFAULT_TIMEOUT = 60.0
 MODEL_TIMEOUT = 1800.0  # a reference model takes minutes for a large network
 _HURRIED_SECONDS = 2  # for `close`, when the run was interrupted
 _CHUNK = 64
+_TIMED_CHUNK = 16  # so that what has run when the time is up is nearly a start of the queue
 
 
 class Pool(Runner):
@@ -50,6 +53,7 @@ class Pool(Runner):
         self._workers: list[WorkerHandle] = []
         self._info: BackendInfo | None = None
         self._keeps_outputs = self._close_hangs = False
+        self._deadline = math.inf
         self._places: dict[str, tuple[list[CaseSource], int]] = {}  # of each fault in its history
         self._problems: set[str] = set()  # with `close`, of which the user has been told
 
@@ -102,28 +106,48 @@ class Pool(Runner):
     @property
     def backend(self) -> BackendInfo:
         while self._info is None:
+            self._wait_for_start()
+        return self._info
+
+    @stage("Starting the backend")
+    def _wait_for_start(self) -> None:
+        while self._info is None:
             self.start()
             list(self._poll())
-        return self._info
 
     def run(
         self, sources: Sequence[CaseSource], jobs: int = 1, *, keep_outputs: bool = False
     ) -> Iterator[Result]:
+        return self.drain(deque(families(sources)), jobs, keep_outputs=keep_outputs)
+
+    def drain(
+        self,
+        queue: deque[Sequence[CaseSource]],
+        jobs: int = 1,
+        deadline: float = math.inf,
+        *,
+        keep_outputs: bool = False,
+    ) -> Iterator[Result]:
+        """Run families, to which the caller may add. No case starts after `deadline`."""
         batch_size, jobs = self.backend.batch_size, self._permitted(jobs)
-        queue, self._keeps_outputs = deque(families(sources)), keep_outputs
+        self._keeps_outputs, self._deadline = keep_outputs, deadline
+        chunk = _CHUNK if deadline == math.inf else _TIMED_CHUNK
         while queue or any(each.pending for each in self._workers):
+            if time.monotonic() > deadline:
+                queue.clear()
             self.start(min(jobs, len(queue)))
             for each in self._open:
                 if queue and not each.pending and each.state is not Event.STARTING:
-                    size = max(batch_size, min(_CHUNK, len(queue) // (4 * jobs)))
-                    while queue and len(each.pending) < size:
+                    room = max(batch_size, min(chunk, len(queue) // (4 * jobs)))
+                    while queue and room > 0:
+                        room -= sum(len(members_of(source)) for source in queue[0])
                         each.pending += queue.popleft()
                     self._send_pending(each, batch_size)
             yield from self._poll()
 
     def run_afresh(self, series: Sequence[Sequence[CaseSource]], jobs: int = 1) -> Iterator[Result]:
         """Run each series of cases in a process of its own, and yield the result of its last."""
-        jobs, self._keeps_outputs = self._permitted(jobs), False
+        jobs, self._keeps_outputs, self._deadline = self._permitted(jobs), False, math.inf
         for first in range(0, len(series), jobs):
             self.close_backends()
             for sources in (some := series[first : first + jobs]):
@@ -145,7 +169,7 @@ class Pool(Runner):
         return min(jobs, self.backend.max_jobs or jobs)
 
     def _send_pending(self, to: WorkerHandle, batch_size: int) -> None:
-        to.send(Job(list(to.pending), self.rules, batch_size, self._keeps_outputs))
+        to.send(Job(list(to.pending), self.rules, batch_size, self._keeps_outputs, self._deadline))
 
     def _poll(self) -> Iterator[Result]:
         outputs = [each.output.fileno() for each in self._open if not each.output.ended]
@@ -157,6 +181,8 @@ class Pool(Runner):
                 elif event is Event.RUNNING:
                     each.state, each.deadline = event, time.monotonic() + self.timeout
                     each.traits = content
+                elif event is Event.OUT_OF_TIME:
+                    each.pending.clear()
                 elif event is Event.USED:
                     if self.build:
                         self.build.add(content)
@@ -182,12 +208,13 @@ class Pool(Runner):
     def _taken(self, worker: WorkerHandle, result: Result) -> Result:
         if result.outcome not in NO_FAULT:
             self._places.setdefault(result.id, (worker.history, len(worker.history)))
-        source = worker.pending.popleft()
-        if not isinstance(source, Loaded):  # its tensors would stay in memory
-            worker.history.append(source)
-        worker.last = source.info
-        result.traits = {op: shared(traits) for op, traits in result.traits.items()}
-        result.message = self.secrets.hidden_in(result.message)
+        sources = members_of(worker.pending.popleft())
+        # The tensors of a loaded case would stay in memory.
+        worker.history += (source for source in sources if not isinstance(source, Loaded))
+        worker.last = sources[-1].info
+        for each in result, *(result.members or ()):
+            each.traits = {op: shared(traits) for op, traits in each.traits.items()}
+            each.message = self.secrets.hidden_in(each.message)
         return result
 
     def _greet(self, newcomer: WorkerHandle, info: BackendInfo) -> None:

@@ -13,7 +13,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import Enum, auto
 from importlib import import_module
 from multiprocessing import Pipe
@@ -32,7 +32,9 @@ from tosa_conformance.verifier.judge.answer import Answer
 from tosa_conformance.verifier.judge.outcome import judge_answer
 from tosa_conformance.verifier.judge.tolerance import Rules
 from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.splitting import split
 from tosa_conformance.verifier.workers import host, replies, strays
+from tosa_conformance.verifier.workers.packs import PackedCase, members_of
 
 Reply = TypeVar("Reply")
 
@@ -52,6 +54,7 @@ class Event(Enum):
     RUNNING = auto()  # with the traits of the first unanswered case, which must outlast a crash
     IDLE = auto()
     RESULTS = auto()  # with a list of them, and whether the backend is between cases
+    OUT_OF_TIME = auto()  # it has not started the rest of its job
     USED = auto()  # with the files of code that the backend has come to use
     CLOSED = auto()  # with the error of its `close`, if any
     DIED = auto()  # the backend, with how
@@ -66,6 +69,7 @@ class Job:
     rules: Rules
     batch_size: int
     keep_outputs: bool  # whether wrong and unjudged results come back with the backend's arrays
+    deadline: float  # on the monotonic clock, after which no case starts
 
 
 class _HostDied(Exception):
@@ -153,17 +157,44 @@ class _Worker:
 
     def work(self, job: Job) -> None:
         sources = deque(job.sources)
-        while sources:
-            if prepared := job.batch_size > 1 and len(sources) > 1:
-                cases = [sources.popleft().load() for _ in range(min(job.batch_size, len(sources)))]
-                self.backend.check_alive()
-                self.pool.send((Event.PREPARING, len(cases)))
-                self.backend.call(replies.decode, "prepare", [c.model for c in cases if c.is_run])
-                self.pool.send((Event.IDLE, None))
-            for some in [[case] for case in cases] if prepared else [self.load_round(sources)]:
-                if select.select([self.pool], [], [], 0)[0]:
-                    return  # the run is ending early
-                self.run(some, job, prepared=prepared)
+        while sources and self.goes_on(job):
+            if job.batch_size > 1 and len(sources) > 1:
+                cases = self.load_batch(sources, job.batch_size)
+                if not self.run_batch(cases, job):
+                    return
+            else:
+                self.run(self.load_round(sources), job)
+
+    def goes_on(self, job: Job) -> bool:
+        if time.monotonic() > job.deadline:
+            self.pool.send((Event.OUT_OF_TIME, None))
+            return False
+        return not select.select([self.pool], [], [], 0)[0]  # or the run is ending early
+
+    def load_batch(self, sources: deque[CaseSource], size: int) -> list[Case]:
+        """A pack counts for all of its cases."""
+        batch = [sources.popleft()]
+        while sources and sum(len(members_of(each)) for each in (*batch, sources[0])) <= size:
+            batch.append(sources.popleft())
+        return [each.load() for each in batch]
+
+    def run_batch(self, cases: Sequence[Case], job: Job, seconds: float = 0) -> bool:
+        """Whether the job goes on. Each case has `seconds` from batches that failed."""
+        if prepared := len(cases) > 1:
+            self.backend.check_alive()
+            self.pool.send((Event.PREPARING, len(cases)))
+            models = [case.model for case in cases if case.is_run]
+            reply, _ = self.backend.call(replies.decode, "prepare", models)
+            self.pool.send((Event.IDLE, None))
+            seconds += reply["seconds"] / len(cases)
+            if reply["failed"]:
+                parts = split(cases)
+                return all(self.goes_on(job) and self.run_batch(c, job, seconds) for c in parts)
+        for case in cases:
+            if not self.goes_on(job):
+                return False
+            self.run([case], job, prepared=prepared, seconds=seconds)
+        return True
 
     def load_round(self, sources: deque[CaseSource]) -> list[Case]:
         cases, size = list[Case](), 0
@@ -172,7 +203,10 @@ class _Worker:
             size += cases[-1].size
         return cases
 
-    def run(self, cases: Sequence[Case], job: Job, *, prepared: bool) -> None:
+    def run(
+        self, cases: Sequence[Case], job: Job, *, prepared: bool = False, seconds: float = 0
+    ) -> None:
+        """`seconds` is a case's share of the time that its batch took to prepare."""
         waiting = deque((case, case.traits()) for case in cases)
         self.backend.check_alive()  # a death between rounds is no case's doing
         self.pool.send((Event.RUNNING, waiting[0][1]))
@@ -198,6 +232,8 @@ class _Worker:
                     time.sleep(_QUICK_SECONDS)  # as more answers gather
                 else:
                     answer = self.next_answer() if is_run else Answer([])
+                    if seconds and is_run:
+                        answer = replace(answer, seconds=round(answer.seconds + seconds, 5))
                     answered.append((*waiting.popleft(), answer))
             is_quick = time.monotonic() < started + _QUICK_SECONDS * (len(cases) + 1)
             self.round_cases = min(2 * self.round_cases, _ROUND_CASES) if is_quick else 1
@@ -222,6 +258,11 @@ class _Worker:
     def judged(self, case: Case, traits: Traits, answer: Answer, job: Job) -> Result:
         result = judge_answer(case, answer, job.rules, validates_only=self.info.validates_only)
         result.traits = traits
+        if isinstance(case, PackedCase):
+            answers = case.answers_of_members(answer) if case.is_run else []
+            if answers is not None and result.kind != "output":
+                pairs = zip(case.members, answers, strict=True)
+                result.members = [self.judged(c, c.traits(), each, job) for c, each in pairs]
         if job.keep_outputs and (result.mismatch or result.outcome is Outcome.UNJUDGED):
             result.outputs = answer.outputs
         return result

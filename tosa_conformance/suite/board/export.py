@@ -4,7 +4,7 @@ import json
 import os
 import re
 import shutil
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -99,16 +99,14 @@ class Export:
     unfit: list[str] = field(default_factory=list)  # ids of cases that no chunk has room for
 
 
-def export_c(
-    cases: Iterable[Case], folder: Path, budget: Budget, on_progress: Callable[[], object]
-) -> Export:
+def export_c(cases: Iterable[Case], folder: Path, budget: Budget) -> Export:
     """Replace an earlier export in `folder`, once the new one is whole. Other files stay."""
     if budget.flash < 2 * RUNNER_BYTES or budget.ram < aligned(1):
         raise InputError(f"a chunk needs at least {2 * RUNNER_BYTES} bytes of flash and 8 of RAM")
     export = Export()
     try:
         with staged_files(folder / INDEX, lambda: _earlier_export(folder, export)) as staging:
-            for chunk in _chunks(cases, budget, export, on_progress):
+            for chunk in _chunks(cases, budget, export):
                 file = f"chunk_{len(export.chunks):04}.c"
                 (staging / file).write_text(chunk.source(), "ascii")
                 export.chunks.append(Written(file, chunk.flash, chunk.ram, chunk.ids))
@@ -139,12 +137,9 @@ def _listed_in(index: Path) -> list[str]:
     return [*_ALWAYS_WRITTEN, *chunks] if is_ours else []
 
 
-def _chunks(
-    cases: Iterable[Case], budget: Budget, export: Export, on_progress: Callable[[], object]
-) -> Iterator[Chunk]:
+def _chunks(cases: Iterable[Case], budget: Budget, export: Export) -> Iterator[Chunk]:
     chunk = Chunk()
     for case in cases:
-        on_progress()
         if not case.is_run:
             continue
         data = _fitting(case, budget)

@@ -2,19 +2,21 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Block, Graph, Node
+from tosa_conformance.core.progress import counted
 from tosa_conformance.core.requirements import LEVELS, Claim, Requirements
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Kind, NotKnownYet, TypeRow, Value
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.case import OUTSIDE_TARGET, WHOLE_MODEL, AnyCase, CaseSource
 from tosa_conformance.testcase.features import Features, values_in
+from tosa_conformance.testcase.sketch import Sketched, graph_around, op_of
 from tosa_conformance.testcase.targets.limits import LIMITS, Limits, bounds_on, is_named
 
 OPERATOR_LIST = "operators"  # the key of a breach by an operator that the device lacks
@@ -46,6 +48,7 @@ class Target:
     lanes: Sequence[int] = ()
     tile_bytes: Sequence[int] = ()
     tests_outside: bool = False
+    _tables: dict[type[Operator], list[Limits]] = field(default_factory=dict)
 
     def check_claimed_by(self, claim: Claim) -> None:
         """A backend could otherwise drop part of its target without failing a case."""
@@ -57,8 +60,10 @@ class Target:
 
     def tables_for(self, record: type[Operator]) -> list[Limits]:
         """The common limits that apply to an operator, and then each of its own tables."""
-        common = {key: each for key, each in self.common.items() if LIMITS[key].applies_to(record)}
-        return [common, *self.own.get(record.name, ())]
+        if record not in self._tables:
+            common = {key: v for key, v in self.common.items() if LIMITS[key].applies_to(record)}
+            self._tables[record] = [common, *self.own.get(record.name, ())]
+        return self._tables[record]
 
     def most(self, record: type[Operator], key: str, count: int = 1) -> list[float]:
         """The loosest bound that some use of an operator has on each of `count` entries."""
@@ -131,9 +136,12 @@ class Target:
         A negative case must be inside, and so must its twin.
         """
         found: dict[str, Breach | None] = {}
-        for source in sorted(sources, key=lambda source: source.info.twin is not None):
+        ordered = sorted(sources, key=lambda source: source.info.twin is not None)
+        of_use = cache(self._first_breach_of_use)
+        for source in counted("Holding the cases against the target", ordered):
             info = source.info
-            found[info.id] = breach = found.get(info.twin or "") or self._first_breach(source)
+            breach = found.get(info.twin or "") or self._first_breach(source, of_use)
+            found[info.id] = breach
             if breach and WHOLE_MODEL in info.tags:
                 raise InputError(
                     f"{info.id} lies outside the target {self.name}: {breach}. `show --model` "
@@ -142,24 +150,33 @@ class Target:
         counts = Counter(breach.limit for breach in found.values() if breach)
         return [each for each in sources if not found[each.info.id]], dict(counts.most_common())
 
-    def _first_breach(self, source: CaseSource) -> Breach | None:
-        if OUTSIDE_TARGET in source.info.tags:
+    def _first_breach(
+        self, source: CaseSource, of_use: Callable[[str], Breach | None]
+    ) -> Breach | None:
+        info = source.info
+        if OUTSIDE_TARGET in info.tags:
             return None
-        if source.info.op in OPERATORS.keys() - self.operators:
-            return _lacking(source.info.op)
-        if unclaimed := set(source.info.dtypes) - self._claimed_types:  # spares building the graph
+        if info.op in OPERATORS and info.op not in self.operators:
+            return _lacking(info.op)
+        if unclaimed := set(info.dtypes) - self._claimed_types:  # spares building the graph
             return Breach("profiles", _FEATURES, f"it has the type {min(unclaimed)}")
-        graph = source.outline()
-        # A planned case would build its graph once more to give its requirements.
-        if isinstance(graph, Graph) and not graph.is_dynamic:
-            needs = Analysis(graph).check().requirements
-        else:
-            needs = source.requirements
-        if breach := self.unclaimed(needs):
+        if breach := self.unclaimed(source.requirements):
             return breach
-        if not isinstance(graph, Graph) or any(n.op in self._judged_by_data for n in graph.nodes()):
+        if isinstance(source, Sketched):
+            uses, has_scalars = source.sketch()
+            if self._judged_by_data[has_scalars].isdisjoint(map(op_of, uses)):
+                return next(filter(None, map(of_use, uses)), None)
+        graph = source.outline()
+        if not isinstance(graph, Graph) or self._judged_by_data[False] & _operators_in(graph):
             graph = source.load().model.graph
         return next((breach for _, breach in self.breaches(graph)), None)
+
+    def _first_breach_of_use(self, use: str) -> Breach | None:
+        graph, node = graph_around(use)
+        if node is None:
+            return next((breach for _, breach in self.breaches(graph)), None)
+        main = graph.main
+        return next(iter(self._breaches_of(node, main, values_in(main), Analysis(graph))), None)
 
     @cached_property
     def _claimed_types(self) -> set[str]:
@@ -167,14 +184,21 @@ class Target:
         return {label for row in rows for label in row.labels}
 
     @cached_property
-    def _judged_by_data(self) -> set[str]:
-        """Operators with a limit on a value that may follow from the data, which outlines lack."""
+    def _judged_by_data(self) -> dict[bool, set[str]]:
+        """Operators with a limit on data that an outline lacks, by whether it has the scalars."""
         return {
-            op
-            for op, tables in self.own.items()
-            for table in tables
-            if _data_arguments(OPERATORS[op]) & table.get("allowed", {}).keys()
+            has_scalars: {
+                op
+                for op, tables in self.own.items()
+                for table in tables
+                if _data_arguments(OPERATORS[op], has_scalars) & table.get("allowed", {}).keys()
+            }
+            for has_scalars in (False, True)
         }
+
+
+def _operators_in(graph: Graph) -> set[str]:
+    return {node.op for node in graph.nodes()}
 
 
 def _beyond(table: Limits, prefix: str, use: Features | None) -> list[Breach]:
@@ -188,9 +212,12 @@ def _beyond(table: Limits, prefix: str, use: Features | None) -> list[Breach]:
     return breaches
 
 
-def _data_arguments(record: type[Operator]) -> set[str]:
+def _data_arguments(record: type[Operator], without_scalars: bool) -> set[str]:
+    tensors = [each for each in record.input_operands if not each.is_shape]
+    if without_scalars:
+        return {each.name for each in tensors if each.sizes != ("1",)}
     elements = {each.name for each in record.attributes if each.kind is Kind.ELEMENT}
-    return elements | {each.name for each in record.input_operands if not each.is_shape}
+    return elements | {each.name for each in tensors}
 
 
 def _lacking(op: str) -> Breach:

@@ -1,6 +1,7 @@
 """IREE: its compiler as a program, and its runtime in this process."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
@@ -25,6 +26,7 @@ from tosa_conformance.verifier.backends.limits import StatedLimits
 from tosa_conformance.verifier.backends.mlir.opt import crash, run_tool
 from tosa_conformance.verifier.backends.mlir.text import errors_by_text, mlir_text
 from tosa_conformance.verifier.backends.programs import run_program
+from tosa_conformance.verifier.splitting import split
 
 _HOW_TO_GET = "Install the `iree` extra."
 _LIMITS = {"llvm-cpu": ["target.toml"], "vmvx": ["target.toml", "target-vmvx.toml"]}
@@ -40,7 +42,10 @@ class Iree(Backend):
     partial = True
     batch_size = 16  # larger modules compile no faster for each function
 
-    def __init__(self, target: str = "llvm-cpu", cpu: str = "generic") -> None:
+    def __init__(
+        self, target: str = "llvm-cpu", cpu: str = "generic", path: str = "", flags: str = ""
+    ) -> None:
+        """`path` is your own iree-compile. Each of your `flags` replaces ours of that name."""
         if target not in _LIMITS:
             raise InputError(f"backend iree: {unknown('target', target, _LIMITS)}")
         try:
@@ -49,9 +54,9 @@ class Iree(Backend):
             raise Unavailable(f"{error}. {_HOW_TO_GET}") from None
         self.runtime = Runtime()
         self.compiler = find_program(
-            "iree-compile", None, _HOW_TO_GET, "iree.compiler", "_mlir_libs"
+            "iree-compile", path or None, _HOW_TO_GET, "iree.compiler", "_mlir_libs"
         )
-        self.flags = [
+        ours = [
             "--iree-input-type=tosa",
             "--iree-hal-target-device=local",
             f"--iree-hal-local-target-device-backends={target}",
@@ -60,24 +65,42 @@ class Iree(Backend):
             "--iree-opt-const-eval=false",
             "--mlir-disable-threading",
         ]
+        theirs = _words(flags)
+        names = {flag.partition("=")[0].lstrip("-") for flag in theirs}
+        self.flags = [*(f for f in ours if f.partition("=")[0].lstrip("-") not in names), *theirs]
         self.limits = StatedLimits(*map(Path(__file__).with_name, _LIMITS[target]))
-        self.version = package_version("iree-base-compiler")
+        about = run_program([self.compiler, "--version"]).output
+        if "IREE" not in about:
+            raise Unavailable(f"{self.compiler} is not IREE's compiler")
+        found = re.search(r"IREE compiler version (\S+(?: @ \w{1,10})?)", about)
+        own = found[1] if found else "unknown"
+        self.version = own if path else package_version("iree-base-compiler")
         self.settings = {"target": target, "flags": self.flags}
         self._compiled: dict[Model, tuple[bytes, str]] = {}  # a module, and the function in it
-        self.llvm = self._spelling()
+        found = re.search(r"LLVM version (\d+)", about)
+        is_known = found and int(found[1]) >= LLVM_VERSIONS[-1] and not (path or flags)
+        self.llvm = LLVM_VERSIONS[-1] if is_known else self._spelling()
 
     def _spelling(self) -> int:
-        """The text of TOSA's attributes changed within LLVM 22, so older compilers are asked."""
-        found = re.search(r"LLVM version (\d+)", run_program([self.compiler, "--version"]).output)
-        if found and int(found[1]) >= LLVM_VERSIONS[-1]:
-            return LLVM_VERSIONS[-1]
+        """The text of TOSA's attributes changed within one version of LLVM, so we ask.
+
+        A wrong flag, or a compiler that the runtime does not match, shows here and blames no case.
+        """
         tensors = dict.fromkeys("abc", Tensor(DType.F32, (4,)))
         node = Node("MAXIMUM", ["a", "b"], ["c"], {"nan_mode": "PROPAGATE"})
-        probe = Model(Graph({"main": Block(["a", "b"], ["c"], tensors, [node])}))
+        probe, errors = Model(Graph({"main": Block(["a", "b"], ["c"], tensors, [node])})), []
         for llvm in reversed(LLVM_VERSIONS):
-            if self._compile(mlir_text(probe, llvm))[0] == 0:
-                return llvm
-        raise Unavailable(f"IREE {self.version} does not read TOSA 1.0 in a spelling that we write")
+            code, module, diagnostics = self._compile(mlir_text(probe, llvm))
+            if code:
+                errors.append(f"As LLVM {llvm} spells it: {diagnostics.strip()[:500]}")
+                continue
+            try:
+                self.runtime.function(module, "main")
+            except (RuntimeError, ValueError) as error:
+                why = f"what {self.compiler} makes with these flags: {error}"
+                raise Unavailable(f"the installed iree-base-runtime cannot load {why}") from None
+            return llvm
+        raise Unavailable("\n".join([f"{self.compiler} compiles no TOSA 1.0 graph.", *errors]))
 
     def prepare(self, models: Sequence[Model]) -> None:
         self._compiled.clear()
@@ -95,14 +118,11 @@ class Iree(Backend):
         if len(texts) < 2:
             return
         code, module, diagnostics = self._compile("".join(texts.values()))
-        items = list(texts.items())
         if code == 0:
             self._compiled |= {model: (module, name) for model, name in texts}
-        elif blamed := errors_by_text(diagnostics, list(texts.values())):
-            self._compile_together(dict(each for i, each in enumerate(items) if i not in blamed))
-        else:
-            self._compile_together(dict(items[: len(items) // 2]))
-            self._compile_together(dict(items[len(items) // 2 :]))
+            return
+        for part in split(list(texts.items()), errors_by_text(diagnostics, list(texts.values()))):
+            self._compile_together(dict(part))
 
     def _compile(self, text: str) -> tuple[int, bytes, str]:
         return run_tool([self.compiler, *self.flags, "-"], text)
@@ -124,6 +144,13 @@ class Iree(Backend):
     def load(self, model: Model) -> Session:
         module, name = self._compiled.get(model) or self._compile_alone(model)
         return partial(self.runtime.function(module, name), model.signature)
+
+
+def _words(flags: str) -> list[str]:
+    try:
+        return shlex.split(flags)
+    except ValueError as error:
+        raise InputError(f"backend iree: the flags cannot be split into words: {error}") from None
 
 
 def _finds_fault_with(graph: Graph, error: str) -> bool:

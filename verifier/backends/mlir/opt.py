@@ -13,6 +13,7 @@ from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
 from tosa_conformance.verifier.backends.mlir.text import errors_by_text, mlir_text
 from tosa_conformance.verifier.backends.programs import describe_exit, run_program
+from tosa_conformance.verifier.splitting import split
 
 _MARKER = "// -----"
 
@@ -84,6 +85,5 @@ class OptBackend(Backend):
         elif len(batch) == 1:
             self._answers[next(iter(batch))] = crash(code, diagnostics)
         else:
-            items = list(batch.items())
-            self._run(version, dict(items[: len(items) // 2]))
-            self._run(version, dict(items[len(items) // 2 :]))
+            for part in split(list(batch.items())):
+                self._run(version, dict(part))
