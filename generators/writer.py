@@ -8,7 +8,7 @@ from dataclasses import replace
 from functools import partial
 from itertools import chain, count
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import NamedTuple, Protocol, TypeAlias
 
 from threadpoolctl import threadpool_limits
 
@@ -20,14 +20,13 @@ from tosa_conformance.core.parallel import process_pool
 from tosa_conformance.core.progress import counted
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.formats.saving import locked, staged_file
-from tosa_conformance.suite.archive import is_archive_name, new_archive, read_member
+from tosa_conformance.suite.archive import Deflated, is_archive_name, new_archive, read_member
 from tosa_conformance.suite.case_files import MANIFEST, Contents, digest, encode_case
 from tosa_conformance.suite.destination import check_extensible, has_suite, staged
 from tosa_conformance.suite.index import (
     FORMAT_VERSION,
     INDEX,
     StoredCase,
-    Suite,
     archived_files,
     folder_for,
     index_hash,
@@ -49,8 +48,14 @@ class Buildable(Protocol):
 Writer = Callable[[Sequence[Buildable]], list[StoredCase]]
 # Given the written cases and a way to write more, it returns the entries of the index.
 Completion = Callable[[list[StoredCase], Writer], list[StoredCase]]
-# A case, and those of its files that are still to be written.
-_Built: TypeAlias = tuple[StoredCase, Mapping[str, Contents]]
+_Encoded: TypeAlias = tuple[StoredCase, Mapping[str, Contents]]
+_Built: TypeAlias = tuple[StoredCase, Mapping[str, Deflated]]  # with the files for a zip file
+
+
+class Written(NamedTuple):
+    identity: str
+    size: int  # in cases
+    path: Path
 
 
 def write_suite(
@@ -62,35 +67,34 @@ def write_suite(
     edition: int = LATEST_EDITION,
     extra_files: ExtraFiles | None = None,
     complete: Completion | None = None,
-) -> Suite:
+) -> Written:
     """Replace `destination`, which must be missing, empty, or a suite with nothing added."""
     if not sources:
         raise InputError("no case is selected")
     is_archive, destination = is_archive_name(destination), destination.resolve()
     try:
         with staged(destination) as staging, ExitStack() as stack:
-            add = stack.enter_context(new_archive(staging)) if is_archive else _adding_to(staging)
-            build = partial(
-                _build, str(destination), None if is_archive else str(staging), extra_files
-            )
+            add = stack.enter_context(new_archive(staging)) if is_archive else None
+            build = partial(_build, str(destination), None if add else str(staging), extra_files)
 
             def write(some: Sequence[Buildable], jobs: int = 1) -> Iterator[StoredCase]:
                 for case, files in _in_parallel(build, some, jobs):
                     for name, contents in files.items():
+                        assert add
                         add(f"{case.folder}/{name}", contents)
                     yield case
 
             cases = list(counted("Writing", write(sources, jobs), len(sources)))
             cases = complete(cases, lambda more: list(write(more))) if complete else cases
             identity = suite_identity(cases)
-            add(INDEX, _index(cases, identity, whole, edition))
+            index = _index(cases, identity, whole, edition)
+            if add:
+                add(INDEX, Deflated.of(index))
+            else:
+                _write_file(f"{staging}/{INDEX}", index)
     except OSError as error:
         raise InputError(f"cannot write the suite to {destination}: {error}") from None
-    return (
-        load_suite(destination)
-        if is_archive
-        else Suite(destination, identity, cases, whole, edition)
-    )
+    return Written(identity, len(cases), destination)
 
 
 def extend_suite(
@@ -105,7 +109,7 @@ def extend_suite(
         with locked(root if is_archive else root / INDEX):
             check_extensible(destination)
             known = {c.info.id: c for c in load_suite(root).cases} if has_suite(root) else {}
-            entries, new = [], list[_Built]()
+            entries, new = [], list[_Encoded]()
             for case in cases:
                 for entry, files in _under_each_id(str(root), case, extra_files):
                     if entry.info.id not in known and not entry.path.exists():
@@ -122,33 +126,29 @@ def extend_suite(
     return entries
 
 
-def _under_each_id(root: str, case: Case, extra_files: ExtraFiles) -> Iterator[_Built]:
+def _under_each_id(root: str, case: Case, extra_files: ExtraFiles) -> Iterator[_Encoded]:
     for case_id in chain([case.id], (f"{case.id},finding={number}" for number in count(2))):
         renamed = replace(case, info=replace(case.info, id=case_id))
         yield _encoded(root, renamed, extra_files(case))
 
 
-def _extend_folder(root: Path, new: Sequence[_Built], index: Contents) -> None:
+def _extend_folder(root: Path, new: Sequence[_Encoded], index: Contents) -> None:
     for each in new:
         _written(str(root), *each)
     with staged_file(root / INDEX) as draft:
         _write_file(str(draft), index)
 
 
-def _extend_archive(root: Path, new: Sequence[_Built], index: Contents) -> None:
+def _extend_archive(root: Path, new: Sequence[_Encoded], index: Contents) -> None:
     members = archived_files(root) if has_suite(root) else {}
     with staged_file(root) as draft, new_archive(draft) as add:
         for name, member in members.items():
             if name != INDEX:
-                add(name, [read_member(str(root), member, MAX_CASE_FILE_BYTES)])
+                add(name, Deflated.of([read_member(str(root), member, MAX_CASE_FILE_BYTES)]))
         for case, files in new:
             for name, contents in files.items():
-                add(f"{case.folder}/{name}", contents)
-        add(INDEX, index)
-
-
-def _adding_to(root: Path) -> Callable[[str, Contents], None]:
-    return lambda name, contents: _write_file(f"{root}/{name}", contents)
+                add(f"{case.folder}/{name}", Deflated.of(contents))
+        add(INDEX, Deflated.of(index))
 
 
 def _write_file(path: str, contents: Contents) -> None:
@@ -164,9 +164,11 @@ def _build(
     """Any process can write into a folder, and only one into a zip file."""
     built: list[_Built] = []
     for cases in _loaded(sources):
+        _ = [case.model.flatbuffer for case in cases]
+        cases[:] = [replace(case, stored_traits=case.traits()) for case in cases]
         encoded = [_encoded(root, case, extra(case) if extra else {}) for case in cases]
         cases.clear()
-        built += [_written(staging, *each) for each in encoded] if staging else encoded
+        built += [_written(staging, *each) if staging else _deflated(*each) for each in encoded]
         encoded.clear()
     return built
 
@@ -182,10 +184,14 @@ def _loaded(sources: Sequence[Buildable]) -> Iterator[list[Case]]:
     yield cases
 
 
-def _encoded(root: str, case: Case, extra: Mapping[str, bytes]) -> _Built:
+def _encoded(root: str, case: Case, extra: Mapping[str, bytes]) -> _Encoded:
     files, identity = encode_case(case, extra)
     hashes = digest(*files[MANIFEST]), identity
     return StoredCase(case.info, case.requirements, root, folder_for(case.info), *hashes), files
+
+
+def _deflated(case: StoredCase, files: Mapping[str, Contents]) -> _Built:
+    return case, {name: Deflated.of(contents) for name, contents in files.items()}
 
 
 def _written(staging: str, case: StoredCase, files: Mapping[str, Contents]) -> _Built:

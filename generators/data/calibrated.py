@@ -29,7 +29,8 @@ def calibrated(request: Request) -> Any:
     """Whatever suits the operand's role, and the data that the operator is fed."""
     operand = request.operand
     if operand and operand.role in _BY_ROLE:
-        return np.resize(_BY_ROLE[operand.role](request), request.size)
+        values = np.asarray(_BY_ROLE[operand.role](request))
+        return values.ravel() if values.size == request.size else np.resize(values, request.size)
     if request.source.read and request.source.read().dtype == request.dtype.storage:
         return _like_source(request)
     return _activations(request)

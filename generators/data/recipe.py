@@ -3,11 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
 from tosa_conformance.core import limits
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.generators.data.named_values import element
@@ -25,8 +27,7 @@ class Slot(NamedTuple):
     dtype: DType
 
 
-@dataclass(frozen=True)
-class Activation:
+class Activation(NamedTuple):
     """The tensor that an operator works on, as a quantiser would see it."""
 
     zero_point: int = 0
@@ -35,7 +36,7 @@ class Activation:
     attempt: int = 0  # how often the case's data has been drawn in vain
 
 
-@dataclass(frozen=True)
+@dataclass
 class Request:
     dtype: DType
     shape: Shape
@@ -46,7 +47,7 @@ class Request:
     operand: Operand | None = None
     source: Activation = Activation()
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape)
 
@@ -111,6 +112,12 @@ def is_recipe(contents: Any) -> bool:
     return isinstance(contents, str) and contents in DATA
 
 
+@lru_cache(1 << 10)
+def _scalar(dtype: DType, spelling: str, value: Any) -> Array:
+    """Most are zero points of 0. `spelling` tells -0.0 from 0.0."""
+    return dtype.narrow(dtype.access_t.narrow([element(dtype.access_t, value)]))
+
+
 def draw(contents: Any, request: Request, *, with_data: bool = True) -> Array:
     """The data that a recipe's name, a value's name, a number or a list stands for."""
     dtype, shape = request.dtype, request.shape
@@ -120,6 +127,8 @@ def draw(contents: Any, request: Request, *, with_data: bool = True) -> Array:
     if request.size > limits.MAX_ELEMENTS:
         raise InputError(f"{dtype}{list(shape)} has over {limits.MAX_ELEMENTS:,} elements")
     if not is_recipe(contents):
+        if isinstance(contents, int | float | str) and shape == (1,):
+            return _scalar(dtype, repr(contents), contents).copy()
         listed = contents if isinstance(contents, list) else [contents]
         elements = [element(dtype.access_t, value) for value in listed]
         return dtype.narrow(np.resize(dtype.access_t.narrow(elements), shape))
@@ -134,7 +143,7 @@ def draw(contents: Any, request: Request, *, with_data: bool = True) -> Array:
             part[:] = dtype.narrow(DATA[contents].draw(replace(request, shape=part.shape)))
         return data.reshape(shape)
     try:
-        return dtype.narrow(np.reshape(DATA[contents].draw(request), shape))
+        return dtype.narrow(np.asarray(DATA[contents].draw(request)).reshape(shape))
     except (AttributeError, LookupError, TypeError, ValueError):
         # A spec of format 1 gets only a warning for this, as some such recipes give data anyway.
         if why := DATA[contents].why_not(Slot(type(request.op), request.operand, dtype)):

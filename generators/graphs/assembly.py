@@ -48,7 +48,7 @@ class Assembly:
         if settings.shape in (PREVIOUS, SOURCE):  # for a step that starts a second branch
             like = self.builder.values[self.tensor(str(settings.shape))]
             settings = replace(settings, shape=like.shape)
-        seeds = replace(self.seeds, text=f"{self.seeds.text}/{len(self.nodes)}")
+        seeds = self.seeds._replace(text=f"{self.seeds.text}/{len(self.nodes)}")
         row = settings.row or self._row(settings, fed)
         source = self._source(settings, row, fed, seeds)
         node = Step(self.builder, settings, row, fed, source).add(seeds)

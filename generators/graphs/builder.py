@@ -122,11 +122,16 @@ class GraphBuilder:
         row = row or first_row(record, *(value.dtype for value in operands[:1]))
         use = record(operands, [], attributes, self.context)
         with arguments_checked(use, row):
-            outputs = [self._declare(tensor) for tensor in use.output_types(row)]
-        use = record(operands, [self.values[name] for name in outputs], attributes, self.context)
+            use.bind_outputs(list(map(Value, use.output_types(row))))
+        return self.place(use, inputs, row)
+
+    def place(self, use: Operator, inputs: Sequence[str], row: TypeRow) -> Node:
+        """Add a use whose outputs have their types."""
+        outputs = [self._declare(value.tensor) for value in use.outputs]
         self.graph.version = max(self.graph.version, use.since(row))
-        self.block.nodes.append(Node(op, list(inputs), outputs, attributes))
+        self.block.nodes.append(Node(use.name, list(inputs), outputs, dict(use.attribute_values)))
         if outputs and self.values[outputs[0]].dtype is DType.SHAPE:
+            use = self.context.bind(self.block.nodes[-1], self.block, self.values)
             check_signature(use)
             check_errors(use)
             check_requirements(use)
@@ -137,9 +142,11 @@ class GraphBuilder:
     def undone_on_error(self) -> Iterator[None]:
         block = self.block
         nodes, inputs, values = len(block.nodes), len(self.inputs), len(self.values)
+        version = self.graph.version
         try:
             yield
         except Exception:
+            self.graph.version = version
             del block.nodes[nodes:], block.inputs[inputs:], self.inputs[inputs:]
             for name in list(self.values)[values:]:
                 del self.values[name], block.tensors[name]

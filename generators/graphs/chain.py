@@ -47,8 +47,8 @@ class Chain:
     def is_calibrated(self) -> bool:
         return self.subject.calibrated
 
-    def chain_for(self, seeds: Seeds) -> "Chain":
-        return self
+    def chain_for(self, seeds: Seeds) -> tuple["Chain", None]:
+        return self, None
 
     def build(self, seeds: Seeds) -> tuple[GraphBuilder, Node]:
         """The graph with one invocation's inputs, and the subject's node in it."""
@@ -63,7 +63,7 @@ class Chain:
     def assembled(self, builder: GraphBuilder, seeds: Seeds) -> Assembly:
         samples = Samples(builder, Interpreter(builder.graph) if seeds.with_data else None)
         if seeds.invocation:  # constants follow from the first invocation's data
-            samples = self.assembled(GraphBuilder(), replace(seeds, invocation=0)).samples
+            samples = self.assembled(GraphBuilder(), seeds._replace(invocation=0)).samples
         assembly = Assembly(builder, samples, seeds, self.row.first)
         for index, settings in enumerate(self.steps):
             if index == 0 and seeds.invocation and self.later_shapes:
@@ -72,6 +72,10 @@ class Chain:
             node = assembly.add(settings)
             if index == self.subject_index:
                 assembly.named[SUBJECT] = node
+        return self.with_outputs(assembly)
+
+    def with_outputs(self, assembly: Assembly) -> Assembly:
+        builder, seeds = assembly.builder, assembly.seeds
         for name in (name for key in self.outputs for name in assembly.tensors(key)):
             is_shape = builder.values[name].dtype is DType.SHAPE
             tensors = probe(builder, name, self.row.first, seeds.text) if is_shape else [name]

@@ -27,11 +27,11 @@ class Pair:
     form: Form  # of the second operator's other operands
     shapes: Sequence[Shape]
 
-    def chain_for(self, seeds: Seeds) -> Chain:
+    def chain_for(self, seeds: Seeds) -> tuple[Chain, None]:
         random = Random(self.name)
         for attempt in range(_ATTEMPTS):
             if (chain := self._drawn(random, attempt)).is_valid():
-                return chain
+                return chain, None
         raise InputError("no settings of the two links go together on these shapes")
 
     def _drawn(self, random: Random, attempt: int) -> Chain:

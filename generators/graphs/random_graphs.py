@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
-from tosa_conformance.core.dtypes import Shape
+from tosa_conformance.core.dtypes import DType, Shape
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Node
 from tosa_conformance.core.requirements import LEVEL_8K
@@ -43,7 +44,7 @@ class RandomGraph:
     target: Target | None = None  # whose limits each step keeps to
 
     @np.errstate(all="ignore")
-    def chain_for(self, seeds: Seeds) -> Chain:
+    def chain_for(self, seeds: Seeds) -> tuple[Chain, GraphBuilder]:
         growth = _Growth(self, seeds)
         wanted = growth.random.integer(_FEWEST, _MOST)
         for tries in range(2 * _TRIES):
@@ -52,7 +53,8 @@ class RandomGraph:
             growth.try_another(must_tell=tries < _TRIES)
         if len(growth.steps) < _FEWEST:
             raise InputError(f"the links make no graph of {_FEWEST} operators from this one")
-        return Chain(growth.steps, outputs=growth.outputs())
+        chain = Chain(growth.steps, outputs=growth.outputs())
+        return chain, chain.with_outputs(growth.assembly).builder
 
 
 class _Growth:
@@ -101,12 +103,7 @@ class _Growth:
             return self._sibling(self.steps[-1])
         key = self._keys()[-1] if self._chance(0.75) else self.random.pick(self._keys())
         value = self._value(key)
-        links = [
-            link
-            for link in self.plan.links
-            if link.takes_rank(value.rank) and link.rows_taking(value.dtype)
-            for _ in range(link.weight)
-        ]
+        links = _links_taking(tuple(self.plan.links), value.rank, value.dtype)
         if not links:
             raise InputError(f"no link takes {value.tensor}")
         link: Link = self.random.pick(links)
@@ -158,3 +155,10 @@ class _Growth:
         limits = saturation_limits(self.builder.graph)
         is_mostly_finite = np.isfinite(result.values).mean() > 0.9
         return is_mostly_finite and is_telling(result.dtype, result.data, band_of(result), limits)
+
+
+@lru_cache(1024)
+def _links_taking(links: tuple[Link, ...], rank: int, dtype: DType) -> list[Link]:
+    """Each as often as its weight says."""
+    taking = (link for link in links if link.takes_rank(rank) and link.rows_taking(dtype))
+    return [link for link in taking for _ in range(link.weight)]

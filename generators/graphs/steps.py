@@ -1,7 +1,6 @@
 """Adds one operator to a graph, making whatever operands it is not given."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -30,8 +29,7 @@ from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.base.window import Windowed
 
 
-@dataclass(frozen=True)
-class Seeds:
+class Seeds(NamedTuple):
     """Constants are the same in every invocation of a case; inputs are not."""
 
     text: str
@@ -111,13 +109,13 @@ class Step:
         op = self._outline(attributes)
         with arguments_checked(op, self.row):
             self._fill_constants(op, seeds)
-            outputs = [Value(tensor) for tensor in op.output_types(self.row)]
-            op = self._fill_data(self.record(op.inputs, outputs, attributes, op.context), seeds)
+            op.bind_outputs([Value(tensor) for tensor in op.output_types(self.row)])
+            op = self._fill_data(op, seeds)
         names: list[str] = []
         for slot, value in zip(self.slots, op.inputs, strict=True):
             is_repeat = self.settings.broadcast == SAME_TENSOR and len(names) == 1
             names.append(names[0] if is_repeat else self._add_operand(slot, value))
-        return self.builder.add(self.record.name, names, attributes, self.row)
+        return self.builder.place(op, names, self.row)
 
     def settle(self) -> dict[str, Any]:
         """Choose the attributes, which it returns, and the sizes of the inputs."""
@@ -168,7 +166,7 @@ class Step:
 
     def _outline(self, attributes: Mapping[str, Any]) -> Operator:
         """The operator with every input's type settled, and the values of its shape_t inputs."""
-        typing = self.record([], [], attributes, self.builder.context)
+        op = self.record([], [], attributes, self.builder.context)
         inputs = []
         for operand, item, fed_by in self.slots:
             if fed_by:
@@ -176,9 +174,9 @@ class Step:
             elif operand.is_shape:
                 inputs.append(self._shape_value(operand, item))
             else:
-                dtype = typing.dtype_in(self.row, operand)
+                dtype = op.dtype_in(self.row, operand)
                 inputs.append(Value(Tensor(dtype, self._shape_of(operand, item))))
-        return typing.with_inputs(inputs)
+        return op.bind_inputs(inputs)
 
     def _shape_value(self, operand: Operand, item: int) -> Value:
         elements = shape_elements(operand, self.settings.arguments.get(operand.name), self.known)

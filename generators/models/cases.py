@@ -16,7 +16,7 @@ from tosa_conformance.generators.models import seeded
 from tosa_conformance.generators.models.layers import CutModel, Layer
 from tosa_conformance.ops.data_nodes import Custom
 from tosa_conformance.oracle.analysis import Analysis
-from tosa_conformance.testcase.assess import assess, assess_with_budget
+from tosa_conformance.testcase.assess import assess, assess_narrowly, assess_with_budget
 from tosa_conformance.testcase.case import BLOCK_SCALED, MODEL, WHOLE_MODEL, Case, CaseInfo
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.testcase.selection import Selection
@@ -40,6 +40,10 @@ class ModelCase:
         if WHOLE_MODEL in self.info.tags:
             return assess_with_budget(self.info, Model(self.graph), self.inputs)
         return assess(self.info, Model(self.graph), [self.inputs])
+
+    @standard_arithmetic()
+    def load_narrowly(self) -> Case | None:
+        return assess_narrowly(self.info, Model(self.graph), self.inputs)
 
 
 @dataclass(frozen=True)

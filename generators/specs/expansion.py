@@ -107,7 +107,7 @@ def _cases_of(
                 if case.info.id in promoted:
                     unseen.discard(case.info.id)
                     case = _in_tier(case, TIERS[0])
-                elif demoted and demoted.match(case.info.id):
+                elif demoted and demoted(case.info.id):
                     case = _in_tier(case, TIERS[-1])
                 yield case
     if unseen and spec.is_checked:

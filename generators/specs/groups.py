@@ -289,7 +289,7 @@ class GroupExpansion:
 
     def _marked(self, case: PlannedCase, tag: str) -> PlannedCase:
         marks, info = self.spec.marks, case.info
-        if tag in marks and marks[tag].match(info.id):
+        if tag in marks and marks[tag](info.id):
             return replace(case, info=replace(info, tags=(*info.tags, tag)))
         return case
 

@@ -136,7 +136,7 @@ class IndexedGroup:
     plan: Callable[[int, CaseInfo], PlannedCase]  # the case at a position, when it is needed
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(eq=False, slots=True)
 class IndexedCase(Sketched):
     info: CaseInfo
     requirements: Requirements

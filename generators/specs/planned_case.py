@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Protocol
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Graph, Node
 from tosa_conformance.core.requirements import Requirements
@@ -41,7 +41,8 @@ class Plan(Protocol):
     @property
     def row(self) -> TypeRow: ...
 
-    def chain_for(self, seeds: Seeds) -> Chain: ...
+    def chain_for(self, seeds: Seeds) -> tuple[Chain, GraphBuilder | None]:
+        """With its graph for these seeds, if that has come about on the way."""
 
 
 @dataclass(frozen=True)
@@ -63,7 +64,7 @@ class PlannedCase:
     @cached_property
     def chain(self) -> Chain:
         with standard_arithmetic():
-            return self.plan.chain_for(self._seeds())
+            return self.plan.chain_for(self._seeds())[0]
 
     @cached_property
     def requirements(self) -> Requirements:
@@ -80,10 +81,13 @@ class PlannedCase:
         with self.naming_the_spec():
             if self.negative:
                 return self._edited(*self.build(), self.negative)
-            return self._redrawn() if self.chain.is_calibrated else self._valid(0)
+            grown = None
+            if "chain" not in vars(self):
+                vars(self)["chain"], grown = self.plan.chain_for(self._seeds())
+            return self._redrawn(grown) if self.chain.is_calibrated else self._valid(0, grown)
 
     def build(self, invocation: int = 0, *, with_data: bool = True) -> tuple[GraphBuilder, Node]:
-        return self.chain.build(replace(self._seeds(), invocation=invocation, with_data=with_data))
+        return self.chain.build(self._seeds()._replace(invocation=invocation, with_data=with_data))
 
     def _seeds(self, attempt: int = 0) -> Seeds:
         text = f"{self.seed}/{self.info.twin or self.info.id}"
@@ -100,13 +104,13 @@ class PlannedCase:
             error.add_note(f"This is a bug in tosa-conformance, met while building {self.info.id}.")
             raise
 
-    def _redrawn(self) -> Case:
+    def _redrawn(self, grown: GraphBuilder | None) -> Case:
         """The first draw whose results all tell something, or else the first that is valid."""
         valid: list[Case] = []
         errors: list[Exception] = []
         for attempt in range(_ATTEMPTS):
             try:
-                valid.append(self._valid(attempt))
+                valid.append(self._valid(attempt, None if attempt else grown))
             except (InputError, Violation) as error:
                 errors.append(error)
                 continue
@@ -118,9 +122,12 @@ class PlannedCase:
             raise errors[0]
         return valid[0]
 
-    def _valid(self, attempt: int) -> Case:
-        runs = (replace(self._seeds(attempt), invocation=n) for n in range(self.chain.runs))
-        builders = [self.chain.build(seeds)[0] for seeds in runs]
+    def _valid(self, attempt: int, grown: GraphBuilder | None) -> Case:
+        builders = [grown] if grown else []
+        for invocation in range(len(builders), self.chain.runs):
+            builders.append(
+                self.chain.build(self._seeds(attempt)._replace(invocation=invocation))[0]
+            )
         first, is_dynamic = builders[0], bool(self.chain.later_shapes)
         graph = common_graph([each.graph for each in builders]) if is_dynamic else first.graph
         case = assess(self.info, Model(graph), [each.inputs for each in builders], self._data_set())

@@ -139,7 +139,9 @@ class Spec:
     defaults: Mapping[str, Any]  # the sections `defaults` and `calibrated`
     groups: Sequence[Group]
     smoke: Sequence[str]  # ids, less the operator, of cases that join the smoke tier
-    marks: Mapping[str, re.Pattern[str]]  # for a tag or the last tier, the ids that get it
+    marks: Mapping[
+        str, Callable[[str], object]
+    ]  # for a tag or the last tier: whether an id gets it
     is_checked: bool  # False for the built-in specs, which the tests check for every run
     _objected: set[Place] = field(default_factory=set)
 
@@ -301,7 +303,7 @@ def _specs(path: Path, data: Mapping[str, Any], *, is_checked: bool) -> Iterator
         for record in dict.fromkeys(named):
             by_operator.setdefault(record, []).append(group)
     marks = {
-        tag: _pattern("op" in data, data[tag])
+        tag: _matcher("op" in data, data[tag])
         for tag in (WEAK, STRICTER, TIERS[-1])
         if data.get(tag)
     }
@@ -311,10 +313,17 @@ def _specs(path: Path, data: Mapping[str, Any], *, is_checked: bool) -> Iterator
         yield Spec(record, Place(path), version, defaults, groups, smoke, marks, is_checked)
 
 
-def _pattern(has_one_operator: bool, entries: Sequence[Mapping[str, Any]]) -> re.Pattern[str]:
+def _matcher(
+    has_one_operator: bool, entries: Sequence[Mapping[str, Any]]
+) -> Callable[[str], object]:
     """In a file about one operator, the patterns leave its name out."""
-    globs = "|".join(translate(glob) for entry in entries for glob in entry["cases"])
-    return re.compile(rf"\w+/(?:{globs})" if has_one_operator else globs)
+
+    @cache
+    def pattern() -> re.Pattern[str]:
+        globs = "|".join(translate(glob) for entry in entries for glob in entry["cases"])
+        return re.compile(rf"\w+/(?:{globs})" if has_one_operator else globs)
+
+    return lambda case_id: pattern().match(case_id)
 
 
 def _lower_case(data: Any) -> Any:

@@ -4,9 +4,9 @@ import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any
 
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import DType, Shape
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.generators.data.randomness import Random

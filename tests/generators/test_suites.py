@@ -17,7 +17,7 @@ from tosa_conformance.formats import npy
 from tosa_conformance.generators.importer import find_cases
 from tosa_conformance.ops import OPERATORS, REMOVED
 from tosa_conformance.suite import desc
-from tosa_conformance.suite.index import load_suite
+from tosa_conformance.suite.index import index_hash, index_line, load_suite
 
 SOME = ("--tier", "smoke", "--op", "transpose,exp,matmul,variable,while_loop,rescale,const,dim")
 
@@ -131,9 +131,14 @@ def test_damage_is_not_blamed_on_the_backend(suite, name):
 def test_a_changed_index_is_refused(suite):
     index = json.loads((suite / "suite.json").read_text())
     escape = [index["cases"][0] | {"folder": "../.."}, *index["cases"][1:]]
+
+    def hash_of(cases):
+        return index_hash(map(index_line, cases), whole=index["whole"], edition=index["edition"])
+
     for change, message in [
-        ({"cases": index["cases"][1:]}, "identity hash"),
-        ({"cases": escape}, "not a folder inside"),
+        ({"cases": index["cases"][1:]}, "match its hash"),
+        ({"identity": "0" * 64}, "identity hash"),
+        ({"cases": escape, "sha256": hash_of(escape)}, "not a folder inside"),
         ({"cases": [each | {"tags": []} for each in index["cases"]]}, "match its hash"),
         ({"whole": True}, "match its hash"),
         ({"edition": 1}, "match its hash"),

@@ -6,6 +6,7 @@ from support import Net
 
 import tosa_conformance as tosa
 from tosa_conformance.generators.writer import write_suite
+from tosa_conformance.suite.index import load_suite
 from tosa_conformance.testcase.case import Loaded
 from tosa_conformance.verifier.mutants.catalogue import UNUSUAL
 from tosa_conformance.verifier.mutants.score import score_cases
@@ -87,7 +88,7 @@ GRAPHS = {
 def test_only_the_outcomes_pass_in_memory_and_from_a_suite(name, tmp_path):
     build, legal, illegal = GRAPHS[name]
     case = (net := Net()).case(build(net))
-    (stored,) = write_suite([Loaded(case)], tmp_path).cases
+    (stored,) = load_suite(write_suite([Loaded(case)], tmp_path).path).cases
     dtype = case.invocations[0].expected[0].dtype
     for each in case, stored.load():
         passes = [tosa.judge(each, [dtype.narrow([v])]).outcome == "pass" for v in legal + illegal]

@@ -1,5 +1,7 @@
 """The command line. Commands import what they need when they run, so that `--help` is quick."""
 
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -68,4 +70,5 @@ def main() -> None:
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     LOGGER.addHandler(_Warnings())
     show_progress()
+    atexit.register(gc.freeze)  # or Python would look for cycles in all that is left
     commands(prog_name="tosa-conformance")

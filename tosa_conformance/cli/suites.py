@@ -14,8 +14,7 @@ from tosa_conformance.core.progress import counted
 from tosa_conformance.workflows.options import CASES, Options, OptionSet
 
 if TYPE_CHECKING:
-    from tosa_conformance.generators.writer import Buildable
-    from tosa_conformance.suite.index import Suite
+    from tosa_conformance.generators.writer import Buildable, Written
     from tosa_conformance.testcase.case import Case
 
 _output_option = click.option(
@@ -50,9 +49,10 @@ def _write(
     output: Path,
     mlir: str | None,
     **settings: Any,
-) -> "Suite":
+) -> "Written":
     from tosa_conformance.generators.writer import write_suite
     from tosa_conformance.suite.case_files import MLIR_FILE
+    from tosa_conformance.suite.index import load_suite
     from tosa_conformance.verifier.reports.summary import cases
     from tosa_conformance.workflows.run_setup import jobs_from
 
@@ -60,9 +60,10 @@ def _write(
     suite = write_suite(
         sources, output, jobs=jobs_from(options), extra_files=extra_files, **settings
     )
-    click.echo(f"Wrote {cases(len(suite.cases))} to {output} (suite {suite.identity[:12]}).")
+    click.echo(f"Wrote {cases(suite.size)} to {output} (suite {suite.identity[:12]}).")
     if mlir:
-        left_out = sum(MLIR_FILE not in case.manifest()["files"] for case in suite.cases)
+        stored = load_suite(suite.path).cases
+        left_out = sum(MLIR_FILE not in case.manifest()["files"] for case in stored)
         if left_out:
             click.echo(f"No {MLIR_FILE} for {cases(left_out)} that MLIR cannot express.")
     return suite
@@ -106,6 +107,7 @@ def import_tests(
     from tosa_conformance.core.errors import InputError, OutOfScopeError
     from tosa_conformance.generators.importer import find_cases
     from tosa_conformance.generators.twins import with_twins
+    from tosa_conformance.suite.index import load_suite
     from tosa_conformance.verifier.reports.summary import cases
     from tosa_conformance.workflows.run_setup import cases_from
 
@@ -123,7 +125,7 @@ def import_tests(
     except OutOfScopeError as error:
         raise InputError(f"{error}; --skip-unsupported leaves such tests out") from None
     notes: Counter[str] = Counter()
-    for case in suite.cases:
+    for case in load_suite(suite.path).cases:
         if {"disputed", "unjudged"} & set(case.info.tags):
             manifest = case.manifest()
             dispute = ", though desc.json says otherwise" if "disputed" in case.info.tags else ""

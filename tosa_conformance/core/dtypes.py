@@ -134,8 +134,7 @@ class DType(Enum):
             return np.asarray(self.value_t.widen(data["value"]) * scales_of(data))
         if data.dtype == self.storage and self.bits <= 16:
             return np.asarray(self._value_of_each_code.take(data.view(f"u{data.itemsize}")))
-        with np.errstate(invalid="ignore"):  # a signalling NaN is still just a NaN
-            return data.astype(np.float64)
+        return data.copy(order="K") if data.dtype == np.float64 else _as_float64(data)
 
     @cached_property
     @np.errstate(invalid="ignore")
@@ -215,6 +214,11 @@ class DType(Enum):
     def flush(self, values: Array) -> Array:
         """Replace subnormal values by the zero of the same sign."""
         return np.where(self.is_subnormal(values), np.copysign(0.0, values), values)
+
+
+@np.errstate(invalid="ignore")  # a signalling NaN is still just a NaN
+def _as_float64(data: Array) -> Array:
+    return data.astype(np.float64)
 
 
 def scales_of(data: Array) -> Array:

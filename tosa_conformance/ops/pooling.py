@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from typing import Any, TypeAlias
+from typing import Any, Self, TypeAlias
 
 import numpy as np
 
@@ -100,11 +100,12 @@ class AdaptiveWindow(Pooling):
     stride: tuple[int, ...] = shape_value("2", Role.STRIDE)
     pad: tuple[int, ...] = shape_value("4", Role.PADDING)
 
-    def __init__(self, inputs: Sequence[Value], *rest: Any) -> None:
-        super().__init__(inputs, *rest)
+    def bind_inputs(self, inputs: Sequence[Value]) -> Self:
+        super().bind_inputs(inputs)
         for name, value in zip(("kernel", "stride", "pad"), inputs[-3:], strict=False):
             if value.dtype is DType.SHAPE:
                 setattr(self, name, self.attribute_values.get(name) or value.ints)
+        return self
 
 
 class Largest(Pooling):

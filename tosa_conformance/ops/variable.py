@@ -1,7 +1,6 @@
 """Variable operators. A variable keeps its value from one invocation of a graph to the next."""
 
-from functools import cached_property
-
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.graph import Node, Tensor
 from tosa_conformance.ops.base.arguments import (

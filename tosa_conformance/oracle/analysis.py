@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
-from functools import cached_property, reduce
+from functools import lru_cache, reduce
 from typing import Self
 
 import numpy as np
 
-from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.cached import cached_property
+from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.graph import DYNAMIC, Block, Graph, Node, Tensor
 from tosa_conformance.core.requirements import (
     ANY_PROFILE,
@@ -51,7 +52,9 @@ class Analysis:
         self.data_set: int | None = None
         self.depth = 0
         self.precision, self.orders_zeros = graph.version, False
-        self.uses: list[Operator] = []
+        self.uses: list[Operator] = []  # without the plain constants
+        self._constants_need: set[Needs] = set()
+        self._level: Level | None = None  # the lowest that it fits, once it has been checked
         self.specialised = False
         self.place: tuple[Node, Block] | None = None  # the operator that is being checked or run
 
@@ -99,10 +102,11 @@ class Analysis:
     @np.errstate(all="ignore")
     def check(self) -> Self:
         """Raise Invalid or Unpredictable if the graph is either whatever its inputs."""
-        self.uses = []
+        self.uses, self._constants_need = [], set()
         for name in self._depths:
             self._check_block(self.graph.blocks[name])
-        if not self._fits(LEVEL_NONE):
+        self._level = next(filter(self._fits, (LEVEL_8K, LEVEL_NONE)), None)
+        if self._level is None:
             raise Unpredictable({"graph.level": "The graph is past the limits of every level."})
         return self
 
@@ -111,30 +115,48 @@ class Analysis:
         _define(block.inputs, block, values)
         for node in block.nodes:
             self.place = node, block
-            _check_defined(node.inputs, values)
-            if any(
-                DYNAMIC in block.tensors[name].shape
-                for name in node.outputs
-                if name in block.tensors
-            ):
-                self._infer_outputs(node, block, values)
-            _define(node.outputs, block, values)
-            op = self.bind(node, block, values)
-            check_signature(op)
-            if any(o.constant and not o.liftable and v.known is None for o, v in op.operands()):
-                raise Invalid({"graph.constant": f"An operand of {op.name} must be a constant."})
-            check_errors(op)
-            if any(size < 1 for _, v in op.operands() if _is_tensor(v) for size in v.shape):
-                raise Unpredictable({"graph.tensor_size": "A tensor has a size of less than 1."})
-            if node.op == "CONST" or not all(map(_is_tensor, op.outputs)):
-                check_requirements(op)
-                for name, value, data in zip(node.outputs, op.outputs, op.results(), strict=True):
-                    values[name].known = value.known = value.dtype.narrow(data)
-            self.uses.append(op)
+            if needs := self._needs_as_constant(node, block):
+                _define(node.outputs, block, values)
+                values[node.outputs[0]].known = node.attributes["values"]
+                self._constants_need.add(needs)
+            else:
+                self.uses.append(self._checked(node, block, values))
         self.place = None
         _check_defined(block.outputs, values)
         if not all(_is_tensor(values[name]) for name in block.inputs + block.outputs):
             raise Invalid({"graph.shape_interface": "A graph's input or output is a shape_t."})
+
+    def _needs_as_constant(self, node: Node, block: Block) -> Needs | None:
+        """Most nodes are constants within every level, of which the type alone says all."""
+        if not (node.is_constant and len(node.outputs) == 1) or node.inputs:
+            return None
+        tensor, data = block.tensors.get(node.outputs[0]), node.attributes["values"]
+        if tensor is None or (data.shape, data.dtype) != (tensor.shape, tensor.dtype.storage):
+            return None
+        if self.operators is not OPERATORS or (tensor.dtype is DType.SHAPE and data.ndim != 1):
+            return None
+        sizes = data.tobytes() if tensor.dtype is DType.SHAPE else None  # a level limits them
+        return _needs_of_constant(node.op, self.graph.version, tensor.dtype, tensor.shape, sizes)
+
+    def _checked(self, node: Node, block: Block, values: dict[str, Value]) -> Operator:
+        _check_defined(node.inputs, values)
+        declared = [block.tensors[name] for name in node.outputs if name in block.tensors]
+        if any(DYNAMIC in tensor.shape for tensor in declared):
+            self._infer_outputs(node, block, values)
+        _define(node.outputs, block, values)
+        op = self.bind(node, block, values)
+        check_signature(op)
+        operands = op.operands()
+        if any(o.constant and not o.liftable and v.known is None for o, v in operands):
+            raise Invalid({"graph.constant": f"An operand of {op.name} must be a constant."})
+        check_errors(op)
+        if any(min(v.shape, default=1) < 1 and _is_tensor(v) for _, v in operands):
+            raise Unpredictable({"graph.tensor_size": "A tensor has a size of less than 1."})
+        if node.op == "CONST" or not all(map(_is_tensor, op.outputs)):
+            check_requirements(op)
+            for name, value, data in zip(node.outputs, op.outputs, op.results(), strict=True):
+                values[name].known = value.known = value.dtype.narrow(data)
+        return op
 
     def _infer_outputs(self, node: Node, block: Block, values: Mapping[str, Value]) -> None:
         """Settle the sizes that a specialised graph leaves open. The checks follow as usual."""
@@ -149,12 +171,27 @@ class Analysis:
 
     @property
     def requirements(self) -> Requirements:
-        needs = reduce(both, {need for op in self.uses for need in _needs(op)}, ANY_PROFILE)
-        level = LEVEL_8K if self._fits(LEVEL_8K) else LEVEL_NONE
-        return Requirements(self.graph.version, level.name, needs)
+        each = self._constants_need.union(*map(_needs, self.uses))
+        level = self._level or (LEVEL_8K if self._fits(LEVEL_8K) else LEVEL_NONE)
+        return Requirements(self.graph.version, level.name, reduce(both, each, ANY_PROFILE))
 
     def _fits(self, level: Level) -> bool:
         return all(op.fits(level) and _operands_fit(op, level) for op in self.uses)
+
+
+@lru_cache(1 << 14)
+def _needs_of_constant(
+    op: str, version: str, dtype: DType, shape: Shape, sizes: bytes | None
+) -> Needs | None:
+    """None unless such a constant is valid, and inside level 8K."""
+    data = np.frombuffer(sizes, dtype.storage) if sizes else np.zeros((), dtype.storage)
+    node = Node(op, [], ["it"], {"values": np.broadcast_to(data, shape)})
+    block = Block([], [], {"it": Tensor(dtype, shape)}, [node])
+    alone = Analysis(Graph({"main": block}, version))
+    with suppress(Violation):
+        alone.uses = [alone._checked(node, block, {})]
+        return alone.requirements.needs if alone._fits(LEVEL_8K) else None
+    return None
 
 
 def is_valid(graph: Graph) -> bool:

@@ -20,7 +20,7 @@ from tosa_conformance.core.accuracy import (
     Tolerance,
 )
 from tosa_conformance.core.dtypes import Array, DType, scales_of
-from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.graph import Block, Graph, Node
 from tosa_conformance.core.intervals import Interval
 from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.core.slabs import slabs
@@ -96,6 +96,12 @@ class BoundTracker(Interpreter):
             yield Reading(_DRAFT, self.flushed, sums=self.sums)
         if self.met_both_zeros:
             yield Reading(_DRAFT, self.flushed, orders_zeros=True, sums=self.sums)
+
+    def results_of(self, node: Node, block: Block, values: Mapping[str, Value]) -> list[Value]:
+        if node.is_constant:  # it is exact
+            tensor = block.tensors[node.outputs[0]]
+            return [Value(tensor, tensor.dtype.narrow(node.attributes["values"]))]
+        return super().results_of(node, block, values)
 
     def guard(self, op: Operator) -> None:
         # Where flushing takes a float operator out of its domain, its bound becomes infinite.
@@ -186,18 +192,17 @@ class BoundTracker(Interpreter):
         """Apply a monotonic operator to the reference and to both edges of its band."""
         source = op.inputs[0]
         band = band_of(source)
-        below, above = band.tolerance.below, band.tolerance.above
-        low, reference, high = (
-            op.with_inputs([Value(source.tensor, np.asarray(edge))]).compute()
-            for edge in (band.reference - below, band.reference, band.reference + above)
-        )
-        tolerance = replace(
-            band.tolerance,
-            below=np.where(np.isinf(below), below, np.fmax(reference - low, 0)),
-            above=np.where(np.isinf(above), above, np.fmax(high - reference, 0)),
-            flags=0,
-            dot_product=None,
-        )
+        given = np.broadcast_arrays(band.reference, band.tolerance.below, band.tolerance.above)
+        reference, below, above = (np.empty(source.shape) for _ in given)
+
+        def through(values: Array) -> Any:
+            return op.with_inputs([Value(source.tensor, values)]).compute()
+
+        for was, less, more, *parts in slabs(*given, reference, below, above):
+            parts[0][:] = middle = through(was)
+            parts[1][:] = np.where(np.isinf(less), less, np.fmax(middle - through(was - less), 0))
+            parts[2][:] = np.where(np.isinf(more), more, np.fmax(through(was + more) - middle, 0))
+        tolerance = replace(band.tolerance, below=below, above=above, flags=0, dot_product=None)
         return [_with_tolerance(super().apply(op)[0], reference, tolerance)]
 
 

@@ -8,10 +8,10 @@ of its own, which follows from the rooms of the elements that it is made of.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, reduce
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -26,6 +26,7 @@ from tosa_conformance.core.accuracy import (
     Expected,
     PerElement,
 )
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import Array, scales_of
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.ops import Operator
@@ -54,12 +55,13 @@ _ELEMENT_FACTOR = 16  # one element's few runs say less than a whole tensor's
 # ones give it a random sign for each element. A result with two elements needs that many samples.
 _UNROUNDED, _AS_MEASURED, _OPPOSITE_AND_FLUSHED = range(3)
 _RUNS = 9
+_LAST_OPERATORS = 8  # whose elements get their rooms in a narrow budget
 
 
 class _Spread(Bounded):
     """The correctly rounded result, with what each of the other runs gave. Its band is its room."""
 
-    def __init__(self, value: Value, runs: Sequence[Array]) -> None:
+    def __init__(self, value: Value, runs: Mapping[int, Array]) -> None:
         super().__init__(value, Band(value.data, SEQUENCE))
         self.runs = runs
         self.may_overflow = False  # a sum on the way to it has no bound
@@ -69,7 +71,7 @@ class _Spread(Bounded):
         return Value(self.tensor, self.data).scalar
 
     def widened(self) -> Iterator[Array]:
-        return map(self.dtype.widen, (self.data, *self.runs))
+        return map(self.dtype.widen, (self.data, *self.runs.values()))
 
     @cached_property
     def deviation(self) -> Array:
@@ -107,7 +109,7 @@ class _Spread(Bounded):
 class _Decision(_Spread):
     """Its runs go as far as they may. `unforced` has what each run would decide by itself."""
 
-    def __init__(self, unforced: _Spread, runs: Sequence[Array], doubt: float) -> None:
+    def __init__(self, unforced: _Spread, runs: Mapping[int, Array], doubt: float) -> None:
         super().__init__(unforced, runs)
         self.unforced, self.doubt = unforced, doubt  # `doubt` is the budget of its inputs
 
@@ -116,6 +118,18 @@ class _Decision(_Spread):
 def budgeted_results(graph: Graph, inputs: Sequence[Array]) -> list[Expected]:
     """Each output with its budget. Its own band only says where it must be a number."""
     return [_expected(value) for value in _LegalRuns(graph).invoke(inputs)]
+
+
+@np.errstate(all="ignore")
+def narrow_results(graph: Graph, inputs: Sequence[Array]) -> list[Expected] | None:
+    """With a part of each budget, for a fifth of the work. Most right results lie within it.
+
+    None if the graph makes a decision, since a narrower room would steer that in another way.
+    """
+    try:
+        return [_expected(value) for value in _OneLegalRun(graph).invoke(inputs)]
+    except _Decides:
+        return None
 
 
 def _expected(value: Value) -> Expected:
@@ -137,6 +151,8 @@ def _expected(value: Value) -> Expected:
 
 
 class _LegalRuns(Interpreter):
+    runs: Sequence[int] = range(_RUNS)
+
     def __init__(self, graph: Graph) -> None:
         super().__init__(graph)
         self.random = np.random.default_rng(0)
@@ -149,7 +165,7 @@ class _LegalRuns(Interpreter):
         add_outcomes(op, values)
         for value in (each for each in values if isinstance(each, _Spread)):
             inherits = any(isinstance(each, _Spread) and each.may_overflow for each in op.inputs)
-            value.may_overflow = inherits or _has_no_bound(op)
+            value.may_overflow = inherits or self._has_no_bound(op)
         return values
 
     def _in_every_run(self, op: Operator, values: list[Value]) -> list[Value]:
@@ -164,14 +180,26 @@ class _LegalRuns(Interpreter):
         if isinstance(op, Select) and isinstance(op.input1, _Decision):
             running = op.with_inputs([_forced_at_jumps(op.input1, op), op.input2, op.input3])
         spread = self._spread(running, values)
+        self._give_rooms(op, values, spread)
+        return list(spread)
+
+    def _give_rooms(self, op: Operator, values: list[Value], spread: list[_Spread]) -> None:
         for value, room in zip(spread, _rooms(op, values), strict=True):
             value.give_room(*room)
-        return list(spread)
+
+    def _has_no_bound(self, op: Operator) -> bool:
+        """Whether the specification lets a sum or a product give anything, as it may overflow."""
+        if op.elementwise or op.moves_data or not op.outputs[0].dtype.is_float:
+            return False
+        return any(np.isinf(tolerance.above).any() for tolerance in op.tolerances())
 
     def _spread(self, op: Operator, values: Sequence[Value]) -> list[_Spread]:
         errors = _typical_errors(op)
-        runs = [self._run(op, run, errors) for run in range(_RUNS)]
-        return [_Spread(value, each) for value, *each in zip(values, *runs, strict=True)]
+        runs = {run: self._run(op, run, errors) for run in self.runs}
+        return [
+            _Spread(value, {run: results[at] for run, results in runs.items()})
+            for at, value in enumerate(values)
+        ]
 
     def _run(self, op: Operator, run: int, errors: Sequence[Array] | None) -> list[Array]:
         flushes = run == _OPPOSITE_AND_FLUSHED and not op.moves_data
@@ -211,12 +239,39 @@ class _LegalRuns(Interpreter):
         for value, unforced, band in zip(values, self._spread(op, values), bands, strict=True):
             reference, tolerance = value.dtype.widen(band.reference), band.tolerance
             ends = reference + tolerance.above, reference - tolerance.below
-            runs = [np.where(self._sides(run, value), *ends) for run in range(_RUNS)]
+            sides = (np.where(self._sides(run, value), *ends) for run in self.runs)
             is_certain = not (np.any(tolerance.above) or np.any(tolerance.below))
-            forced = _Decision(unforced, list(map(value.dtype.narrow, runs)), doubt)
+            forced = _Decision(unforced, dict(enumerate(map(value.dtype.narrow, sides))), doubt)
             forced.limit_to(tolerance.below, tolerance.above)
             decided.append(value if is_certain else forced)
         return decided
+
+
+class _Decides(Exception):
+    pass
+
+
+class _OneLegalRun(_LegalRuns):
+    """Fewer runs, no room before the last operators and no overflow can only narrow a budget."""
+
+    runs = (_AS_MEASURED,)
+
+    def __init__(self, graph: Graph) -> None:
+        super().__init__(graph)
+        main = graph.main
+        computing = [node for node in main.nodes if not node.is_constant]
+        ends = (node for node in computing if set(node.outputs) & set(main.outputs))
+        self.last = set(map(id, [*computing[-_LAST_OPERATORS:], *ends]))
+
+    def _give_rooms(self, op: Operator, values: list[Value], spread: list[_Spread]) -> None:
+        if self.place and id(self.place[0]) in self.last:
+            super()._give_rooms(op, values, spread)
+
+    def _has_no_bound(self, op: Operator) -> bool:
+        return False
+
+    def _decided(self, op: Operator, values: Sequence[Value]) -> list[Value]:
+        raise _Decides
 
 
 def _forced_at_jumps(condition: _Decision, select: Select) -> _Spread:
@@ -226,8 +281,8 @@ def _forced_at_jumps(condition: _Decision, select: Select) -> _Spread:
     """
     gap = select.input2.values.astype(np.float64) - select.input3.values
     choices_meet = np.abs(gap) <= FACTOR * condition.doubt
-    pairs = zip(condition.unforced.runs, condition.runs, strict=True)
-    return _Spread(condition, [np.where(choices_meet, own, forced) for own, forced in pairs])
+    own, forced = condition.unforced.runs, condition.runs
+    return _Spread(condition, {run: np.where(choices_meet, own[run], forced[run]) for run in own})
 
 
 def _seen_by(run: int, value: Value, *, flushes: bool) -> Value:
@@ -270,13 +325,6 @@ def _room_of_sum(op: DotProduct, result: Value) -> Array:
     own = growing * (np.abs(result.values) + np.abs(op.addend()))
     last_bits = FACTOR * (dtype.spacing(result.values) / 2 + dtype.normal_min)
     return np.asarray(np.sqrt(squares) + own + last_bits + sum(rooms[2:]))
-
-
-def _has_no_bound(op: Operator) -> bool:
-    """Whether the specification lets a sum or a product give anything, as it may overflow."""
-    if op.elementwise or op.moves_data or not op.outputs[0].dtype.is_float:
-        return False
-    return any(np.isinf(tolerance.above).any() for tolerance in op.tolerances())
 
 
 def _typical_errors(op: Operator) -> list[Array] | None:

@@ -9,7 +9,7 @@ import numpy as np
 from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.core.graph import Block, Graph
+from tosa_conformance.core.graph import Block, Graph, Node
 from tosa_conformance.core.requirements import LEVEL_8K, LEVEL_NONE
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Value
@@ -58,12 +58,14 @@ class Interpreter(Analysis):
         last_reader = {name: node for node in body.nodes for name in node.inputs}
         for node in body.nodes:
             self.place = node, body
-            op = self.bind(node, body, values)
-            values.update(zip(node.outputs, self.apply(op), strict=True))
+            values.update(zip(node.outputs, self.results_of(node, body, values), strict=True))
             for name in node.inputs:  # a whole model's results would not fit in memory at once
                 if last_reader[name] is node and name not in body.outputs:
                     values.pop(name, None)
         return [values[name] for name in body.outputs]
+
+    def results_of(self, node: Node, block: Block, values: Mapping[str, Value]) -> list[Value]:
+        return self.apply(self.bind(node, block, values))
 
     def _check_limits(self, body: Block) -> None:
         """Before the block runs, so that a graph past a limit costs no memory."""

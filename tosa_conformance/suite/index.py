@@ -4,9 +4,8 @@ import json
 import os
 import re
 import sys
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from operator import attrgetter
@@ -17,6 +16,7 @@ from tosa_conformance.core import limits
 from tosa_conformance.core.editions import FIRST_EDITION, checked_edition
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.progress import stage
 from tosa_conformance.core.requirements import Requirements
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.text import check_version, parse_json, read_bytes
@@ -30,6 +30,7 @@ FORMAT_VERSION = 3
 
 _FOLDER = re.compile(r"\w[\w-]*/\w[\w-]*", re.ASCII)
 _FILE = re.compile(r"\w[\w.]*", re.ASCII)
+_LOOKED_FOR = 30  # ids. To look for more would take as long as to parse every line.
 _SORTED = json.JSONEncoder(sort_keys=True)
 _MALFORMED = (KeyError, TypeError, ValueError, AttributeError, IndexError, RecursionError)
 
@@ -142,8 +143,12 @@ def index_hash(entries: Iterable[bytes], *, whole: bool, edition: int | None) ->
     return digest(json.dumps(whole if edition is None else [whole, edition]).encode(), *entries)
 
 
-def load_suite(path: str | os.PathLike[str]) -> Suite:
-    """Read a suite's index. Each case is read when its `load` is called."""
+@stage("Reading the suite")
+def load_suite(path: str | os.PathLike[str], id_starts: tuple[str, ...] = ("",)) -> Suite:
+    """Read a suite's index, or at least the cases whose ids start so and their twins.
+
+    Each case is read when its `load` is called.
+    """
     root = Path(path)
     index = root / INDEX
     members = archived_files(root) if root.is_file() else None
@@ -153,39 +158,78 @@ def load_suite(path: str | os.PathLike[str]) -> Suite:
             "Make one with `generate`, or with `import` from Arm's tests."
         )
     contents = _contents(str(root), members, INDEX, str(index), limits.MAX_INDEX_BYTES)
-    data = parse_json(contents, index)
-    check_version(data, FORMAT_VERSION, index)
     try:
-        absolute, folders = str(root.absolute()), _by_folder(members) if members else None
-        cases = [_stored_case(absolute, entry, folders) for entry in data["cases"]]
+        head, lines = _as_written(contents) or _laid_out_otherwise(contents, index)
+    except _MALFORMED as error:
+        raise InputError(f"{index}: the suite is damaged: {error}") from None
+    check_version(head, FORMAT_VERSION, index)
+    try:
+        edition = checked_edition(head["edition"]) if "edition" in head else None
+        found = _entries(lines, id_starts)
+        absolute, folders = str(root.absolute()), _by_folder(members, found) if members else None
+        cases = [_stored_case(absolute, entry, folders) for entry in found]
         ids = {case.info.id for case in cases}
         if len(ids) < len(cases) or not ids >= {case.info.twin or case.info.id for case in cases}:
             raise ValueError("an id is repeated, or a twin is missing")
-        if suite_identity(cases) != data["identity"]:
+        if len(cases) == len(lines) and suite_identity(cases) != head["identity"]:
             raise ValueError("the list of cases does not match its identity hash")
-        edition = checked_edition(data["edition"]) if "edition" in data else None
-        entries = map(index_line, data["cases"])
-        if index_hash(entries, whole=data["whole"], edition=edition) != data["sha256"]:
-            raise ValueError("it does not match its hash")
     except (*_MALFORMED, InputError) as error:
         raise InputError(f"{index}: the suite is damaged: {error}") from None
-    return Suite(root, data["identity"], cases, data["whole"] is True, edition or FIRST_EDITION)
+    return Suite(root, head["identity"], cases, head["whole"] is True, edition or FIRST_EDITION)
 
 
-def archived_files(path: Path) -> dict[str, Member]:
+def _as_written(contents: bytes) -> tuple[Any, list[bytes]] | None:
+    """An index that is as we wrote it has its hash without being parsed, which takes seconds."""
+    lines = contents.split(b",\n")
+    first, _, lines[0] = lines[0].partition(b"\n")
+    lines[-1] = lines[-1].removesuffix(b"\n]}\n")
+    with suppress(*_MALFORMED):
+        head = json.loads(first + b"]}")
+        if index_hash(lines, whole=head["whole"], edition=head.get("edition")) == head["sha256"]:
+            return head, lines
+    return None
+
+
+def _laid_out_otherwise(contents: bytes, index: Path) -> tuple[Any, list[bytes]]:
+    data = parse_json(contents, index)
+    check_version(data, FORMAT_VERSION, index)
+    lines = list(map(index_line, data["cases"]))
+    if index_hash(lines, whole=data["whole"], edition=data.get("edition")) != data["sha256"]:
+        raise ValueError("it does not match its hash")
+    return data, lines
+
+
+def _entries(lines: Sequence[bytes], id_starts: tuple[str, ...]) -> list[Any]:
+    """Only the lines that may have such an id are parsed."""
+    if len(id_starts) > _LOOKED_FOR or "" in id_starts:
+        return list(map(json.loads, lines))
+    texts = [b'"id": ' + json.dumps(start)[:-1].encode() for start in id_starts]
+    found = {
+        at: json.loads(line) for text in texts for at, line in enumerate(lines) if text in line
+    }
+    ids = {each["id"] for each in found.values()}
+    if any(each.get("twin", each["id"]) not in ids for each in found.values()):
+        return list(map(json.loads, lines))
+    return [found[at] for at in sorted(found)]
+
+
+def archived_files(path: Path) -> Mapping[str, Member]:
     """By their names in the suite. A folder that was zipped by hand may lie at the top."""
     members = list_members(path)
+    if INDEX in members:
+        return members
     tops = [name.removesuffix(INDEX) for name in members if name.endswith(f"/{INDEX}")]
-    if INDEX in members or len(tops) != 1:
+    if len(tops) != 1:
         return members
     return {name.removeprefix(tops[0]): member for name, member in members.items()}
 
 
-def _by_folder(members: Mapping[str, Member]) -> dict[str, dict[str, Member]]:
-    folders: dict[str, dict[str, Member]] = defaultdict(dict)
-    for path, member in members.items():
+def _by_folder(members: Mapping[str, Member], entries: list[Any]) -> dict[str, dict[str, Member]]:
+    folders: dict[str, dict[str, Member]] = {entry["folder"]: {} for entry in entries}
+    for path in members:
         folder, _, name = path.rpartition("/")
-        folders[folder][sys.intern(name)] = member
+        if folder in folders:
+            folders[folder][sys.intern(name)] = members[path]
     return folders
 
 

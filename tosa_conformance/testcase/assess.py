@@ -7,10 +7,11 @@ import numpy as np
 
 from tosa_conformance.core.accuracy import Band, Expected
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.graph import Graph
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.oracle.alternatives import expected_results
 from tosa_conformance.oracle.analysis import Analysis, Invalid, Violation
-from tosa_conformance.oracle.budget import budgeted_results
+from tosa_conformance.oracle.budget import budgeted_results, narrow_results
 from tosa_conformance.oracle.sequences import Unbounded
 from tosa_conformance.testcase.case import Case, CaseInfo, Invocation, Verdict
 from tosa_conformance.testcase.model import Model, Signature
@@ -48,13 +49,8 @@ def assess(
 
 def assess_with_budget(info: CaseInfo, model: Model, inputs: Sequence[Array]) -> Case:
     """For a valid model, or a part of one, with static sizes."""
-    graph = model.graph
-    computing = [
-        node for node in graph.nodes() if node.inputs and not OPERATORS[node.op].moves_data
-    ]
-    has_floats = any(dtype.is_float for dtype in graph.dtypes)
-    case = None
-    if not has_floats or len(computing) <= _BOUNDED_DEPTH:
+    graph, case = model.graph, None
+    if not _is_deep(graph):
         case = assess(info, model, [inputs])
         bounded = case.invocations[0].expected
         is_exact = bounded and all(each.bands[0].tolerance.is_exact for each in bounded)
@@ -66,7 +62,26 @@ def assess_with_budget(info: CaseInfo, model: Model, inputs: Sequence[Array]) ->
             replace(each, budget=other.budget)
             for each, other in zip(bounded, expected, strict=True)
         ]
-    requirements = Analysis(graph).check().requirements
+    return _with_results(info, model, inputs, expected)
+
+
+def assess_narrowly(info: CaseInfo, model: Model, inputs: Sequence[Array]) -> Case | None:
+    """For a deep float model: a quicker case, whose passes `assess_with_budget` would pass too."""
+    expected = narrow_results(model.graph, inputs) if _is_deep(model.graph) else None
+    return _with_results(info, model, inputs, expected) if expected else None
+
+
+def _is_deep(graph: Graph) -> bool:
+    computing = [
+        node for node in graph.nodes() if node.inputs and not OPERATORS[node.op].moves_data
+    ]
+    return len(computing) > _BOUNDED_DEPTH and any(dtype.is_float for dtype in graph.dtypes)
+
+
+def _with_results(
+    info: CaseInfo, model: Model, inputs: Sequence[Array], expected: Sequence[Expected]
+) -> Case:
+    requirements = Analysis(model.graph).check().requirements
     return Case(info, model, requirements, [Invocation(inputs, list(map(_detached, expected)))])
 
 

@@ -37,7 +37,7 @@ class Verdict(StrEnum):
     UNPREDICTABLE = "unpredictable"  # anything may happen
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(unsafe_hash=True, slots=True)  # a frozen one takes four times as long to make
 class CaseInfo:
     """What selection and reports know about a case without building or reading it."""
 

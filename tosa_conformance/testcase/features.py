@@ -2,11 +2,11 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Block, Graph, Node
 from tosa_conformance.core.slabs import slabs
@@ -34,6 +34,15 @@ def special_values(dtype: DType, data: Array) -> Iterator[tuple[str, Array]]:
         values = dtype.widen(data)
         for name, test in (_OF_FLOATS if dtype.is_float else _OF_INTEGERS).items():
             yield name, test(dtype, values)
+
+
+def _special_kinds(dtype: DType, data: Array) -> Iterator[str]:
+    for (part,) in slabs(data):
+        if dtype.may_flush:  # then two passes show that most data is ordinary
+            sizes = np.abs(dtype.widen(part))
+            if dtype.normal_min <= np.minimum.reduce(sizes) <= np.maximum.reduce(sizes) < np.inf:
+                continue
+        yield from (name for name, where in special_values(dtype, part) if np.count_nonzero(where))
 
 
 def byte_count(value: Value) -> int:
@@ -114,7 +123,7 @@ class Features:
     def byte_counts(self) -> list[int]:
         return list(map(byte_count, self.tensors))
 
-    @property
+    @cached_property
     def row_length(self) -> int:
         return self.subject.shape[-1] if self.subject and self.subject.shape else 1
 
@@ -137,7 +146,7 @@ class Features:
 
     # Arguments
 
-    @property
+    @cached_property
     def axis(self) -> int | None:
         axis = self.op.argument(Role.AXIS)
         return axis if isinstance(axis, int) else None
@@ -180,27 +189,26 @@ class Features:
 
     # Data, as far as it shows without running the graph
 
-    def _known(self) -> Iterator[tuple[Operand, DType, Array]]:
-        for operand, value, name in self.operands:
-            if (data := self.given.get(name, value.known)) is not None:
-                yield operand, value.dtype, data
+    @cached_property
+    def _known(self) -> list[tuple[Operand, DType, Array]]:
+        return [
+            (operand, value.dtype, data)
+            for operand, value, name in self.operands
+            if (data := self.given.get(name, value.known)) is not None
+        ]
 
     @property
     def special_values(self) -> set[str]:
-        return {
-            name
-            for operand, dtype, data in self._known()
-            if operand.is_data
-            for (part,) in slabs(data)
-            for name, where in special_values(dtype, part)
-            if where.any()
-        }
+        data = ((dtype, data) for operand, dtype, data in self._known if operand.is_data)
+        return {name for each in data for name in _special_kinds(*each)}
 
     @property
     def nonzero_scalars(self) -> list[Operand]:
         """Such as zero points, and the shift of MUL."""
-        scalars = ((each, data) for each, _, data in self._known() if each.sizes == ("1",))
-        return [operand for operand, data in scalars if not operand.is_shape and data.any()]
+        scalars = ((each, data) for each, _, data in self._known if each.sizes == ("1",))
+        return [
+            operand for operand, data in scalars if not operand.is_shape and np.count_nonzero(data)
+        ]
 
     @property
     def has_splat(self) -> bool:
@@ -221,13 +229,15 @@ class Features:
         return readers + [None] * (name in self.block.outputs)
 
 
-def features_in(graph: Graph, inputs: Sequence[Array] = ()) -> Iterator[Features]:
+def features_in(
+    graph: Graph, inputs: Sequence[Array] = (), *, constants: bool = True
+) -> Iterator[Features]:
     """Of each use in a valid graph with static sizes."""
     context = Analysis(graph)
     for name, block in graph.blocks.items():
         values = values_in(block)
         given = dict(zip(block.inputs, inputs, strict=False)) if name == "main" else {}
-        for node in block.nodes:
+        for node in (each for each in block.nodes if constants or not each.is_constant):
             op = context.bind(node, block, values)
             if node.inputs and op.outputs and op.outputs[0].dtype is DType.SHAPE:
                 values[node.outputs[0]].known = DType.SHAPE.narrow(op.compute())

@@ -4,10 +4,10 @@ import tempfile
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import dataclass
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import Array, dtype_named
 from tosa_conformance.core.graph import Graph, Tensor
 from tosa_conformance.formats.flatbuffer.reader import read_graph

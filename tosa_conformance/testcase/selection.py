@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 from typing import Any
 
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import dtype_named
 from tosa_conformance.core.editions import LATEST_EDITION, checked_edition
 from tosa_conformance.core.errors import InputError, unknown
@@ -118,6 +119,12 @@ class Selection:
         claim, lists["sample"] = Claim(**table.get("claim", {})), table.get("sample")
         return cls(tier=table.get("tier"), claim=claim, edition=table["edition"], **lists)
 
+    @cached_property
+    def id_starts(self) -> tuple[str, ...]:
+        """The id of each case that it names starts with one of these."""
+        globs = (glob.strip().removesuffix("/") for glob in self.ids)
+        return tuple(re.split(r"[*?[]", glob)[0] for glob in globs) or ("",)
+
     def may_include(self, op: str) -> bool:
         """False if no case of an operator can match, so that its spec need not be read."""
         heads = [re.split(r"[*?[/]", glob)[0] for glob in self.ids]
@@ -129,8 +136,7 @@ class Selection:
         if self.tags and tags.isdisjoint(self.tags):
             return False
         start = f"{op}/{group}/"
-        heads = [re.split(r"[*?[]", glob.strip())[0] for glob in self.ids]
-        named = not heads or any(start.startswith(head) or head.startswith(start) for head in heads)
+        named = any(start.startswith(head) or head.startswith(start) for head in self.id_starts)
         return named and edition <= self.edition
 
     def matcher(self, *, stored: bool) -> Callable[[CaseInfo], bool]:

@@ -5,6 +5,7 @@ Many cases share a line, so an index keeps them in little room, and a target jud
 
 import json
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -102,7 +103,7 @@ def graph_around(use: str) -> tuple[Graph, Node | None]:
 def _add_input(
     block: Block, name: str, label: str, shape: list[int], writer: str = "", elements: Any = None
 ) -> None:
-    block.tensors[name] = tensor = Tensor(dtype_named(label), tuple(shape))
+    block.tensors[name] = tensor = _declared(label, *shape)
     if not writer:
         block.inputs.append(name)
     elif elements is None:
@@ -115,9 +116,14 @@ def _add_input(
 def _add_output(
     block: Block, name: str, label: str, shape: list[int], readers: list[str], is_output: bool
 ) -> None:
-    block.tensors[name] = Tensor(dtype_named(label), tuple(shape))
+    block.tensors[name] = _declared(label, *shape)
     block.nodes += [Node(reader, [name], []) for reader in readers]
     block.outputs += [name] * is_output
+
+
+@lru_cache(1 << 12)
+def _declared(label: str, *shape: int) -> Tensor:
+    return Tensor(dtype_named(label), shape)
 
 
 def _typed(attribute: Attribute, value: Any) -> Any:

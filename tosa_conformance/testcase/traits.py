@@ -44,8 +44,8 @@ def traits_in(model: Model, invocations: Sequence[Sequence[Array]]) -> Traits:
     found: dict[str, set[Trait]] = defaultdict(
         lambda: {Trait(each) for each in holds if holds[each]}
     )
-    uses = list(features_in(model.sized_for(invocations[0]), invocations[0]))
-    for use in [each for each in uses if not each.node.is_constant] or uses:
+    graph, inputs = model.sized_for(invocations[0]), invocations[0]
+    for use in list(features_in(graph, inputs, constants=False)) or features_in(graph, inputs):
         traits = found[use.op.name]
         traits.update(_of_tensors(use), _of_operands(use), _of_neighbours(use))
         traits.update(Trait(*choice) for choice in use.choices)
@@ -62,18 +62,24 @@ def _of_tensors(use: Features) -> Iterator[Trait]:
     yield from (Trait(DTYPE, subject.dtype.label), Trait(RANK, use.rank))
     if use.op.outputs and use.op.outputs[0].dtype is not subject.dtype:
         yield Trait(RESULT_DTYPE, use.op.outputs[0].dtype.label)
-    for lanes in (each for each in LANES if use.row_length >= each):
-        yield Trait(PARTIAL_VECTOR if use.row_length % lanes else WHOLE_VECTORS, lanes)
-    longest = max(use.sizes, default=1)
-    largest = max((value.size for value in use.tensors), default=1)
-    yield from (Trait(AXIS_PAST, size) for size in _AXES if longest > size)
-    yield from (Trait(ELEMENTS_PAST, size) for size in _LARGE_TENSORS if largest > size)
+    largest = max([value.size for value in use.tensors], default=1)
+    yield from _of_sizes(use.row_length, max(use.sizes, default=1), largest)
     if 1 in subject.shape:
         yield Trait(UNIT_AXIS)
     if not use.op.hands_on_tensors and max(use.batches, default=1) > 1:
         yield Trait(BATCHES)
     if use.broadcasts:
         yield Trait(BROADCAST)
+
+
+@lru_cache(1 << 12)
+def _of_sizes(row_length: int, longest: int, largest: int) -> list[Trait]:
+    vectors = (lanes for lanes in LANES if row_length >= lanes)
+    return [
+        *(Trait(PARTIAL_VECTOR if row_length % each else WHOLE_VECTORS, each) for each in vectors),
+        *(Trait(AXIS_PAST, size) for size in _AXES if longest > size),
+        *(Trait(ELEMENTS_PAST, size) for size in _LARGE_TENSORS if largest > size),
+    ]
 
 
 def _of_operands(use: Features) -> Iterator[Trait]:

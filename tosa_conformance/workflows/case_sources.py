@@ -17,6 +17,7 @@ from tosa_conformance.testcase.case import TARGET, AnyCase, CaseSource
 from tosa_conformance.testcase.order import in_run_order, start_of
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.testcase.tags import KNOWN_TAGS
+from tosa_conformance.testcase.targets.sieve import sift
 from tosa_conformance.testcase.targets.target import Target
 from tosa_conformance.workflows.models.files import ModelFile
 
@@ -81,7 +82,7 @@ class Origin:
                 "a stored suite has its cases already; leave out the specs and the seed"
             )
         else:
-            stored = load_suite(self.suite)
+            stored = load_suite(self.suite, _groups(selection))
             selection = replace(selection, edition=min(selection.edition, stored.edition))
             sources = selection.apply(stored.cases, stored=True)
             identity, origin = stored.identity, f"the stored suite {self.suite}"
@@ -94,7 +95,8 @@ class Origin:
 
     def catalogue(self, selection: Selection, target: Target | None = None) -> list[CaseSource]:
         """An expectation file may be shared by runs of the built-in cases and of the user's own."""
-        stored = selection.apply(load_suite(self.suite).cases, stored=True) if self.suite else []
+        found = load_suite(self.suite, _groups(selection)).cases if self.suite else []
+        stored = selection.apply(found, stored=True)
         own = plan_cases(selection, self.specs) if self.specs else []
         added = added_cases(selection, target, 0)[0] if target else []
         return [*stored, *own, *built_in_cases(selection), *added]
@@ -121,10 +123,15 @@ def _inside_target(
     selection: Selection, sources: Sequence[AnyCase]
 ) -> tuple[list[AnyCase], dict[str, int]]:
     _check_selected(selection, sources)
-    inside, outside = selection.device.split(sources) if selection.device else (list(sources), {})
+    inside, outside = sift(sources, selection.device) if selection.device else (list(sources), {})
     if not inside:
         raise InputError(f"every selected case lies outside the target: {', '.join(outside)}")
     return inside, outside
+
+
+def _groups(selection: Selection) -> tuple[str, ...]:
+    """How the selected ids start, up to their group, which usually has their twins too."""
+    return tuple({"/".join(start.split("/")[:2]) for start in selection.id_starts})
 
 
 def _sampled(

@@ -35,10 +35,9 @@ from tosa_conformance.workflows.case_sources import Cases
 from tosa_conformance.workflows.confirm import Confirmer
 from tosa_conformance.workflows.degeneracy import degenerate_cases, why_degenerate
 from tosa_conformance.workflows.diagnosis import diagnose
-from tosa_conformance.workflows.models.examiner import Examiner
+from tosa_conformance.workflows.models.examiner import Examiner, judged_whole
 from tosa_conformance.workflows.packing import Packing, packed
 from tosa_conformance.workflows.plan import RunPlan
-from tosa_conformance.workflows.reducer import attempt
 from tosa_conformance.workflows.resume import last_failures, resumed
 
 _SHARE_FOR_CAUSES = 0.2  # of --seconds, once a failure has settled the verdict
@@ -99,7 +98,7 @@ class Run:
 
     @stage("Verifying the whole model")
     def _examined(self, source: CaseSource) -> Result:
-        whole = attempt(source.load(), self.runner)
+        whole = judged_whole(source, self.runner)
         if whole.result.outcome is Outcome.PASS and (why := why_degenerate(whole.case)):
             whole.result.message = f"on these inputs it is degenerate, and can hardly fail: {why}"
             warn(f"{whole.case.id}: {whole.result.message}")

@@ -1,6 +1,5 @@
 """Locating the programs that adapters drive."""
 
-import importlib.metadata
 import importlib.util
 import shutil
 from pathlib import Path
@@ -21,7 +20,9 @@ def find_program(name: str, given: str | None, how_to_get: str, *inside_package:
 
 
 def package_version(distribution: str) -> str:
+    from importlib import metadata  # most runs need not wait for this import
+
     try:
-        return importlib.metadata.version(distribution)
-    except importlib.metadata.PackageNotFoundError:
+        return metadata.version(distribution)
+    except metadata.PackageNotFoundError:
         return "unknown"

@@ -6,7 +6,6 @@ import json
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Any
 
@@ -97,9 +96,15 @@ class BackendInfo:
         return {key: getattr(self, key) for key in keys} | {"claim": self.claim.to_json()}
 
 
+def _entry_points(**which: str) -> Any:
+    from importlib.metadata import entry_points  # most runs need not wait for this import
+
+    return entry_points(group=ENTRY_POINT_GROUP, **which)
+
+
 def installed_names() -> dict[str, str]:
     """Each backend that has a name, with a description."""
-    others = {each.name: f"from {each.value}" for each in entry_points(group=ENTRY_POINT_GROUP)}
+    others = {each.name: f"from {each.value}" for each in _entry_points()}
     return {name: about for name, (_, about) in SHIPPED.items()} | others
 
 
@@ -147,7 +152,7 @@ def _find(name: str) -> Any:
     if ":" in name:
         sys.path.insert(0, str(Path.cwd()))
         return _import(name)
-    for entry_point in entry_points(group=ENTRY_POINT_GROUP, name=name):
+    for entry_point in _entry_points(name=name):
         return entry_point.load()
     raise InputError(unknown("backend", name, installed_names()))
 

@@ -54,7 +54,8 @@ def _uncorrected(
 ) -> Iterator[Uncorrected]:
     """For each correction that changed the result, the latest first."""
     outputs = (output for each in case.invocations for output in each.expected)
-    for edition in sorted({n for each in outputs for n in correcting_editions(each)}, reverse=True):
+    editions = {edition for each in outputs for edition in correcting_editions(each, rules)}
+    for edition in sorted(editions, reverse=True):
         before = _outcome(case, answer, replace(rules, edition=edition - 1), validates_only)
         if _verdict(before) != _verdict(result):
             yield Uncorrected(edition, *_verdict(before))

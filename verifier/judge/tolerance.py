@@ -57,9 +57,9 @@ def _free_to_overflow(band: Band) -> Band:
     return replace(band, tolerance=replace(band.tolerance, flags=flags))
 
 
-def correcting_editions(expected: Expected) -> Iterator[int]:
+def correcting_editions(expected: Expected, rules: Rules) -> Iterator[int]:
     """Those before which some result could have been judged differently."""
-    for band in expected.bands:
+    for band in filter(rules.permit, expected.bands):
         if band.edition > FIRST_EDITION:
             yield band.edition
         if np.count_nonzero(band.tolerance.flags & accuracy.OVERFLOW_RULE):
@@ -141,9 +141,14 @@ def share_of_bound(expected: Expected, actual: Array, rules: Rules) -> float:
         reference = expected.dtype.widen(band.reference)
         error = test - reference
         share = np.abs(error) / np.where(error > 0, band.tolerance.above, band.tolerance.below)
+        if np.isfinite(largest := np.fmax.reduce(share, axis=None)) and np.isfinite(error).all():
+            shares.append(largest)  # it passes over 0 / 0, where an element is exact and right
+            continue
         agrees = (test == reference) | (np.isnan(test) & np.isnan(reference))
         is_free = agrees | np.isinf(band.tolerance.above)
         shares.append(np.where(is_free, 0, np.nan_to_num(share, nan=np.inf, posinf=np.inf)).max())
+    if min(shares) <= 1:
+        return float(min(shares))
     # Flushing and overflow are permitted, though they lie outside the bound.
     wrong = wrong_elements(expected, actual, rules)
     return float(min(shares) if wrong and wrong.kind == "value" else min(*shares, 1))
@@ -213,9 +218,21 @@ def _against_bound(dtype: DType, band: Band, test: Array) -> tuple[Array, Array]
     return ~np.where(np.isnan(dtype.widen(band.reference)), np.isnan(test), right), flushed
 
 
+def _is_plainly_inside(dtype: DType, band: Band, test: Array) -> bool:
+    """Numbers between the ends of a band that asks for no more. It spares a dozen passes."""
+    tolerance = band.tolerance
+    if np.count_nonzero(tolerance.flags):
+        return False
+    reference = dtype.widen(band.reference)
+    inside = (test >= reference - tolerance.below) & (test <= reference + tolerance.above)
+    return bool((inside & (np.abs(test) <= dtype.maximum)).all())
+
+
 def _check_floats(
     dtype: DType, band: Band, test: Array, relax: Collection[str]
 ) -> WrongElements | None:
+    if _is_plainly_inside(dtype, band, test):
+        return _check_statistics(band, test)
     wrong, flushed = _against_bound(dtype, band, test)
     if wrong.any():
         return WrongElements("value", band, wrong)

@@ -24,7 +24,11 @@ from tosa_conformance.verifier.workers.worker import Event
 
 START_SECONDS = 300
 _ONE_THREAD = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
-_WORKER_PROGRAM = f"import sys; from {worker.__name__} import main; main(*map(int, sys.argv[1:]))"
+# What the imports make lasts to the end, so the collector need not look at it, nor a fork copy it.
+_WORKER_PROGRAM = (
+    f"import gc, sys; gc.disable(); from {worker.__name__} import main; gc.freeze(); gc.enable(); "
+    "main(*map(int, sys.argv[1:]))"
+)
 
 
 class WorkerHandle:

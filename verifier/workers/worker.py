@@ -308,6 +308,7 @@ def main(channel: int, lifeline: int) -> None:
         if code != _BEGIN_AGAIN:
             sys.exit(describe_exit(code))
         # A pool that needs a second fresh process may need hundreds, which should not each import.
+        select.select([channel], [], [])
         import_module("tosa_conformance.api")
         for leftover in Path(os.environ[strays.MARKER]).iterdir():
             shutil.rmtree(leftover, ignore_errors=True)

@@ -64,8 +64,10 @@ class Buffer:
 
     def array(self, data: bytes, count: int, alignment: int = 4) -> Offset:
         self._alignment = max(self._alignment, alignment)
-        self._put(data, alignment)
-        return self._put(count.to_bytes(4, "little"))
+        padding = bytes(-(self._size + len(data)) % alignment)
+        self._parts += padding, data, count.to_bytes(4, "little")
+        self._size += len(padding) + len(data) + 4
+        return Offset(self._size)
 
     def string(self, text: str) -> Offset:
         if text not in self._strings:

@@ -1,9 +1,8 @@
 """Writes a graph, valid or not, as a `.tosa` flatbuffer."""
 
+import struct
 from collections.abc import Iterator, Sequence
 from typing import Any
-
-import numpy as np
 
 from tosa_conformance.core.blocks import BLOCK_SIZE, split_blocks
 from tosa_conformance.core.dtypes import DType
@@ -66,7 +65,7 @@ class _Writer(Buffer):
         return self.vector([self.string(text) for text in texts])
 
     def ints(self, values: Sequence[int]) -> Offset:
-        return self.array(np.array(values, "<i4").tobytes(), len(values))
+        return self.array(struct.pack(f"<{len(values)}i", *values), len(values))
 
     def data(self, raw: bytes) -> Offset:
         return self.array(raw, len(raw), 8)  # the schema's force_align

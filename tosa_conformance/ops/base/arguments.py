@@ -8,13 +8,13 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import Enum, auto
-from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
 
 from tosa_conformance.core import blocks
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named, scales_of
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.core.requirements import Needs, needs_from
@@ -35,7 +35,7 @@ class Value:
         self.rank = len(tensor.shape)
         self.known = data
 
-    @property
+    @cached_property
     def size(self) -> int:
         return math.prod(self.shape)
 
@@ -103,12 +103,12 @@ class Operand:
             return None
         return tuple(self.shape.split(","))
 
-    @property
+    @cached_property
     def is_shape(self) -> bool:
         """Whether it is a shape_t, and no tensor."""
         return self.dtype == "shape"
 
-    @property
+    @cached_property
     def is_data(self) -> bool:
         """Whether it is a tensor that may arrive at run time in every profile."""
         return not self.is_shape and not self.constant
@@ -116,6 +116,8 @@ class Operand:
 
 class Kind(Enum):
     """The types that attributes have."""
+
+    __hash__ = object.__hash__  # Enum's own is slow
 
     INT = auto()
     INTS = auto()
@@ -242,7 +244,7 @@ class TypeRow:
     unsettled: bool = False  # one published draft has the row, and another does not
     corrected: int | None = None  # the edition that made the row's bound tighter
 
-    @property
+    @cached_property
     def first(self) -> DType:
         return next(iter(self.types.values()))
 

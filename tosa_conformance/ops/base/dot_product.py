@@ -1,13 +1,13 @@
 """What MATMUL and the convolutions share: zero points, accumulators and the error bound."""
 
 from collections.abc import Sequence
-from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.intervals import Interval
 from tosa_conformance.core.slabs import slabs

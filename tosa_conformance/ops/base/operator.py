@@ -1,13 +1,13 @@
 """The base of every operator: a class is its page of the specification, an instance one use."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cached_property
 from typing import Any, ClassVar, Protocol, Self, TypeAlias
 
 import numpy as np
 
 from tosa_conformance.core.accuracy import EXACT, Tolerance, dot_product
+from tosa_conformance.core.cached import cached_property
 from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
 from tosa_conformance.core.graph import Graph, Tensor
 from tosa_conformance.core.intervals import Interval
@@ -30,6 +30,13 @@ OPERATORS: dict[str, type["Operator"]] = {}
 
 _CHOICES = (Kind.BOOL, Kind.ENUM, Kind.DTYPE)  # the attributes that can bear on the type row
 _MATCHING_ROWS: dict[tuple[Any, ...], list[TypeRow]] = {}
+
+
+def _paired(operands: Sequence[Operand], values: Sequence[Value]) -> list[tuple[Operand, Value]]:
+    """The last operand takes all the values that are left."""
+    if len(values) > len(operands):
+        operands = [*operands, *[operands[-1]] * (len(values) - len(operands))]
+    return list(zip(operands, values, strict=False))
 
 
 class Context(Protocol):
@@ -86,6 +93,7 @@ class Operator:
     roles: ClassVar[Mapping[Role, Argument]] = {}  # the first argument with each role
     rules: ClassVar[tuple[Rule, ...]]
     _unset_flags: ClassVar[Mapping[str, bool]] = {}  # the draft's, which a graph may lack
+    _choices: ClassVar[Sequence[str]] = ()
     _whole: Self | None = None
 
     def __init_subclass__(cls, name: str = "", opcode: int = 0) -> None:
@@ -105,6 +113,7 @@ class Operator:
         cls.roles = {each.role: each for each in reversed(arguments) if each.role}
         cls.rules = tuple(member for member in members.values() if isinstance(member, Rule))
         cls._unset_flags = {each.name: False for each in cls.attributes if each.since != "1.0"}
+        cls._choices = [each.name for each in cls.attributes if each.kind in _CHOICES]
         if name:
             cls.name, cls.opcode = name, opcode
             OPERATORS[name] = cls
@@ -116,15 +125,26 @@ class Operator:
         attributes: Mapping[str, Any],
         context: Context,
     ) -> None:
-        self.inputs, self.outputs, self.context = inputs, outputs, context
-        self.attribute_values = attributes
+        self.context, self.attribute_values = context, attributes
+        vars(self).update(self._unset_flags, **attributes)
+        self.bind_inputs(inputs).bind_outputs(outputs)
+
+    def bind_inputs(self, inputs: Sequence[Value]) -> Self:
+        """For a use that is being put together. Nothing may have been worked out from them yet."""
+        self.inputs = inputs
+        return self._bind(self.input_operands, inputs)
+
+    def bind_outputs(self, outputs: Sequence[Value]) -> Self:
+        self.outputs = outputs
+        return self._bind(self.output_operands, outputs)
+
+    def _bind(self, operands: Sequence[Operand], values: Sequence[Value]) -> Self:
         arguments = vars(self)
-        arguments.update(self._unset_flags, **attributes)
-        for operands, values in (self.input_operands, inputs), (self.output_operands, outputs):
-            for operand, value in zip(operands, values, strict=False):
-                arguments[operand.name] = value
-            if operands and operands[-1].is_list:
-                arguments[operands[-1].name] = values[len(operands) - 1 :]
+        for operand, value in zip(operands, values, strict=False):
+            arguments[operand.name] = value
+        if operands and operands[-1].is_list:
+            arguments[operands[-1].name] = values[len(operands) - 1 :]
+        return self
 
     def with_inputs(self, inputs: Sequence[Value]) -> Self:
         other = type(self)(inputs, self.outputs, self.attribute_values, self.context)
@@ -270,14 +290,10 @@ class Operator:
     def results(self) -> Sequence[Array | Value]:
         return self.reference if isinstance(self.reference, tuple) else (self.reference,)
 
-    def operands(self) -> Iterator[tuple[Operand, Value]]:
+    def operands(self) -> list[tuple[Operand, Value]]:
         """Each input and output, with its entry in the Arguments table."""
-        for operands, values in (
-            (self.input_operands, self.inputs),
-            (self.output_operands, self.outputs),
-        ):
-            for position, value in enumerate(values):
-                yield operands[min(position, len(operands) - 1)], value
+        pairs = _paired(self.input_operands, self.inputs)
+        return pairs + _paired(self.output_operands, self.outputs)
 
     def output_types(self, row: TypeRow) -> list[Tensor]:
         """What a valid graph declares for this operator's outputs."""
@@ -310,8 +326,8 @@ class Operator:
         key = (
             type(self),
             version,
-            *(value.dtype for value in (*self.inputs, *self.outputs)),
-            *(getattr(self, each.name) for each in self.attributes if each.kind in _CHOICES),
+            *[value.dtype for value in (*self.inputs, *self.outputs)],
+            *[getattr(self, name) for name in self._choices],
         )
         if key not in _MATCHING_ROWS:
             _MATCHING_ROWS[key] = [r for r in self.types if r.since <= version and self.matches(r)]
@@ -326,7 +342,7 @@ class Operator:
             return "operand_count"
         if not self.matching_rows:
             return "types"
-        return self._broken_shape_rule(list(self.operands()))
+        return self._broken_shape_rule(self.operands())
 
     def broken_input_rule(self) -> str | None:
         """The same, before the outputs' shapes are known."""

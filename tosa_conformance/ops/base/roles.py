@@ -7,6 +7,8 @@ from enum import Enum, auto
 
 
 class Role(Enum):
+    __hash__ = object.__hash__  # Enum's own is slow
+
     # Axes and layout
     AXIS = auto()
     PERMUTATION = auto()

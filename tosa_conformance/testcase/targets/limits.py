@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import partial
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 from tosa_conformance.core.dtypes import DType
@@ -35,9 +35,11 @@ def _at_most(
     what: str, measure: Callable[[Features], Sequence[int]], use: Features, bound: Bound
 ) -> str | None:
     found = measure(use)
+    if isinstance(bound, int):
+        return what.format(max(found)) if found and max(found) > bound else None
     if all(each <= most for each, most in zip(found, bounds_on(len(found), bound), strict=True)):
         return None
-    return what.format(max(found) if isinstance(bound, int) else list(found))
+    return what.format(list(found))
 
 
 def _most(
@@ -65,8 +67,13 @@ def _dtypes(use: Features, labels: Sequence[str]) -> str | None:
 
 def is_named(row: TypeRow, names: Sequence[str]) -> bool:
     """As in a spec, a type stands for every row that starts with it."""
+    return not _names_of(row).isdisjoint(names)
+
+
+@cache
+def _names_of(row: TypeRow) -> set[str]:
     labels = [dtype.label for dtype in row.types.values()]
-    return any(name in (row.name, "_".join(labels), *labels[:1]) for name in names)
+    return {row.name, "_".join(labels), *labels[:1]}
 
 
 def _type_rows(use: Features, names: Sequence[str]) -> str | None:

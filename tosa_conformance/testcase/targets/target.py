@@ -1,26 +1,23 @@
 """A target, and what lies inside it."""
 
 import json
-from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cache
 
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Block, Graph, Node
-from tosa_conformance.core.progress import counted
 from tosa_conformance.core.requirements import LEVELS, Claim, Requirements
 from tosa_conformance.ops import OPERATORS, Operator
-from tosa_conformance.ops.base.arguments import Kind, NotKnownYet, TypeRow, Value
+from tosa_conformance.ops.base.arguments import NotKnownYet, TypeRow, Value
 from tosa_conformance.oracle.analysis import Analysis
-from tosa_conformance.testcase.case import OUTSIDE_TARGET, WHOLE_MODEL, AnyCase, CaseSource
 from tosa_conformance.testcase.features import Features, values_in
-from tosa_conformance.testcase.sketch import Sketched, graph_around, op_of
 from tosa_conformance.testcase.targets.limits import LIMITS, Limits, bounds_on, is_named
 
 OPERATOR_LIST = "operators"  # the key of a breach by an operator that the device lacks
-_FEATURES = "profiles and extensions"
+_NOT_MEASURED = "it cannot be measured"
+FEATURES = "profiles and extensions"
 # What measuring an invalid graph may raise. Such a graph does not count as inside the limit.
 _UNMEASURABLE = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, NotKnownYet)
 
@@ -96,7 +93,7 @@ class Target:
         for block in graph.blocks.values():
             values = values_in(block)
             for node in block.nodes:
-                for breach in self._breaches_of(node, block, values, context):
+                for breach in self.breaches_of(node, block, values, context):
                     yield node, breach
             for name in block.inputs:
                 if name in values and not block.readers(name):
@@ -105,11 +102,11 @@ class Target:
                     for breach in _beyond(self.tables_for(OPERATORS[node.op])[0], "", use):
                         yield node, breach
 
-    def _breaches_of(
+    def breaches_of(
         self, node: Node, block: Block, values: Mapping[str, Value], context: Analysis
     ) -> list[Breach]:
         if node.op not in self.operators:
-            return [_lacking(node.op)]
+            return [lacking(node.op)]
         use = None
         with suppress(*_UNMEASURABLE):
             use = Features(context.bind(node, block, values), node, block)
@@ -125,100 +122,24 @@ class Target:
             return Breach("tosa_version", f'tosa_version = "{claim.version}"', found)
         if claim.covers(Requirements(requirements.version, LEVELS[0], requirements.needs)):
             return Breach("level", f'level = "{claim.level}"', found)
-        return Breach("profiles", _FEATURES, found)
+        return Breach("profiles", FEATURES, found)
 
     def admits(self, graph: Graph, requirements: Requirements) -> bool:
         return self.claim.covers(requirements) and not any(self.breaches(graph))
-
-    def split(self, sources: Sequence[AnyCase]) -> tuple[list[AnyCase], dict[str, int]]:
-        """The cases inside, and how many the limits exclude. Each counts for the first it breaks.
-
-        A negative case must be inside, and so must its twin.
-        """
-        found: dict[str, Breach | None] = {}
-        ordered = sorted(sources, key=lambda source: source.info.twin is not None)
-        of_use = cache(self._first_breach_of_use)
-        for source in counted("Holding the cases against the target", ordered):
-            info = source.info
-            breach = found.get(info.twin or "") or self._first_breach(source, of_use)
-            found[info.id] = breach
-            if breach and WHOLE_MODEL in info.tags:
-                raise InputError(
-                    f"{info.id} lies outside the target {self.name}: {breach}. `show --model` "
-                    "lists such layers; to test only the others, select 'model/*/[0-9]*'."
-                )
-        counts = Counter(breach.limit for breach in found.values() if breach)
-        return [each for each in sources if not found[each.info.id]], dict(counts.most_common())
-
-    def _first_breach(
-        self, source: CaseSource, of_use: Callable[[str], Breach | None]
-    ) -> Breach | None:
-        info = source.info
-        if OUTSIDE_TARGET in info.tags:
-            return None
-        if info.op in OPERATORS and info.op not in self.operators:
-            return _lacking(info.op)
-        if unclaimed := set(info.dtypes) - self._claimed_types:  # spares building the graph
-            return Breach("profiles", _FEATURES, f"it has the type {min(unclaimed)}")
-        if breach := self.unclaimed(source.requirements):
-            return breach
-        if isinstance(source, Sketched):
-            uses, has_scalars = source.sketch()
-            if self._judged_by_data[has_scalars].isdisjoint(map(op_of, uses)):
-                return next(filter(None, map(of_use, uses)), None)
-        graph = source.outline()
-        if not isinstance(graph, Graph) or self._judged_by_data[False] & _operators_in(graph):
-            graph = source.load().model.graph
-        return next((breach for _, breach in self.breaches(graph)), None)
-
-    def _first_breach_of_use(self, use: str) -> Breach | None:
-        graph, node = graph_around(use)
-        if node is None:
-            return next((breach for _, breach in self.breaches(graph)), None)
-        main = graph.main
-        return next(iter(self._breaches_of(node, main, values_in(main), Analysis(graph))), None)
-
-    @cached_property
-    def _claimed_types(self) -> set[str]:
-        rows = (row for record in OPERATORS.values() for row in record.types if self.claims(row))
-        return {label for row in rows for label in row.labels}
-
-    @cached_property
-    def _judged_by_data(self) -> dict[bool, set[str]]:
-        """Operators with a limit on data that an outline lacks, by whether it has the scalars."""
-        return {
-            has_scalars: {
-                op
-                for op, tables in self.own.items()
-                for table in tables
-                if _data_arguments(OPERATORS[op], has_scalars) & table.get("allowed", {}).keys()
-            }
-            for has_scalars in (False, True)
-        }
-
-
-def _operators_in(graph: Graph) -> set[str]:
-    return {node.op for node in graph.nodes()}
 
 
 def _beyond(table: Limits, prefix: str, use: Features | None) -> list[Breach]:
     breaches = []
     for key, stated in table.items():
-        found: str | None = "it cannot be measured"
-        with suppress(*_UNMEASURABLE):
-            found = LIMITS[key].excess(use, stated) if use else found
+        try:
+            found = LIMITS[key].excess(use, stated) if use else _NOT_MEASURED
+        except _UNMEASURABLE:
+            found = _NOT_MEASURED
         if found:
             breaches.append(Breach(key, f"{prefix}{key} = {json.dumps(stated)}", found))
     return breaches
 
 
-def _data_arguments(record: type[Operator], without_scalars: bool) -> set[str]:
-    tensors = [each for each in record.input_operands if not each.is_shape]
-    if without_scalars:
-        return {each.name for each in tensors if each.sizes != ("1",)}
-    elements = {each.name for each in record.attributes if each.kind is Kind.ELEMENT}
-    return elements | {each.name for each in tensors}
-
-
-def _lacking(op: str) -> Breach:
+@cache
+def lacking(op: str) -> Breach:
     return Breach(OPERATOR_LIST, "the list of operators", f"the device has no {op}")

@@ -7,19 +7,22 @@ from pathlib import Path
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.errors import InputError, warn
+from tosa_conformance.generators.models.cases import ModelCase
 from tosa_conformance.generators.models.layers import CutModel, Layer
 from tosa_conformance.generators.relatives.cuts import FEW_LAYERS
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.assess import assess_with_budget
 from tosa_conformance.testcase.case import WHOLE_MODEL, CaseSource, Verdict
 from tosa_conformance.verifier.complaints import shortened
+from tosa_conformance.verifier.judge.answer import Answer
+from tosa_conformance.verifier.judge.outcome import judge_answer
 from tosa_conformance.verifier.results import NO_FAULT, OVER_BUDGET, Outcome, Result
 from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.workflows import bug_report
 from tosa_conformance.workflows.models.profile import Profile, profile_of
 from tosa_conformance.workflows.models.search import SEARCH_SECONDS, Search
 from tosa_conformance.workflows.plan import RunPlan
-from tosa_conformance.workflows.reducer import Failure
+from tosa_conformance.workflows.reducer import Failure, attempt
 from tosa_conformance.workflows.shrink import shrunk
 
 _SHRINK_SECONDS = 10
@@ -139,6 +142,20 @@ class Examiner:
                 result.message = shortened("\n".join(lines))
                 break
         return result
+
+
+def judged_whole(source: CaseSource, runner: Runner) -> Failure:
+    """The whole budget is worked out only for a result that a part of it does not pass."""
+    narrow = source.load_narrowly() if isinstance(source, ModelCase) else None
+    first = attempt(narrow or source.load(), runner)
+    if not narrow or first.result.outcome is Outcome.PASS:
+        return first
+    case, result = source.load(), first.result
+    if not result.outputs:
+        return Failure(case, result)
+    # The same outputs are judged again. Another run would give a flaky backend a second chance.
+    again = judge_answer(case, Answer(result.outputs, seconds=result.seconds), runner.rules)
+    return Failure(case, replace(again, traits=result.traits, outputs=result.outputs))
 
 
 @standard_arithmetic()

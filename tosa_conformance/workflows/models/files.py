@@ -14,6 +14,7 @@ from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.progress import stage
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.text import read_bytes
@@ -40,6 +41,7 @@ class ModelFile:
     seeded_weights: bool = False
     arguments: Sequence[str] = ()  # that give the same inputs on the command line
 
+    @stage("Running the model on the oracle")
     def cases(self, selection: Selection) -> list[ModelCase]:
         graph, inputs = self.read()
         if self.seeded_weights and inputs:
@@ -51,6 +53,7 @@ class ModelFile:
                 graph, inputs = anonymous(graph, self.seed), {}
             return feed(self.path.stem, graph, inputs, self.seed).cases(selection)
 
+    @stage("Reading the model")
     def read(self) -> tuple[Graph, dict[str, Array]]:
         """The valid graph, with static sizes, and those of its inputs that are given."""
         graph = read_model(self.path)
