@@ -4,24 +4,29 @@ import fnmatch
 import json
 import re
 import shlex
+import zipfile
 from itertools import combinations, permutations
 
 import jsonschema
 import numpy as np
 import pytest
 from past_the_error import breaks_a_require
-from support import ROOT, cli, short_and_long
+from support import ROOT, cli
+from write_index import members_of
 
 import tosa_conformance as tosa
+from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.generators.specs import reader as specs
 from tosa_conformance.generators.specs.covers import pairwise
 from tosa_conformance.generators.specs.expansion import plan_cases
+from tosa_conformance.generators.specs.index import Entry, path_of
 from tosa_conformance.generators.specs.status import is_unsettled
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.oracle.analysis import Analysis, Invalid
 from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.workflows.degeneracy import why_degenerate
 
+EDITIONS = range(1, LATEST_EDITION + 1)
 DIM_SPEC = {
     "op": "DIM",
     "groups": [
@@ -51,29 +56,52 @@ def test_every_operator_has_a_spec_that_fits_the_schema():
         )
 
 
-@pytest.mark.parametrize("tier", short_and_long("smoke", "standard"))
+@pytest.mark.short
 @pytest.mark.parametrize("op", OPERATORS)
-def test_every_case_builds_can_fail_and_passes_a_plain_evaluation(op, tier):
-    for planned in plan_cases(tosa.Selection(ops=op, tier=tier)):
-        case = planned.load()
-        assert shlex.quote(case.id) == case.id == case.id.lower()
-        assert case.id.startswith(f"{op.lower()}/")
-        assert case.requirements.level == "8K"
-        tags = case.info.tags
-        assert ("weak" in tags) == bool(why_degenerate(case)), (case.id, why_degenerate(case))
-        if not planned.negative:
-            assert ("unsettled" in tags) == is_unsettled(case.model.graph), case.id
-        if case.verdict == "valid":
-            # The plain interpreter knows nothing of bounds.
-            interpreter = Interpreter(case.model.graph).check()
-            answers = [interpreter.run(run.inputs) for run in case.invocations]
-            assert tosa.judge(case, *answers).outcome == "pass", case.id
-        elif case.verdict == "error":
-            # A backend that implements the draft must be able to reject it too.
-            case.model.graph.version = "1.1"
-            with pytest.raises(Invalid):
-                Interpreter(case.model.graph).check().run(case.invocations[0].inputs)
-            assert ("stricter" in tags) == breaks_a_require(case), case.id
+def test_each_smoke_case_builds_can_fail_and_passes_a_plain_evaluation(op):
+    for planned in plan_cases(tosa.Selection(ops=op, tier="smoke")):
+        check_case(planned, planned.load())
+
+
+@pytest.mark.long
+@pytest.mark.parametrize("op", OPERATORS)
+def test_every_case_does_so_and_is_as_the_index_says(op):
+    def entry_of(planned):
+        if planned.info.tier == "exhaustive" or planned.info.opt_in == "dynamic-shape":
+            return Entry.of(planned)
+        entry = Entry.of(planned, case := planned.load())
+        if "target" not in planned.info.tags:
+            check_case(planned, case)
+        return entry
+
+    found = members_of(op, EDITIONS, entry_of)
+    for edition in EDITIONS:
+        with zipfile.ZipFile(path_of(edition)) as index:
+            names = [name for name in index.namelist() if name.startswith(f"{op}/")]
+            is_current = {n: index.read(n).decode() for n in names} == found.get(edition, {})
+        assert is_current, "run scripts/write_index.py"
+
+
+def check_case(planned, case):
+    op = case.info.op
+    assert shlex.quote(case.id) == case.id == case.id.lower()
+    assert case.id.startswith(f"{op.lower()}/")
+    assert case.requirements.level == "8K"
+    tags = case.info.tags
+    assert ("weak" in tags) == bool(why_degenerate(case)), (case.id, why_degenerate(case))
+    if not planned.negative:
+        assert ("unsettled" in tags) == is_unsettled(case.model.graph), case.id
+    if case.verdict == "valid":
+        # The plain interpreter knows nothing of bounds.
+        interpreter = Interpreter(case.model.graph).check()
+        answers = [interpreter.run(run.inputs) for run in case.invocations]
+        assert tosa.judge(case, *answers).outcome == "pass", case.id
+    elif case.verdict == "error":
+        # A backend that implements the draft must be able to reject it too.
+        case.model.graph.version = "1.1"
+        with pytest.raises(Invalid):
+            Interpreter(case.model.graph).check().run(case.invocations[0].inputs)
+        assert ("stricter" in tags) == breaks_a_require(case), case.id
 
 
 @pytest.mark.long
