@@ -25,7 +25,7 @@ from tosa_conformance.workflows.case_sources import Origin
 HERE = Path(__file__).parent
 RELEASE = "14a3746"
 ARM_CASES, CASES_ON_ARM, CASES_ON_IREE = 1500, 7000, 400
-PACK = 32
+PACK = 64
 
 EVALUATE = """import sys, numpy, tosa_conformance as tosa
 tosa.evaluate(tosa.Model(open(sys.argv[1], "rb").read()), [numpy.load(sys.argv[2])])"""
@@ -127,8 +127,8 @@ def backends(work, options):
         ("arm-ref", random_ids(CASES_ON_ARM)),
         ("iree", random_ids(CASES_ON_IREE, claim=Claim(version="1.0"))),
     ):
-        suite, known = work / f"{name}.zip", work / f"{name}.toml"
-        run_in(work / "old", released(work), ["generate", "-o", suite, *ids])
+        suite, known = f"{name}.zip", work / f"{name}.toml"
+        both(work, "generate", "-j1", "-o", suite, *ids)
         words = "verify", "--suite", suite, "--backend", name
         run_in(work / "old", released(work), [*words, "--write-baseline", known])
         expected = ["--expect", "arm-ref"] * (name == "arm-ref")

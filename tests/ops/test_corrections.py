@@ -79,7 +79,7 @@ def test_one_level_less_is_valid_and_ends(op, key):
 )
 def test_a_cast_overflows_only_past_the_largest_value(target, x, right, wrong, sign):
     case = case_of("CAST", f"f32 {target}", [sign * x])
-    assert set(correcting_editions(output(case))) == {2}
+    assert set(correcting_editions(output(case), Rules())) == {2}
     for value in right:
         assert passes(case, [sign * value])
     for value in wrong:
@@ -93,7 +93,7 @@ def test_just_past_the_largest_value_the_rounding_mode_decides(x):
     assert passes(case, [65504])
     assert passes(case, [INF])
     assert not passes(case, [65472])
-    assert not set(correcting_editions(output(case)))
+    assert not set(correcting_editions(output(case), Rules()))
 
 
 def test_the_bounds_of_the_draft_are_for_those_who_claim_it():

@@ -80,7 +80,7 @@ def test_gains_and_cases_that_the_baseline_never_ran_are_no_loss():
 
 def test_a_baseline_of_one_shard_knows_only_that_shard():
     verify("abs/basic", "--shard", "1/2", *WRITE)
-    verify("abs/basic", *EXPECT, lacks="float16")
+    verify("abs/basic", *EXPECT, lacks="int64")
     verify("abs/basic", *EXPECT, lacks="int32", code=1)
 
 

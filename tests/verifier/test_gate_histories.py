@@ -20,6 +20,7 @@ from wavering import WRONGS, Wavering, key_of
 
 import tosa_conformance as tosa
 from tosa_conformance.testcase.case import Loaded
+from tosa_conformance.testcase.order import shard_of
 from tosa_conformance.verifier.backends.registry import BackendSpec
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.workflows.baselines import GateFiles, gated_again, update_baseline
@@ -185,7 +186,8 @@ def follow(door, random, steps):
         *random.choices(["write", "prune", "change", "change", "downgrade"], k=steps),
     ]:
         selection, shard = random.choice(SELECTIONS), random.choice([(1, 1)] * 3 + [(1, 2), (2, 2)])
-        ran = dict(list(keys(selection).items())[shard[0] - 1 :: shard[1]])
+        ids = {each.info.id for each in shard_of(cases_of(selection).in_order, *shard)}
+        ran = {case_id: key for case_id, key in keys(selection).items() if case_id in ids}
         if step == "write":
             has_pass = "right" in ledger.now(ran).values()
             assert door.run(selection, GateFiles(written=KNOWN), shard) == (0 if has_pass else 1)

@@ -110,15 +110,15 @@ def test_last_failed_keeps_the_failures_that_it_does_not_rerun():
     again = [*DEVICE, "--last-failed", "--report", "r"]
     assert "2 cases did not run again" in cli(*again, "--dtype", "i32", code=1)
     assert "2 cases did not run again" in cli("report", "r", code=1)
-    cli(*again, "--backend-option", "wrong=float16", "--fail-fast", code=1)
+    cli(*again, "--backend-option", "wrong=float32", "--fail-fast", code=1)
     cli(*again)
-    assert [case_id.split("=")[1][:3] for case_id in outcomes("r")] == ["f16", "f32"]
+    assert [case_id.split("=")[1][:3] for case_id in outcomes("r")] == ["f32", "f16"]
 
 
 def test_last_failed_reruns_all_of_a_shards_failures():
     words = [*DEVICE, "--shard", "1/2", "--report", "r"]
-    cli(*words, "--backend-option", "wrong=int32 int64 bfloat16", code=1)
-    output = cli(*words, "--backend-option", "wrong=bfloat16", "--last-failed", code=1)
+    cli(*words, "--backend-option", "wrong=int32 float32 float16", code=1)
+    output = cli(*words, "--backend-option", "wrong=float16", "--last-failed", code=1)
     assert "3 cases: 2 pass, 1 wrong" in output
 
 

@@ -124,7 +124,11 @@ def test_reports_of_every_format_fit_the_published_schema(reports):
     header, result = (schema["$defs"][name]["properties"] for name in ("header", "result"))
     news, repeat = {"build", "crashes"}, schema["$defs"]["repeat"]["properties"]
     assert header.keys() - news == {"type", "format_version", *Header.__annotations__}
-    assert (result | repeat).keys() - news == Result.__annotations__.keys() - {"outputs", "trials"}
+    assert (result | repeat).keys() - news == Result.__annotations__.keys() - {
+        "outputs",
+        "trials",
+        "members",
+    }
     assert schema["$defs"]["outcome"]["enum"] == list(Outcome)
     assert (result["status"]["enum"], repeat["repeat"]["enum"]) == (list(Status), list(Repeat))
 

@@ -109,7 +109,8 @@ def read_member(path: str, member: Member, limit: int) -> bytes:
     if member.method not in (_STORED, _DEFLATED):
         raise ValueError("it is compressed by a method other than deflate")
     try:
-        with Path(path).open("rb") as file:
+        # With a size for its buffer, `open` asks the system less.
+        with open(path, "rb", buffering=1 << 12) as file:  # noqa: PTH123
             file.seek(member.offset)
             file.seek(sum(_LOCAL.unpack(file.read(_LOCAL.size))[-2:]), 1)
             data = file.read(member.packed_size)

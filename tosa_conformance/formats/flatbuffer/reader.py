@@ -7,10 +7,6 @@ from collections import defaultdict
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-import numpy as np
-from flatbuffers import number_types
-from flatbuffers.table import Table
-
 from tosa_conformance.core import blocks, limits
 from tosa_conformance.core.dtypes import Array, DType, Shape
 from tosa_conformance.core.errors import InputError, OutOfScopeError
@@ -30,6 +26,7 @@ from tosa_conformance.formats.flatbuffer.variables import StateTensor, with_vari
 from tosa_conformance.ops import OPERATORS, REMOVED, operator_named
 from tosa_conformance.ops.base.arguments import Attribute, Kind
 
+_INT32, _UINT8, _UINT16, _UINT32, _UINT64 = (struct.Struct(f"<{code}") for code in "iBHIQ")
 _BY_OPCODE = {record.opcode: record for record in OPERATORS.values()}
 
 
@@ -55,9 +52,23 @@ class _Contents(NamedTuple):
 class _File:
     def __init__(self, data: bytes) -> None:
         self.data = data
-        self.follow = Table(data, 0).Indirect
+        self._vtables: dict[int, tuple[int, ...]] = {}
         # Offsets may share their target, so a small file could otherwise take hours to read.
         self.budget = 64 * len(data)
+
+    def follow(self, position: int) -> int:
+        return int(position + _UINT32.unpack_from(self.data, position)[0])
+
+    def fields_of(self, table: int) -> tuple[int, ...]:
+        """Where each field lies in a table, by its slot. Alike tables share this list."""
+        start = table - _INT32.unpack_from(self.data, table)[0]
+        if start not in self._vtables:
+            if start < 0:
+                raise IndexError
+            count = max(0, _UINT16.unpack_from(self.data, start)[0] // 2 - 2)
+            self.spend(2 * count)
+            self._vtables[start] = struct.unpack_from(f"<{count}H", self.data, start + 4)
+        return self._vtables[start]
 
     def spend(self, size: int) -> None:
         self.budget -= size
@@ -67,7 +78,7 @@ class _File:
     def vector(self, position: int, item_size: int) -> tuple[int, int]:
         """The start and end of the vector that the offset at `position` points to."""
         start = self.follow(position) + 4
-        end = start + item_size * struct.unpack_from("<I", self.data, start - 4)[0]
+        end = start + item_size * _UINT32.unpack_from(self.data, start - 4)[0]
         if end > len(self.data):
             raise IndexError
         self.spend(64 + end - start)
@@ -80,21 +91,22 @@ class _File:
 class _Table:
     def __init__(self, file: _File, position: int) -> None:
         file.spend(64)
-        self.file, self.table = file, Table(file.data, position)
+        self.file, self.start, self.fields = file, position, file.fields_of(position)
 
     def _position(self, slot: int) -> int:
-        offset = self.table.Offset(4 + 2 * slot)
-        return int(offset and offset + self.table.Pos)
+        offset = self.fields[slot] if slot < len(self.fields) else 0
+        return offset and offset + self.start
 
     def _span(self, slot: int, item_size: int) -> tuple[int, int]:
         position = self._position(slot)
         return self.file.vector(position, item_size) if position else (0, 0)
 
-    def number(self, slot: int, kind: type = number_types.Int32Flags, default: int = 0) -> int:
-        return int(self.table.GetSlot(4 + 2 * slot, default, kind))
+    def number(self, slot: int, kind: struct.Struct = _INT32, default: int = 0) -> int:
+        position = self._position(slot)
+        return kind.unpack_from(self.file.data, position)[0] if position else default
 
     def flag(self, slot: int) -> bool:
-        return self.number(slot, number_types.Uint8Flags) != 0
+        return self.number(slot, _UINT8) != 0
 
     def data(self, slot: int, item_size: int = 1) -> bytes:
         return self.file.data[slice(*self._span(slot, item_size))]
@@ -103,7 +115,8 @@ class _Table:
         return self.data(slot).decode()
 
     def ints(self, slot: int) -> tuple[int, ...]:
-        return tuple(np.frombuffer(self.data(slot, 4), np.int32).tolist())
+        data = self.data(slot, 4)
+        return struct.unpack(f"<{len(data) // 4}i", data)
 
     def strings(self, slot: int) -> list[str]:
         return [self.file.text(position) for position in range(*self._span(slot, 4), 4)]
@@ -137,7 +150,7 @@ def _graph(root: _Table) -> Graph:
 def _check_features(compatibility: _Table | None) -> None:
     """The features that we know also show in the tensors or operators that use them."""
     if compatibility:
-        features = compatibility.number(CompatibilityField.FEATURES, number_types.Uint64Flags)
+        features = compatibility.number(CompatibilityField.FEATURES, _UINT64)
         if features >> len(Feature):
             newest = features.bit_length() - 1
             raise OutOfScopeError(
@@ -159,7 +172,7 @@ def _block(table: _Table) -> Block:
             state[name] = StateTensor(variable, initial_value)
     for entry in table.children(BlockField.SHAPES):
         name = entry.string(ShapeField.NAME)
-        length = entry.number(ShapeField.RANK, number_types.Uint32Flags)
+        length = entry.number(ShapeField.RANK, _UINT32)
         block.tensors[name] = Tensor(DType.SHAPE, (length,))
         contents[name] = _Contents(entry.data(ShapeField.DATA))
     for name in block.inputs + block.outputs:
@@ -175,7 +188,7 @@ def _tensor(entry: _Table, name: str) -> Tensor:
     if entry.flag(TensorField.IS_UNRANKED) or len(shape) > limits.MAX_RANK:
         raise ValueError(f"tensor {name!r} has no rank, or one above {limits.MAX_RANK}")
     offsets = TensorField.OFFSET, TensorField.SCALE_OFFSET
-    if any(entry.number(slot, number_types.Uint64Flags) > 1 for slot in offsets):
+    if any(entry.number(slot, _UINT64) > 1 for slot in offsets):
         raise ValueError(f"tensor {name!r} is stored outside the flatbuffer, which is unsupported")
     dtype = _dtype(entry, name)
     if dtype is None or (dtype is DType.SHAPE and len(shape) != 1):
