@@ -11,7 +11,7 @@ from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.errors import InputError, warn
 from tosa_conformance.core.graph import Graph
-from tosa_conformance.core.requirements import Requirements
+from tosa_conformance.core.requirements import VERSIONS, Requirements
 from tosa_conformance.generators.models import seeded
 from tosa_conformance.generators.models.layers import CutModel, Layer
 from tosa_conformance.ops.data_nodes import Custom
@@ -27,6 +27,7 @@ class ModelCase:
     info: CaseInfo
     graph: Graph
     inputs: Sequence[Array] = ()
+    precision: str = VERSIONS[-1]  # a layer gets the bounds of the versions up to this
 
     @cached_property
     def requirements(self) -> Requirements:
@@ -39,7 +40,7 @@ class ModelCase:
     def load(self) -> Case:
         if WHOLE_MODEL in self.info.tags:
             return assess_with_budget(self.info, Model(self.graph), self.inputs)
-        return assess(self.info, Model(self.graph), [self.inputs])
+        return assess(self.info, Model(self.graph), [self.inputs], precision=self.precision)
 
     @standard_arithmetic()
     def load_narrowly(self) -> Case | None:

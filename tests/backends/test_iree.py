@@ -60,3 +60,23 @@ def test_one_session_takes_several_shapes():
 def test_an_unknown_target_is_refused():
     with pytest.raises(InputError, match="vmvx"):
         Iree("vmx")
+
+
+def test_it_takes_your_own_compiler_and_flags(tmp_path):
+    wrapper = tmp_path / "my compiler"
+    wrapper.write_text(f'#!/bin/sh\necho "$@" >> "$0.log"\nexec {Iree().compiler} "$@"\n')
+    wrapper.chmod(0o755)
+    options = {"path": str(wrapper), "flags": "--iree-opt-level=O3 --iree-opt-const-eval=true"}
+    assert tc.verify("iree", Selection("abs/basic/dtype=i32*"), options=options).passed
+    used = (tmp_path / "my compiler.log").read_text()
+    assert options["flags"] in used and "const-eval=false" not in used
+
+
+def test_a_wrong_flag_or_program_blames_no_case():
+    for options, words in [
+        ({"flags": "--no-such-flag"}, "no-such-flag"),
+        ({"path": "/bin/true"}, "not IREE's compiler"),
+        ({"flags": "'"}, "cannot be split"),
+    ]:
+        with pytest.raises(InputError, match=words):
+            tc.verify("iree", Selection("abs/basic"), options=options)

@@ -8,6 +8,7 @@ import pytest
 from support import ROOT, cli, files_of, outcomes
 
 import tosa_conformance as tosa
+from tosa_conformance.suite.archive import Deflated, list_members, new_archive, read_member
 from tosa_conformance.suite.index import load_suite
 
 SOME = ("--tier", "smoke", "--op", "transpose,exp,variable,const", "--mlir")
@@ -86,3 +87,29 @@ def test_an_index_that_unpacks_past_the_limit_is_not_unpacked(archive, monkeypat
     monkeypatch.setattr("tosa_conformance.core.limits.MAX_INDEX_BYTES", 100)
     with pytest.raises(tosa.InputError, match="limit of 100 bytes"):
         load_suite(archive)
+
+
+def test_numbers_past_32_bits_are_written_and_read_as_other_programs_do(tmp_path, monkeypatch):
+    """A small limit stands in for 4 GB in the library's writer."""
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 10)
+    with zipfile.ZipFile(tmp_path / "theirs.zip", "w", zipfile.ZIP_DEFLATED) as theirs:
+        for name in "a", "é":
+            theirs.writestr(name, name * 50)
+    with new_archive(tmp_path / "ours.zip") as add:
+        add("a", Deflated.of([b"a" * 50]))
+        add("huge", Deflated.of([b""])._replace(size=1 << 33))
+        add("é", Deflated.of(["é".encode() * 50]))
+    for path in tmp_path.iterdir():
+        members = list_members(path)
+        for name in "a", "é":
+            assert read_member(str(path), members[name], 1000) == name.encode() * 50
+    with zipfile.ZipFile(tmp_path / "ours.zip") as ours:
+        assert ours.read("é") == "é".encode() * 50
+        assert ours.getinfo("huge").file_size == 1 << 33
+    assert list_members(tmp_path / "ours.zip")["huge"].size == 1 << 33
+
+
+def test_a_few_cases_of_a_suite_come_with_their_twins(archive):
+    for case in load_suite(archive).cases:
+        found = {each.id for each in tosa.cases(tosa.Selection(case.info.id), suite=archive)}
+        assert found == {case.info.id, case.info.twin} - {None}

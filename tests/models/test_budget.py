@@ -6,9 +6,15 @@ from support import Net
 
 import tosa_conformance as tosa
 from tosa_conformance.generators.graphs.builder import GraphBuilder, first_row
+from tosa_conformance.generators.models.inputs import Given
 from tosa_conformance.ops import OPERATORS
+from tosa_conformance.testcase.assess import assess_narrowly
+from tosa_conformance.verifier.backends.registry import as_backend
 from tosa_conformance.verifier.mutants.catalogue import UNUSUAL
 from tosa_conformance.verifier.mutants.trial import Finding, try_on, worth_trying
+from tosa_conformance.verifier.workers.runner import InProcess
+from tosa_conformance.workflows.models.examiner import judged_whole
+from tosa_conformance.workflows.models.files import ModelFile
 
 WHOLE = tosa.Selection("model/*/whole")
 # These make the largest error that is permitted at every step, which is what a budget is to find.
@@ -155,3 +161,29 @@ def test_an_overflow_that_the_specification_permits_is_no_wrong_value(further, v
     assert (result.kind or result.outcome) == verdict
     assert tosa.judge(case, overflowed, relax=["budget"]).outcome == "pass"
     assert tosa.judge(case, [np.float16([[999]])]).kind == "budget"
+
+
+@pytest.mark.parametrize("dtype", ["f16", "f32"])
+@pytest.mark.parametrize("op", ["ABS", "SIGMOID", "EXP", "RECIPROCAL"])
+def test_the_narrow_budget_lies_within_the_whole_one(dtype, op, tmp_path):
+    case = (net := Net()).whole(tmp_path, net.op(op, deep(net, dtype)))
+    narrow = assess_narrowly(case.info, case.model, net.inputs)
+    part, whole = (each.invocations[0].expected[0] for each in (narrow, case))
+    assert part.value.tobytes() == whole.value.tobytes()
+    for side in "below", "above":
+        less, more = (getattr(each.budget.tolerance, side) for each in (part, whole))
+        assert (less <= more).all() and np.any(less)
+
+
+def test_a_result_beyond_the_narrow_budget_is_judged_by_the_whole_one_and_runs_once(tmp_path):
+    case = (net := Net()).whole(tmp_path, deep(net, "f32"))
+    whole = case.invocations[0].expected[0]
+    narrow = assess_narrowly(case.info, case.model, net.inputs)
+    (source,) = ModelFile(tmp_path / "net.tosa", [Given.of_array(None, "x", net.inputs[0])]).cases(
+        WHOLE
+    )
+    for share, outcome in (0.95, "pass"), (1.5, "wrong"):
+        answers = [np.float32(whole.value + share * whole.budget.tolerance.above)]
+        assert tosa.judge(narrow, answers).outcome == "wrong"
+        runner = InProcess(as_backend(lambda model, inputs, left=answers: left.pop()))
+        assert judged_whole(source, runner).result.outcome == outcome

@@ -26,7 +26,8 @@ from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.workflows.baselines import GateFiles, gated_again, update_baseline
 from tosa_conformance.workflows.case_sources import Origin
 from tosa_conformance.workflows.plan import RunPlan
-from tosa_conformance.workflows.verify import Run, chosen_cases
+from tosa_conformance.workflows.run import Run
+from tosa_conformance.workflows.verify import chosen_cases
 
 GROUPS = (
     "reverse/every_axis",

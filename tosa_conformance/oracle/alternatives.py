@@ -28,9 +28,15 @@ _DRAFT = VERSIONS[-1]
 
 
 def expected_results(
-    graph: Graph, invocations: Sequence[Sequence[Array]], data_set: int | None = None
+    graph: Graph,
+    invocations: Sequence[Sequence[Array]],
+    data_set: int | None = None,
+    precision: str = _DRAFT,
 ) -> list[list[Expected]]:
-    """What each output of each invocation may be. The graph has passed `Analysis.check`."""
+    """What each output of each invocation may be. The graph has passed `Analysis.check`.
+
+    `precision` is the latest version whose rules the backend may follow, if that is known.
+    """
 
     def follow(reading: Reading) -> BoundTracker:
         tracker = DecisionTracker(graph, reading, data_set)
@@ -43,7 +49,8 @@ def expected_results(
     for count in range(len(types)):
         usual += [follow(Reading(graph.version, each)) for each in combinations(types, count + 1)]
     later = []
-    for reading in (each for tracker in usual for each in tracker.draft_readings()):
+    may_be_draft = _DRAFT in (precision, graph.version)
+    for reading in (each for one in usual if may_be_draft for each in one.draft_readings()):
         # Ordered zeros can steer a graph out of its domain. They then add no alternative.
         with suppress(Violation, Unbounded):
             later.append(follow(reading))

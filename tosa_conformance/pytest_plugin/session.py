@@ -25,9 +25,10 @@ from tosa_conformance.verifier.results import Result, Status
 from tosa_conformance.verifier.workers.pool import Pool
 from tosa_conformance.workflows.case_sources import Cases
 from tosa_conformance.workflows.options import BACKEND_KEYS, Options
+from tosa_conformance.workflows.run import Run
 from tosa_conformance.workflows.run_setup import plan_from
 from tosa_conformance.workflows.settings import read_settings
-from tosa_conformance.workflows.verify import Run, untested
+from tosa_conformance.workflows.verify import untested
 
 
 @contextmanager

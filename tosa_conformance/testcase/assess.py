@@ -8,6 +8,7 @@ import numpy as np
 from tosa_conformance.core.accuracy import Band, Expected
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.graph import Graph
+from tosa_conformance.core.requirements import VERSIONS
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.oracle.alternatives import expected_results
 from tosa_conformance.oracle.analysis import Analysis, Invalid, Violation
@@ -20,7 +21,11 @@ _BOUNDED_DEPTH = 16  # operators, past which the bounds of a float sequence say 
 
 
 def assess(
-    info: CaseInfo, model: Model, inputs: Sequence[Sequence[Array]], data_set: int | None = None
+    info: CaseInfo,
+    model: Model,
+    inputs: Sequence[Sequence[Array]],
+    data_set: int | None = None,
+    precision: str = VERSIONS[-1],
 ) -> Case:
     """An invalid graph's requirements are those of the part before its fault."""
     analysis = Analysis(model.graph)
@@ -30,9 +35,9 @@ def assess(
             results = []
             for each in inputs:
                 analysis = Analysis(Analysis(model.graph).specialise(each)).check()
-                results += expected_results(analysis.graph, [each], data_set)
+                results += expected_results(analysis.graph, [each], data_set, precision)
         else:
-            results = expected_results(analysis.check().graph, inputs, data_set)
+            results = expected_results(analysis.check().graph, inputs, data_set, precision)
     except Violation as violation:
         verdict = Verdict.ERROR if isinstance(violation, Invalid) else Verdict.UNPREDICTABLE
         rules, reason = violation.rules, str(violation)

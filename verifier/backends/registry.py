@@ -96,10 +96,10 @@ class BackendInfo:
         return {key: getattr(self, key) for key in keys} | {"claim": self.claim.to_json()}
 
 
-def _entry_points(**which: str) -> Any:
+def _entry_points() -> Any:
     from importlib.metadata import entry_points  # most runs need not wait for this import
 
-    return entry_points(group=ENTRY_POINT_GROUP, **which)
+    return entry_points(group=ENTRY_POINT_GROUP)
 
 
 def installed_names() -> dict[str, str]:
@@ -152,7 +152,7 @@ def _find(name: str) -> Any:
     if ":" in name:
         sys.path.insert(0, str(Path.cwd()))
         return _import(name)
-    for entry_point in _entry_points(name=name):
+    for entry_point in _entry_points().select(name=name):
         return entry_point.load()
     raise InputError(unknown("backend", name, installed_names()))
 

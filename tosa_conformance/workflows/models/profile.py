@@ -96,7 +96,7 @@ def _judged(
     if budgets:
         case = assess_with_budget(whole.info, Model(part), inputs)
     else:
-        case = assess(whole.info, Model(part), [inputs])
+        case = assess(whole.info, Model(part), [inputs], precision=rules.version)
     if case.verdict is not Verdict.VALID:
         return None
     pairs = zip(case.invocations[0].expected, outputs, strict=True)
