@@ -66,7 +66,8 @@ def released(work):
     archive, installed = work / "release.tar", work / "installed"
     cost("git", "archive", "-o", archive, "--prefix=release/", RELEASE, cwd=HERE.parent)
     shutil.unpack_archive(archive, work)
-    cost(sys.executable, "-m", "pip", "install", "--no-deps", "-t", installed, work / "release")
+    packages = work / "release", "filelock"  # it shares its other dependencies with this checkout
+    cost(sys.executable, "-m", "pip", "install", "--no-deps", "-t", installed, *packages)
     return installed
 
 
