@@ -44,13 +44,13 @@ if TYPE_CHECKING:
     from tosa_conformance.api import cases, generate, judge, run, verify
     from tosa_conformance.core.blocks import join_blocks, split_blocks
     from tosa_conformance.core.dtypes import DType
-    from tosa_conformance.core.errors import InputError
+    from tosa_conformance.core.errors import InputError, Unsupported
     from tosa_conformance.core.graph import Graph, Node, Tensor
     from tosa_conformance.core.requirements import Claim
     from tosa_conformance.testcase.case import Case
     from tosa_conformance.testcase.model import Model
     from tosa_conformance.testcase.selection import Selection
-    from tosa_conformance.verifier.backend import Backend, Rejected, Unavailable, Unsupported
+    from tosa_conformance.verifier.backend import Backend, Rejected, Unavailable
     from tosa_conformance.verifier.backends.toolkit import evaluate, operands, validate
     from tosa_conformance.verifier.reports.report import Report
     from tosa_conformance.verifier.results import Outcome, Result
@@ -72,7 +72,7 @@ _MODULES = {
     "Selection": "testcase.selection",
     "Tensor": "core.graph",
     "Unavailable": "verifier.backend",
-    "Unsupported": "verifier.backend",
+    "Unsupported": "core.errors",
     "evaluate": "verifier.backends.toolkit",
     "join_blocks": "core.blocks",
     "operands": "verifier.backends.toolkit",

@@ -6,7 +6,7 @@ from functools import partial as with_arguments
 from typing import Any, TypeAlias
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.model import Model
 
@@ -16,10 +16,6 @@ Session: TypeAlias = Callable[[Sequence[Array]], Any]
 
 class Rejected(Exception):
     """Raise this when the implementation says that the graph is invalid."""
-
-
-class Unsupported(Exception):
-    """Raise this when the implementation does not cover the graph, valid or not."""
 
 
 class Unavailable(Exception):
@@ -40,10 +36,6 @@ class Unanswered(Exception):
 
 class NoRoom(Unsupported):
     """The case was left out of what the board ran."""
-
-
-class ScratchError(InputError):
-    """Our own scratch files could not be written, which is no fault of the backend."""
 
 
 def describe(error: BaseException) -> str:
@@ -68,6 +60,7 @@ class Backend:
     claim: Claim = Claim()
     partial: bool = False  # `unsupported` does not fail the gate
     validates_only: bool = False  # it accepts or rejects, and returns no outputs
+    rounding: str | None = None  # "double" or "float", if it requantises as TOSA does not
     batch_size: int = 1  # how many models `prepare` would like at a time
     max_jobs: int | None = None
 

@@ -118,6 +118,7 @@ class Result:
     status: Status = Status.OK
     reason: str = ""  # from the expectation that lists the case, even if it passed
     outputs: Any = field(default=None, repr=False, compare=False)  # if the pool keeps them
+    formats: Sequence[str] = field(default=(), repr=False, compare=False)  # as in its Answer
     version: str = VERSIONS[0]  # of TOSA that the case needs
     edition: int = FIRST_EDITION  # that added the case, or replaced it
     uncorrected: tuple[Uncorrected, ...] = field(default=(), repr=False)  # the earliest first
@@ -136,6 +137,7 @@ class Result:
     part: "Result | None" = field(default=None, repr=False)  # the smallest that fails by itself
     trials: tuple[Trial, ...] = field(default=(), repr=False)  # of its part, or else of itself
     members: "Sequence[Result] | None" = field(default=None, repr=False)  # of a pack that ran
+    rounded: bool = False  # it is not TOSA's result, but other rounding explains it
     only_packed: str = field(default="", repr=False)  # how a pack failed whose cases all pass
 
     @classmethod
@@ -205,9 +207,10 @@ class Result:
     def to_json(self) -> dict[str, Any]:
         """What is found after its line is written goes into the closing line."""
         values = {name: getattr(self, name) for name in self.__slots__}
-        values |= {"outputs": None, "requirements": self.requirements.to_json()}
+        values |= {"outputs": None, "formats": None, "requirements": self.requirements.to_json()}
         values["part"] = self.part.to_json() if self.part and self.tensor else None
         values |= {"trials": None, "traits": traits_to_json(self.traits)}
+        values["rounded"] = self.rounded or None
         values["extent"] = self.extent and asdict(self.extent)
         values["uncorrected"] = list(map(asdict, self.uncorrected))
         return {name: value for name, value in values.items() if value or value == 0}

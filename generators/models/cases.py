@@ -72,6 +72,11 @@ class FedModel:
         for layer in self.cut.layers:
             part = self.cut.part(layer.positions)
             yield ModelCase(info_of(layer_id(prefix, layer), layer.op, part), part)
+        plain_ids = {layer_id(prefix, layer) for layer in self.cut.layers}
+        for layer in CutModel(graph, as_quantised=True).layers:
+            if (case_id := layer_id(prefix, layer)) not in plain_ids:
+                part = self.cut.part(layer.positions)
+                yield ModelCase(info_of(case_id, layer.op, part), part)
 
 
 def plain(name: str) -> str:
@@ -79,7 +84,9 @@ def plain(name: str) -> str:
 
 
 def layer_id(prefix: str, layer: Layer) -> str:
-    return f"{prefix}/{layer.number:03}-{layer.op.lower()}-{plain(layer.tensor)[-60:]}"
+    is_group = layer.group and not layer.group.is_layer
+    op = f"quantised_{layer.group.op}" if layer.group and is_group else layer.op
+    return f"{prefix}/{layer.number:03}-{op.lower()}-{plain(layer.tensor)[-60:]}"
 
 
 def info_of(case_id: str, op: str, graph: Graph, *tags: str) -> CaseInfo:

@@ -1,7 +1,7 @@
 """Cuts a model into layers, and makes a graph of any set of them."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Graph, Node
@@ -12,6 +12,8 @@ from tosa_conformance.ops.control_flow import ControlFlow
 from tosa_conformance.ops.type_conversion import Rescale
 from tosa_conformance.ops.variable import Named
 from tosa_conformance.oracle.interpreter import Interpreter
+from tosa_conformance.oracle.quantised.finding import quantised_groups
+from tosa_conformance.oracle.quantised.group import Group
 
 _FOLLOWERS = (Rescale.name, Clamp.name)
 
@@ -23,14 +25,22 @@ class Layer:
     number: int  # from 1, in the order in which the model runs
     positions: tuple[int, ...]  # in the main block
     nodes: tuple[Node, ...]
+    group: Group | None = None  # if it is cut as a quantised format has it
 
     @property
     def op(self) -> str:
-        return self.nodes[0].op
+        return self.lead.op
+
+    @property
+    def lead(self) -> Node:
+        return self.group.core if self.group else self.nodes[0]
 
     @property
     def ops(self) -> str:
-        return "+".join(node.op for node in self.nodes)
+        if not self.group or self.group.is_layer:
+            return "+".join(node.op for node in self.nodes)
+        after = self.nodes[self.nodes.index(self.group.nodes[-1]) + 1 :]
+        return "+".join([f"quantised {self.group.op}", *(node.op for node in after)])
 
     @property
     def tensor(self) -> str:
@@ -40,13 +50,21 @@ class Layer:
 class CutModel:
     """The graph is valid, and its sizes are static."""
 
-    def __init__(self, graph: Graph) -> None:
+    def __init__(self, graph: Graph, *, as_quantised: bool = False) -> None:
+        """`as_quantised` keeps together what ONNX and TFLite have as one operator."""
         self.graph, self.main = graph, graph.main
         self._writer = {
             name: at for at, node in enumerate(self.main.nodes) for name in node.outputs
         }
         self.support = set(self._constants_and_shapes())
         self.layers = list(self._layers())
+        self.count = len(self.layers)
+        if as_quantised and (groups := quantised_groups(graph)):
+            numbers = {at: layer.number for layer in self.layers for at in layer.positions}
+            self.layers = [
+                replace(layer, number=numbers[self._position(layer.lead)])
+                for layer in self._layers(groups)
+            ]
 
     def _constants_and_shapes(self) -> Iterator[int]:
         """A layer takes these operators along, so that a backend folds them as it does here."""
@@ -60,17 +78,24 @@ class CutModel:
             elif all(self.main.tensors[name].dtype is DType.SHAPE for name in node.outputs):
                 yield position
 
-    def _layers(self) -> Iterator[Layer]:
-        taken, number = set(self.support), 0
+    def _layers(self, groups: Sequence[Group] = ()) -> Iterator[Layer]:
+        cores = {self._position(group.core): group for group in groups}
+        grouped = {self._position(node) for group in groups for node in group.nodes}
+        taken, number = self.support | grouped, 0
         for first, node in enumerate(self.main.nodes):
-            if first in taken or not node.outputs or self._has_state(node):
+            group = None if first in self.support else cores.get(first)
+            if not group and (first in taken or not node.outputs or self._has_state(node)):
                 continue
-            positions = [first]
-            while (follower := self._follower(positions[-1])) is not None:
+            positions = sorted({*map(self._position, group.nodes)}) if group else [first]
+            while (follower := self._follower(positions[-1])) is not None and follower not in taken:
                 positions.append(follower)
             taken.update(positions)
             number += 1
-            yield Layer(number, tuple(positions), tuple(self.main.nodes[at] for at in positions))
+            nodes = tuple(self.main.nodes[at] for at in positions)
+            yield Layer(number, tuple(positions), nodes, group)
+
+    def _position(self, node: Node) -> int:
+        return self._writer[node.outputs[0]]
 
     def _has_state(self, node: Node) -> bool:
         """Such an operator cannot run apart from the model."""

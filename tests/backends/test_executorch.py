@@ -2,8 +2,7 @@ import pytest
 
 import tosa_conformance
 from tosa_conformance import Claim, Selection
-from tosa_conformance.core.errors import InputError
-from tosa_conformance.verifier.backend import Unsupported
+from tosa_conformance.core.errors import InputError, Unsupported
 
 pytest.importorskip("executorch.exir")
 

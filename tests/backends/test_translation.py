@@ -4,7 +4,7 @@ import pytest
 from support import one_case
 
 import tosa_conformance as tosa
-from tosa_conformance.verifier.backends.translation import Format, Original, Use
+from tosa_conformance.formats.translation import Format, Original, Use
 
 
 def use_of(glob):

@@ -30,7 +30,7 @@ def _save(
     from tosa_conformance.workflows import bug_report
 
     rerun = plan.rerun_command(folder)
-    saved = bug_report.save(smaller, pool.backend, folder, rerun)
+    saved = bug_report.save(smaller, pool, folder, rerun)
     for failure, stored in zip(smaller, saved, strict=True):
         signature = failure.case.model.signature
         inputs = ", ".join(map(str, signature.inputs.values()))

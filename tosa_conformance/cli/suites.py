@@ -1,7 +1,7 @@
 """Commands that write a suite."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -151,20 +151,52 @@ def _budget_option(memory: str, usual: str, about: str) -> shared.Decorator:
 @click.command()
 @shared.takes_options(CASES)
 @click.option(
-    "--format", type=click.Choice(["c"], case_sensitive=False), default="c", expose_value=False
+    "--format",
+    "suffix",
+    type=click.Choice(["c", "onnx", "tflite"], case_sensitive=False),
+    default="c",
+    show_default=True,
 )
 @_budget_option("flash", "1M", "The room for one chunk's constant data and the runner.")
 @_budget_option("ram", "256K", "The room for the results of one case.")
-@click.option("-o", "--output", type=shared.PATH, default="output/c", show_default=True)
-def export(options: Options, flash: int | None, ram: int | None, output: Path) -> None:
-    """Write the selected cases as C data, with a runner for a board without an operating system."""
-    from tosa_conformance.suite.board.export import INDEX, Budget, export_c
-    from tosa_conformance.verifier.reports.summary import cases
+@click.option("-o", "--output", type=shared.PATH, help="A folder. Default: output/FORMAT.")
+def export(
+    options: Options, suffix: str, flash: int | None, ram: int | None, output: Path | None
+) -> None:
+    """Write the selected cases as C for a board, or as ONNX or TFLite files for a lab."""
     from tosa_conformance.workflows.run_setup import cases_from
 
-    sources = (found := cases_from(options)).sources
+    if suffix != "c" and (flash, ram) != (None, None):
+        raise click.UsageError("--flash and --ram are for --format c")
+    found, output = cases_from(options), output or Path("output", suffix)
     for edge in found.untested:
         warn(edge)
+    loaded = (source.load() for source in counted("Exporting", found.sources))
+    if suffix == "c":
+        _export_c(loaded, options, flash, ram, output)
+    else:
+        _export_files(loaded, suffix, output)
+
+
+def _export_files(loaded: Iterable["Case"], suffix: str, output: Path) -> None:
+    from tosa_conformance.suite.lab import INDEX, export_files
+    from tosa_conformance.verifier.reports.summary import cases
+
+    done = export_files(loaded, output, suffix)
+    shared.echo(f"Wrote {cases(len(done.cases))} to {output}.")
+    if done.declined:
+        shared.echo(
+            f"The format cannot express {cases(len(done.declined))}, so give `verify --results` "
+            f"--partial too. {output / INDEX} has the reasons."
+        )
+
+
+def _export_c(
+    loaded: Iterable["Case"], options: Options, flash: int | None, ram: int | None, output: Path
+) -> None:
+    from tosa_conformance.suite.board.export import INDEX, Budget, export_c
+    from tosa_conformance.verifier.reports.summary import cases
+
     # A device must take every case inside its target, so our own guess may leave none out.
     budget = Budget(
         1 << 20 if flash is None else flash,
@@ -172,7 +204,7 @@ def export(options: Options, flash: int | None, ram: int | None, output: Path) -
         flash_stretches=flash is None and options.target is not None,
         ram_stretches=ram is None and options.target is not None,
     )
-    done = export_c((source.load() for source in counted("Exporting", sources)), output, budget)
+    done = export_c(loaded, output, budget)
     chunks = "1 chunk" if len(done.chunks) == 1 else f"{len(done.chunks):,} chunks"
     shared.echo(f"Wrote {cases(done.exported)} to {output}, in {chunks}.")
     most_flash, most_ram = max(c.flash for c in done.chunks), max(c.ram for c in done.chunks)

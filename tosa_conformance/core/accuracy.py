@@ -12,6 +12,7 @@ import numpy as np
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.requirements import VERSIONS
+from tosa_conformance.core.rounding import Rounding
 
 # What holds for an element beyond its error bound, as bits of `Tolerance.flags`.
 TABULATED = 1  # a special-value table gives the exact result
@@ -123,6 +124,16 @@ def within(rule: str, error: PerElement, flags: Array | int, mode: str, **info: 
     error = np.where(np.isfinite(error), error, np.inf)
     compliance = {"mode": mode} | ({f"{mode.lower()}_info": info} if info else {})
     return Tolerance(rule, error, error, flags, compliance=compliance)
+
+
+def rounded_between(reference: Array, low: Array, high: Array, rounding: Rounding) -> Tolerance:
+    """For integers that may be rounded otherwise than TOSA's result, which passes too."""
+    below, above = (
+        np.maximum(gap, 0).astype(np.int64) for gap in (reference - low, high - reference)
+    )
+    if not (below.any() or above.any()):
+        return EXACT
+    return Tolerance(f"the {rounding} rule of rounding", below, above, compliance={})
 
 
 def from_block(out_t: DType, reference: Array, scale: Array) -> Tolerance:

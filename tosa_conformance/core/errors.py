@@ -1,4 +1,4 @@
-"""The error that ends a command with exit code 2, warnings, and help with wording them."""
+"""Errors that every layer may raise, warnings, and help with wording them."""
 
 import difflib
 import logging
@@ -13,6 +13,14 @@ class InputError(Exception):
 
 class OutOfScopeError(InputError):
     """A graph that may well be valid uses a type or operator that we do not know."""
+
+
+class SetupError(InputError):
+    """We lack a package or room for scratch files, which is no fault of the backend."""
+
+
+class Unsupported(Exception):
+    """Raise this when the implementation does not cover the graph, valid or not."""
 
 
 def warn(message: object) -> None:

@@ -10,6 +10,7 @@ import numpy as np
 from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
 from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.rounding import nearest_integers
 from tosa_conformance.ops.base.arguments import (
     FLOAT8S,
     FLOATS,
@@ -138,7 +139,7 @@ class Average(Pooling):
         "bf16 f32: EXT-BF16",
         "f32 f32: PRO-FP",
     )
-    sums_products = True
+    sums_products = rounds_integers = True
 
     @error_if
     def input_zero_point(self) -> Any:
@@ -186,6 +187,14 @@ class Average(Pooling):
         k = np.frexp(count - 1)[1].astype(np.int64)
         multiplier, shift = (((1 << 30) + 1) << k) // count, 30 + k
         return (total * multiplier + (1 << (shift - 1))) >> shift
+
+    def tolerances(self) -> Sequence[Tolerance]:
+        dtype, rounding = self.input.dtype, self.context.rounding
+        if dtype.is_float or not rounding:
+            return super().tolerances()
+        nearest = nearest_integers(self.total(self.centred) / self.count(), self.output_zp.scalar)
+        low, high = np.clip([nearest.low, nearest.high], dtype.minimum, dtype.maximum)
+        return [accuracy.rounded_between(self.reference, low, high, rounding)]
 
     def accuracy(self) -> Tolerance:
         total = self.total(lambda part: accuracy.magnitude(part.dtype, part.values))

@@ -9,6 +9,7 @@ from tosa_conformance.core import accuracy
 from tosa_conformance.core.accuracy import Tolerance
 from tosa_conformance.core.dtypes import Array, DType, scales_of
 from tosa_conformance.core.intervals import Interval
+from tosa_conformance.core.rounding import nearest_integers
 from tosa_conformance.ops.base.arguments import (
     BS32,
     NARROW_FLOATS,
@@ -146,6 +147,7 @@ class Rescale(Unary, name="RESCALE", opcode=66):
         *_each_to_each("i8 i16 i32", "i8 i16 i32", "PRO-INT"),
         *_each_to_each("i48", "i8 i16 i32", "EXT-INT16"),
     )
+    rounds_integers = True
 
     def fixed_dtype(self, variable: str) -> DType:
         if variable == "mul_t":
@@ -292,14 +294,16 @@ class Rescale(Unary, name="RESCALE", opcode=66):
         return not self.input_unsigned
 
     def tolerances(self) -> Sequence[Tolerance]:
-        if self.rounding_mode != "INEXACT_ROUND":
+        rounding = self.context.rounding
+        if self.rounding_mode != "INEXACT_ROUND" and not rounding:
             return [accuracy.EXACT]
         scale = self.for_each_element(self.multiplier) / (1 << self.for_each_element(self.shift))
-        scaled = self.centred() * scale
-        ideal = scaled + self.output_offset()
-        error = 0.5 + (3 * np.abs(scaled) + np.abs(ideal)) * 2.0 ** (-DType.F32.normal_frac - 1)
-        below = np.asarray(self.reference - self.saturate(np.ceil(ideal - error)))
-        above = np.asarray(self.saturate(np.floor(ideal + error)) - self.reference)
+        slack = rounding.slack(scale) if rounding else 0.0
+        nearest = nearest_integers(self.centred() * scale, self.output_offset(), slack)
+        low, high = self.saturate(nearest.low), self.saturate(nearest.high)
+        if rounding:
+            return [accuracy.rounded_between(self.reference, low, high, rounding)]
+        below, above = np.asarray(self.reference - low), np.asarray(high - self.reference)
         info = {"unsigned_data": self.output_unsigned}
         compliance = {"mode": "RESCALE_INEXACT", "rescale_inexact_info": info}
         return [Tolerance("inexact rounding", below, above, compliance=compliance)]

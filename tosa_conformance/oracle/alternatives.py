@@ -17,11 +17,13 @@ from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.editions import Correction
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.requirements import VERSIONS
+from tosa_conformance.core.rounding import Rounding
 from tosa_conformance.core.slabs import slabs
 from tosa_conformance.ops.base.arguments import Value
 from tosa_conformance.oracle.analysis import Violation
 from tosa_conformance.oracle.bounds import BoundTracker, Reading, band_of
 from tosa_conformance.oracle.decisions import DecisionTracker, outcome_bands
+from tosa_conformance.oracle.quantised.rounded import RoundingTracker
 from tosa_conformance.oracle.sequences import Unbounded, compacted
 
 _DRAFT = VERSIONS[-1]
@@ -32,6 +34,7 @@ def expected_results(
     invocations: Sequence[Sequence[Array]],
     data_set: int | None = None,
     precision: str = _DRAFT,
+    rounding: Rounding | None = None,
 ) -> list[list[Expected]]:
     """What each output of each invocation may be. The graph has passed `Analysis.check`.
 
@@ -39,7 +42,8 @@ def expected_results(
     """
 
     def follow(reading: Reading) -> BoundTracker:
-        tracker = DecisionTracker(graph, reading, data_set)
+        about = graph, reading, data_set
+        tracker = RoundingTracker(*about, rounding) if rounding else DecisionTracker(*about)
         tracker.results = [tracker.invoke(inputs) for inputs in invocations]
         return tracker
 

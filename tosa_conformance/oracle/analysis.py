@@ -20,6 +20,7 @@ from tosa_conformance.core.requirements import (
     both,
     needs_from,
 )
+from tosa_conformance.core.rounding import Rounding
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import Kind, NotKnownYet, Rule, RuleKind, Value
 from tosa_conformance.ops.base.signature import SIGNATURE_RULES
@@ -52,6 +53,7 @@ class Analysis:
         self.data_set: int | None = None
         self.depth = 0
         self.precision, self.orders_zeros = graph.version, False
+        self.rounding: Rounding | None = None
         self.uses: list[Operator] = []  # without the plain constants
         self._constants_need: set[Needs] = set()
         self._level: Level | None = None  # the lowest that it fits, once it has been checked

@@ -139,7 +139,7 @@ class BoundTracker(Interpreter):
         results = ((place, self._with_rule(piece)[0]) for place, piece in pieces_of(op))
         tensor = op.outputs[0].tensor
         data, band = joined(tensor, ((at, each.data, band_of(each)) for at, each in results))
-        return [_with_tolerance(Value(tensor, data), band.reference, band.tolerance)]
+        return [with_tolerance(Value(tensor, data), band.reference, band.tolerance)]
 
     def _with_rule(self, op: Operator) -> list[Value]:
         if any(map(_is_inexact, op.inputs)):
@@ -158,7 +158,7 @@ class BoundTracker(Interpreter):
         if has_either_zero:
             kept = accuracy.TABULATED | accuracy.OVERFLOW_RULE
             tolerances = [replace(t, flags=t.flags & kept) for t in tolerances]
-        return list(map(_with_tolerance, values, op.results(), tolerances))
+        return list(map(with_tolerance, values, op.results(), tolerances))
 
     def _carry(self, op: Operator) -> list[Value]:
         given = list(map(permitted_interval, op.inputs))
@@ -166,7 +166,7 @@ class BoundTracker(Interpreter):
             self.met_both_zeros |= any(each.includes(0).any() for each in given)
         values = super().apply(op)
         return [
-            _with_tolerance(value, band.reference, band.tolerance)
+            with_tolerance(value, band.reference, band.tolerance)
             for value, band in zip(values, carried_bands(op, given, values), strict=True)
         ]
 
@@ -203,7 +203,7 @@ class BoundTracker(Interpreter):
             parts[1][:] = np.where(np.isinf(less), less, np.fmax(middle - through(was - less), 0))
             parts[2][:] = np.where(np.isinf(more), more, np.fmax(through(was + more) - middle, 0))
         tolerance = replace(band.tolerance, below=below, above=above, flags=0, dot_product=None)
-        return [_with_tolerance(super().apply(op)[0], reference, tolerance)]
+        return [with_tolerance(super().apply(op)[0], reference, tolerance)]
 
 
 def moving_inputs(op: Operator) -> list[tuple[Value, bool]]:
@@ -242,7 +242,7 @@ def with_moved_band(op: Operator, moved: Value) -> Value:
     if moved.dtype.is_block_scaled:
         tolerance = replace(tolerance, scale=move(_reference_scales))
     reference = move(lambda band: moved.dtype.widen(band.reference))
-    return _with_tolerance(moved, reference, tolerance)
+    return with_tolerance(moved, reference, tolerance)
 
 
 def _as_in_draft(value: Value) -> Value:
@@ -255,7 +255,7 @@ def _reference_scales(band: Band) -> Any:
     return scales_of(band.reference) if band.tolerance.scale is None else band.tolerance.scale
 
 
-def _with_tolerance(value: Value, reference: Any, tolerance: Tolerance) -> Value:
+def with_tolerance(value: Value, reference: Any, tolerance: Tolerance) -> Value:
     if tolerance is EXACT or (tolerance.is_exact and not value.dtype.is_float):
         return value
     if value.dtype.is_block_scaled:

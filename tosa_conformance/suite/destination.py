@@ -50,7 +50,7 @@ def _replaceable(destination: Path) -> list[str]:
     if not destination.exists():
         return []
     if destination.is_dir():
-        found = set(_files_in(destination))
+        found = set(files_in(destination))
     elif is_archive_name(destination) and destination.is_file():
         found = set(archived_files(destination)) if destination.stat().st_size else set()
     else:
@@ -66,7 +66,7 @@ def _replaceable(destination: Path) -> list[str]:
     return sorted({name.partition("/")[0] for name in found}, key=INDEX.__ne__)
 
 
-def _files_in(root: Path) -> Iterator[str]:
+def files_in(root: Path) -> Iterator[str]:
     for folder, subfolders, names in os.walk(root):
         subfolders[:] = [name for name in subfolders if not name.startswith(SCRATCH_PREFIX)]
         names = [name for name in names if not name.startswith(SCRATCH_PREFIX)]

@@ -13,6 +13,7 @@ from tosa_conformance.core.graph import Graph, Tensor
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.flatbuffer.writer import write_graph
 from tosa_conformance.formats.mlir import write_mlir
+from tosa_conformance.formats.others import translated
 from tosa_conformance.oracle.analysis import Analysis
 
 
@@ -58,6 +59,7 @@ class Model:
 
     def __init__(self, source: Graph | bytes, signature: Signature | None = None) -> None:
         self._source, self._signature = source, signature
+        self.asked_for: set[str] = set()  # other formats, which a bug report should then have
 
     @cached_property
     def graph(self) -> Graph:
@@ -93,6 +95,23 @@ class Model:
     def mlir(self, llvm: int = 24, name: str = "main") -> str:
         """MLIR text for LLVM 21 or 24. Raises ValueError if MLIR cannot express the graph."""
         return write_mlir(self.graph, llvm, name)
+
+    def onnx(self, inputs: Sequence[Array] | None = None) -> bytes:
+        """The contents of an `.onnx` file. Raises Unsupported if ONNX cannot say the same.
+
+        The file does not depend on `inputs`. With them, data of which ONNX promises less than
+        TOSA does is declined too.
+        """
+        return self.file("onnx", inputs)
+
+    def tflite(self, inputs: Sequence[Array] | None = None) -> bytes:
+        """The contents of a `.tflite` file. It declines as `onnx` does."""
+        return self.file("tflite", inputs)
+
+    def file(self, suffix: str, inputs: Sequence[Array] | None = None) -> bytes:
+        """In one of the formats of `translated`."""
+        self.asked_for.add(suffix)
+        return translated(self.graph, suffix, inputs)
 
     def sized_for(self, inputs: Sequence[Array]) -> Graph:
         """The graph, with any dynamic sizes as they follow from these inputs."""

@@ -111,14 +111,18 @@ _LEFT_OUT = (
 def _tested(report: Report) -> Tested:
     """The cases of the run, and no others."""
     header = report.header
-    claim, validates_only = Claim(**header.claim), bool(header.backend.get("validates_only"))
+    claim = Claim(**header.claim)
+    how = {
+        "validates_only": bool(header.backend.get("validates_only")),
+        "rounded": bool(header.rounding),
+    }
     is_all = header.shard[1] == 1 and report.is_complete and not header.earlier_failures
     if header.is_built_in and is_all:
         selection = replace(Selection.from_table(header.selected), claim=claim)
-        return Tested(selection, built_in=True, validates_only=validates_only)
+        return Tested(selection, frozenset(), built_in=True, **how)
     return Tested(
         Selection(claim=claim, edition=header.edition),
         frozenset(result.id for result in report.results),
-        validates_only=validates_only,
         within_target=bool(header.target),
+        **how,
     )

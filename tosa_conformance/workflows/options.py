@@ -130,7 +130,7 @@ class Options:
         OptionSet.BACKEND,
         str,
         "TEMPLATE",
-        "A program, with {desc}, {graph}, {mlir} or {mlir21}, and {out}.",
+        "A program, with {desc}, {graph}, {mlir}, {mlir21}, {onnx} or {tflite}, and {out}.",
     )
     process: str | None = _one(
         OptionSet.BACKEND, str, "COMMAND", "A long-lived program on JSON lines."
@@ -165,7 +165,8 @@ class Options:
         OptionSet.JUDGING,
         str,
         "RULE",
-        "Allow zero-sign, special-value, partial-flush, block-scale, stricter or budget.",
+        "Allow rounding, float-rounding, zero-sign, special-value, partial-flush, block-scale, "
+        "stricter or budget.",
     )
 
     jobs: int | None = _one(OptionSet.JOBS, int, "N", "Worker processes. Default: one a core.")

@@ -1,8 +1,9 @@
-"""Locating the programs that adapters drive."""
+"""Locating the programs and modules that adapters drive."""
 
 import importlib.util
 import shutil
 from pathlib import Path
+from typing import Any
 
 from tosa_conformance.verifier.backend import Unavailable
 
@@ -17,6 +18,13 @@ def find_program(name: str, given: str | None, how_to_get: str, *inside_package:
         if found := shutil.which(candidate):
             return Path(found).absolute()
     raise Unavailable(f"{given or name} was not found. {how_to_get}")
+
+
+def import_runtime(module: str, extra: str) -> Any:
+    try:
+        return importlib.import_module(module)
+    except ImportError as error:
+        raise Unavailable(f"{error}. Install the `{extra}` extra.") from None
 
 
 def package_version(distribution: str) -> str:

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.testcase.targets.reader import read_target
-from tosa_conformance.verifier.backend import Unsupported
 
 
 class StatedLimits:

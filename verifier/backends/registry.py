@@ -13,6 +13,7 @@ from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.redaction import Secrets
 from tosa_conformance.core.requirements import Claim
+from tosa_conformance.core.rounding import Rounding
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Unavailable, describe
 
@@ -25,7 +26,11 @@ SHIPPED = {
     "mlir-fold": ("mlir.fold:MlirFold", "MLIR's constant folders"),
     "mlir-validate": ("mlir.validate:MlirValidate", "MLIR's validator: accepts or rejects only"),
     "iree": ("iree.backend:Iree", "the IREE compiler and runtime"),
-    "onnxruntime": ("onnxruntime.backend:OnnxRuntime", "ONNX Runtime, on the CPU"),
+    "onnxruntime": ("onnx.onnxruntime:OnnxRuntime", "ONNX Runtime"),
+    "openvino": ("onnx.openvino:OpenVino", "OpenVINO"),
+    "onnx": ("onnx.standard:StandardOnnx", "any module with ONNX's standard backend interface"),
+    "litert": ("tflite.litert:LiteRt", "LiteRT, with XNNPACK, without it or with a delegate"),
+    "tflite-micro": ("tflite.micro:TfliteMicro", "TensorFlow Lite for Microcontrollers"),
     "onert": ("onert.backend:Onert", "Samsung ONE's runtime"),
     "executorch": (
         "executorch.backend:ExecuTorch",
@@ -75,11 +80,15 @@ class BackendInfo:
     validates_only: bool
     batch_size: int
     max_jobs: int | None
+    rounding: Rounding | None = None
 
     @classmethod
     def of(cls, backend: Backend, spec: BackendSpec) -> "BackendInfo":
         if not isinstance(backend.claim, Claim):
             raise InputError(f"{spec.name}: `claim` must be a tosa_conformance.Claim")
+        rounding = str(backend.rounding or "").lower()
+        if rounding and rounding not in list(Rounding):
+            raise InputError(f"{spec.name}: {unknown('rounding', rounding, Rounding)}")
         return cls(
             str(backend.name or spec.name),
             str(backend.version),
@@ -89,10 +98,12 @@ class BackendInfo:
             bool(backend.validates_only),
             max(1, backend.batch_size),
             backend.max_jobs,
+            Rounding(rounding) if rounding else None,
         )
 
     def to_json(self) -> dict[str, Any]:
-        keys = ("name", "version", "settings", "partial", "validates_only")
+        keys: tuple[str, ...] = ("name", "version", "settings", "partial", "validates_only")
+        keys += ("rounding",) if self.rounding else ()
         return {key: getattr(self, key) for key in keys} | {"claim": self.claim.to_json()}
 
 
@@ -106,12 +117,6 @@ def installed_names() -> dict[str, str]:
     """Each backend that has a name, with a description."""
     others = {each.name: f"from {each.value}" for each in _entry_points()}
     return {name: about for name, (_, about) in SHIPPED.items()} | others
-
-
-def files_for_maintainers(name: str, model: Model, inputs: Sequence[Array]) -> dict[str, bytes]:
-    """The graph in a shipped backend's own format, with a script that runs it, if it has one."""
-    make = getattr(_find(name), "files_for_maintainers", None) if name in SHIPPED else None
-    return make(model, inputs) if make else {}
 
 
 def create_backend(spec: BackendSpec) -> Backend:

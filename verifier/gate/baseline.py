@@ -253,6 +253,7 @@ def _all_tested(earlier: Sequence[Tested], tested: Tested, claim: Claim) -> list
             each,
             selection=replace(each.selection, claim=each.selection.claim.narrowed_to(claim)),
             validates_only=tested.validates_only,
+            rounded=tested.rounded,
         )
         for each in earlier
     ]

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from tosa_conformance.core.editions import LATEST_EDITION
+from tosa_conformance.core.rounding import rounding_in_force
 from tosa_conformance.testcase.case import (
     OUTSIDE_TARGET,
     STRICTER,
@@ -94,6 +95,8 @@ class Gate:
             ]
         if strict := next((entry for entry in entries if entry.strict), None):
             return Status.UNEXPECTED_PASS if passed else Status.CHANGED, str(strict)
+        if result.rounded and passed and self._was_exact(result):
+            return Status.LOST, "it gave TOSA's own result when the baseline was written"
         if result.outcome is Outcome.PASS:
             return Status.OK, str(entries[0]) if entries else ""
         if not self._tolerates(result, twin):
@@ -102,7 +105,15 @@ class Gate:
             return Status.LOST, "it passed when the baseline was written"
         return Status.TOLERATED, ""
 
+    def _was_exact(self, result: Result) -> bool:
+        """A backend cannot loosen a gate by starting to declare a rule. Only the user can."""
+        runs = self.expectations.baseline_runs_of(result)
+        is_asked = rounding_in_force(self.policy.relax, None)
+        return not is_asked and any(not (run.rounded or run.validates_only) for run in runs)
+
     def _tolerates(self, result: Result, twin: Result | None) -> bool:
+        if _is_unjudged_model(result):
+            return not self.policy.needs_models
         if result.outcome in NO_FAULT or self._is_lifted(result):
             return True
         result = _deciding(result, twin)
@@ -132,4 +143,9 @@ def _deciding(result: Result, twin: Result | None) -> Result:
 
 def _was_never_asked(result: Result, twin: Result | None) -> bool:
     deciding = _deciding(result, twin)
-    return deciding.outcome is Outcome.UNANSWERED or deciding.kind == NO_ROOM
+    is_unanswered = deciding.outcome is Outcome.UNANSWERED or deciding.kind == NO_ROOM
+    return is_unanswered or _is_unjudged_model(result)
+
+
+def _is_unjudged_model(result: Result) -> bool:
+    return result.rounded and result.outcome is Outcome.UNJUDGED and WHOLE_MODEL in result.tags

@@ -10,7 +10,7 @@ from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.results import Result
 
 _NOT_BUILT_IN = frozenset([MODEL, TARGET, IMPORTED, FUZZED])
-_FLAGS = ("built_in", "validates_only", "within_target")
+_FLAGS = ("built_in", "validates_only", "within_target", "rounded")
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,7 @@ class Tested:
     built_in: bool = False  # the selection is one of the built-in cases
     validates_only: bool = False
     within_target: bool = False
+    rounded: bool = False  # a rule of rounding was in force
 
     @cached_property
     def _matches(self) -> Callable[[CaseInfo], bool]:

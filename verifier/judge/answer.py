@@ -9,7 +9,8 @@ import numpy as np
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import STORAGE_TYPES, Array
-from tosa_conformance.verifier.backend import Rejected, ScratchError, Session, Unsupported
+from tosa_conformance.core.errors import SetupError, Unsupported
+from tosa_conformance.verifier.backend import Rejected, Session
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Answer:
     outputs: list[list[Output]]
     error: Exception | None = None
     seconds: float = 0.0
+    formats: Sequence[str] = ()  # other than TOSA's, in which the backend asked for the graph
 
 
 def ask(
@@ -49,7 +51,7 @@ def ask(
         session = load()
         for inputs in invocations:
             outputs.append(take_outputs(session([array.copy() for array in inputs]), names))
-    except ScratchError:
+    except SetupError:
         raise
     except Exception as raised:
         error = raised

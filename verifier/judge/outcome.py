@@ -5,6 +5,8 @@ from dataclasses import replace
 from operator import attrgetter
 
 from tosa_conformance.core.arithmetic import standard_arithmetic
+from tosa_conformance.core.errors import Unsupported
+from tosa_conformance.core.rounding import Rounding
 from tosa_conformance.testcase.case import Case, Verdict
 from tosa_conformance.verifier.backend import (
     BadOutput,
@@ -12,14 +14,16 @@ from tosa_conformance.verifier.backend import (
     Rejected,
     Session,
     Unanswered,
-    Unsupported,
     describe,
 )
 from tosa_conformance.verifier.complaints import shortened
 from tosa_conformance.verifier.judge.answer import Answer, ask
 from tosa_conformance.verifier.judge.outputs import worst_mismatch
+from tosa_conformance.verifier.judge.rounding import rounded_case
 from tosa_conformance.verifier.judge.tolerance import Rules, correcting_editions
 from tosa_conformance.verifier.results import (
+    BY_VALUE,
+    NO_FAULT,
     NO_ROOM,
     RELAXABLE,
     Outcome,
@@ -41,12 +45,33 @@ def judge_answer(
 ) -> Result:
     """The result before the twin rule and the gate are applied."""
     result = _outcome(case, answer, rules, validates_only)
+    if result.outcome is Outcome.WRONG and result.kind in BY_VALUE:
+        case, result = _allowing_rounding(case, answer, rules, result)
     result.uncorrected = tuple(_uncorrected(result, case, answer, rules, validates_only))[::-1]
     result.message, result.seconds = shortened(result.message), answer.seconds
+    result.formats = answer.formats
     result.needing(case.requirements)
     if case.verdict is Verdict.ERROR:
         result.kind = result.kind or case.rules[0]
     return result
+
+
+def _allowing_rounding(
+    case: Case, answer: Answer, rules: Rules, strict: Result
+) -> tuple[Case, Result]:
+    """Without a rule of rounding, this only notes whether one would let the result pass."""
+    is_close = strict.extent and strict.extent.error <= 1 and not strict.extent.has_floats
+    if not (rules.rounding or is_close):
+        return case, strict
+    rounded = rounded_case(case, rules.rounding or Rounding.DOUBLE, rules.version)
+    if rounded is case:
+        return case, strict
+    result = _outcome(rounded, answer, rules, validates_only=False)
+    if not rules.rounding:
+        strict.rounded = result.outcome is Outcome.PASS
+        return case, strict
+    result.rounded = result.outcome in NO_FAULT
+    return rounded, result
 
 
 def _uncorrected(

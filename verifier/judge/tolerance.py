@@ -12,6 +12,7 @@ from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.editions import FIRST_EDITION, LATEST_EDITION, Correction
 from tosa_conformance.core.errors import InputError, unknown
 from tosa_conformance.core.requirements import VERSIONS
+from tosa_conformance.core.rounding import Rounding, rounding_in_force
 from tosa_conformance.testcase.case import STRICTER
 from tosa_conformance.verifier.judge.blocks import changed_fields, check_scale
 from tosa_conformance.verifier.results import FINE_POINTS, KINDS, OVER_BUDGET, RELAXABLE
@@ -23,9 +24,10 @@ def relaxations(names: Collection[str]) -> list[str]:
     chosen = [
         name.lower().replace("_", "-") for name in ([names] if isinstance(names, str) else names)
     ]
+    known = *RELAXABLE, STRICTER, *(each.relaxation for each in Rounding)
     for name in chosen:
-        if name not in (*RELAXABLE, STRICTER):
-            raise InputError(unknown("rule to relax", name, (*RELAXABLE, STRICTER)))
+        if name not in known:
+            raise InputError(unknown("rule to relax", name, known))
     return sorted(set(chosen))
 
 
@@ -36,6 +38,11 @@ class Rules:
     relax: Collection[str] = ()
     version: str = VERSIONS[0]  # of TOSA, where a claim states one
     edition: int = LATEST_EDITION  # corrections that later editions made are left out
+    declared: Rounding | None = None  # by the backend
+
+    @property
+    def rounding(self) -> Rounding | None:
+        return rounding_in_force(self.relax, self.declared)
 
     def permit(self, band: Band) -> bool:
         return band.version <= self.version and band.edition <= self.edition

@@ -6,6 +6,7 @@ from typing import Any
 
 from tosa_conformance.core.editions import FIRST_EDITION
 from tosa_conformance.core.requirements import VERSIONS, Claim
+from tosa_conformance.core.rounding import Rounding, rounding_in_force
 from tosa_conformance.testcase.case import STRICTER, UNSETTLED
 from tosa_conformance.verifier.build import CodeFile, changed_file
 from tosa_conformance.verifier.results import SUCCESSES, Outcome, Result, Status
@@ -51,6 +52,16 @@ class Header:
         return Claim(**self.backend.get("claim", {}))
 
     @property
+    def rounding(self) -> Rounding | None:
+        return rounding_in_force(self.relax, self.backend.get("rounding"))
+
+    @property
+    def relaxed(self) -> list[str]:
+        """By the user, or by the backend's own word on how it rounds."""
+        others = set(self.relax) - {each.relaxation for each in Rounding}
+        return sorted([*others, self.rounding.relaxation] if self.rounding else others)
+
+    @property
     def title(self) -> str:
         within = f" within the target {self.target['name']}" if self.target else ""
         return self.backend_name + within
@@ -64,7 +75,7 @@ class Header:
         """What makes two reports parts of different runs."""
         if self.backend_name != other.backend_name:
             return "backend"
-        for key in "settings", "partial", "validates_only":
+        for key in "settings", "partial", "validates_only", "rounding":
             if self.backend.get(key) != other.backend.get(key):
                 return "backend settings"
         if len({each.backend.get("fingerprint") for each in (self, other)} - {None}) > 1:
@@ -158,7 +169,7 @@ class Report:
         everything = header.whole and header.shard[1] == 1 and self.is_complete
         everything &= not self.crashes and not self.open and header.pack == 1
         is_tested = bool(header.claim.get("profiles")) and not header.is_self_check
-        if not (everything and is_tested and set(header.relax) <= {STRICTER}):
+        if not (everything and is_tested and set(header.relaxed) <= {STRICTER}):
             return False
         demanded = [r for r in self.results if STRICTER not in r.tags]
         return any(result.outcome is Outcome.PASS for result in demanded) and all(

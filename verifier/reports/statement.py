@@ -55,7 +55,7 @@ def facts(report: Report) -> dict[str, str]:
         "Tier": str(header.selected.get("tier", "none") if header.selected else _UNKNOWN),
         "Edition": str(header.edition),
         "Selection": _selection(header),
-        "Relaxed rules": ", ".join(header.relax) or "none",
+        "Relaxed rules": ", ".join(header.relaxed) or "none",
         **({"Packs": f"of up to {header.pack} cases"} if header.pack > 1 else {}),
         "Suite": ", ".join(filter(None, [header.origin, f"identity {header.suite}"])),
         "Tool": header.tool,

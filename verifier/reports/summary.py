@@ -61,8 +61,10 @@ def _doubts(report: Report) -> Iterator[str]:
     if crashes := report.failing_crashes:
         times = f"{len(crashes):,} times" if len(crashes) > 1 else "once"
         yield f"The backend crashed {times} between two cases."
-    if report.open:
-        yield f"There is no answer to {cases(len(report.open))}, which is no fault of the backend."
+    if count := sum(not result.rounded for result in report.open):
+        yield f"There is no answer to {cases(count)}, which is no fault of the backend."
+    if any(result.rounded for result in report.open):
+        yield "The whole model could not be judged. `--partial` gates on its layers alone."
     repeats = Counter(result.repeat for result in report.failures)
     if count := repeats[Repeat.FLAKY]:
         yield f"Flaky, and not failing every time: {cases(count)}."
@@ -101,8 +103,9 @@ def _remarks(report: Report) -> Iterator[str]:
         yield "This run is no proof of conformance, which needs a pass in every case of the claim."
     if header.pack > 1:
         yield packing(header.pack)
-    if header.relax:
-        yield f"Relaxed: {printable(', '.join(header.relax))}."
+    if header.relaxed:
+        yield f"Relaxed: {printable(', '.join(header.relaxed))}."
+    yield from _about_rounding(report)
     if passed := unguarded(report):
         yield (
             f"Entries with strict = false would hide a failure of {cases(len(passed))} that passed"
@@ -119,6 +122,19 @@ def _remarks(report: Report) -> Iterator[str]:
             f"New since edition {header.gated_edition}: {cases(len(newer))}, "
             f"{len(newer_failures(report)):,} failing. They join the gate when it moves to "
             f"edition {max(result.newest_edition for result in newer)}, as by --write-baseline."
+        )
+
+
+def _about_rounding(report: Report) -> Iterator[str]:
+    counts = Counter(result.outcome for result in report.results if result.rounded)
+    if count := counts[Outcome.PASS]:
+        yield f"Passing only by the {report.header.rounding} rule of rounding: {cases(count)}."
+    if count := counts[Outcome.UNJUDGED]:
+        yield f"Not judged, since other rounding could explain almost any result: {cases(count)}."
+    if count := sum(each.rounded and each.outcome is Outcome.WRONG for each in report.failures):
+        yield (
+            f"Wrong only in rounding, as ONNX and TFLite allow: {cases(count)}. "
+            "`--relax rounding` accepts that."
         )
 
 

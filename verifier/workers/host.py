@@ -6,6 +6,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
@@ -63,9 +64,10 @@ class Host:
             load = backend.load
             if case_folder:
                 load = partial(backend.look_up, case_folder, len(invocations))
-            answer = ask(
-                partial(load, model or self._prepared.popleft()), invocations, output_names
-            )
+            given = model or self._prepared.popleft()
+            answer = ask(partial(load, given), invocations, output_names)
+            if given.asked_for:
+                answer = replace(answer, formats=sorted(given.asked_for))
             yield replies.encode_answer(answer, self._new_code() if count == len(requests) else [])
 
     def close(self) -> Iterator[bytes]:

@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from tosa_conformance.core.dtypes import STORAGE_TYPES, dtype_named
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import InputError, Unsupported
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.verifier.backend import (
     BadOutput,
@@ -16,7 +16,6 @@ from tosa_conformance.verifier.backend import (
     NoRoom,
     Rejected,
     Unanswered,
-    Unsupported,
     describe,
 )
 from tosa_conformance.verifier.backends.registry import BackendInfo
@@ -64,6 +63,7 @@ def encode_answer(answer: Answer, used: UsedFiles) -> bytes:
 
     outputs = [[entry(output) for output in each] for each in answer.outputs]
     fields: dict[str, Any] = {"outputs": outputs, "seconds": answer.seconds, "used": used}
+    fields["formats"] = answer.formats
     if error := answer.error:
         name = next((name for name, kind in _ERRORS.items() if isinstance(error, kind)), None)
         fields["error"] = name or Crashed.__name__
@@ -85,4 +85,4 @@ def decode_answer(reply: bytes) -> tuple[Answer, UsedFiles]:
 
     outputs = [[output(entry) for entry in each] for each in fields["outputs"]]
     error = _ERRORS[fields["error"]](fields["message"]) if "error" in fields else None
-    return Answer(outputs, error, fields["seconds"]), fields["used"]
+    return Answer(outputs, error, fields["seconds"], fields["formats"]), fields["used"]

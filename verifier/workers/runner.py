@@ -52,7 +52,7 @@ class Runner:
 
     @property
     def rules(self) -> Rules:
-        return Rules(self.relax, self.claim.precision)
+        return Rules(self.relax, self.claim.precision, declared=self.backend.rounding)
 
     def takes(self, case: Case) -> bool:
         """Whether a valid case that no selection has met lies inside the claim and the target."""

@@ -263,7 +263,8 @@ class _Worker:
             if answers is not None and result.kind != "output":
                 pairs = zip(case.members, answers, strict=True)
                 result.members = [self.judged(c, c.traits(), each, job) for c, each in pairs]
-        if job.keep_outputs and (result.mismatch or result.outcome is Outcome.UNJUDGED):
+        is_wanted = result.mismatch or result.rounded or result.outcome is Outcome.UNJUDGED
+        if job.keep_outputs and is_wanted:
             result.outputs = answer.outputs
         return result
 

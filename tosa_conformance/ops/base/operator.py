@@ -12,6 +12,7 @@ from tosa_conformance.core.dtypes import Array, DType, Shape, dtype_named
 from tosa_conformance.core.graph import Graph, Tensor
 from tosa_conformance.core.intervals import Interval
 from tosa_conformance.core.requirements import Level
+from tosa_conformance.core.rounding import Rounding
 from tosa_conformance.ops.base.arguments import (
     Attribute,
     Kind,
@@ -48,6 +49,7 @@ class Context(Protocol):
     depth: int  # tosa_nesting_depth: how many COND_IF and WHILE_LOOP operators are running
     precision: str  # the version whose precision rules apply
     orders_zeros: bool  # comparisons take -0 to be less than +0, as the draft lets them
+    rounding: Rounding | None  # of scaled and averaged integers, if it need not be TOSA's
 
     @property
     def nesting(self) -> int: ...
@@ -83,6 +85,8 @@ class Operator:
     reads_zero_sign: ClassVar[bool] = False
     # Its floating-point results are judged by `dot_product_rule`.
     sums_products: ClassVar[bool] = False
+    # Its integer results are rounded, which a backend with a `Rounding` may do otherwise.
+    rounds_integers: ClassVar[bool] = False
     # One of its ERROR_IFs reads the depth of nesting, which is known only at run time.
     checks_depth: ClassVar[bool] = False
 

@@ -16,6 +16,7 @@ from tosa_conformance.testcase.case import WHOLE_MODEL, CaseSource, Verdict
 from tosa_conformance.verifier.complaints import shortened
 from tosa_conformance.verifier.judge.answer import Answer
 from tosa_conformance.verifier.judge.outcome import judge_answer
+from tosa_conformance.verifier.judge.tolerance import Rules
 from tosa_conformance.verifier.results import NO_FAULT, OVER_BUDGET, Outcome, Result
 from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.workflows import bug_report
@@ -47,15 +48,19 @@ class Examiner:
         result = replace(whole.result, outputs=None)
         if self.runner.spec.is_recorded:
             return self._from_cut_cases(result) if result.outcome in _WHAT else result
-        cut = CutModel(whole.case.model.graph)
+        cut = _cut(whole, self.runner)
         profile = _profile(whole, cut, self.runner)
         errors, stopped = profile.errors, profile.stopped_by
         result.layers = [each.to_json() for each in errors] or None
-        if result.outcome is Outcome.PASS and stopped and _is_a_fault(stopped.result):
+        if result.outcome in NO_FAULT and stopped and _is_a_fault(stopped.result):
             whole, errors = stopped, ()
             result.outcome, result.kind = stopped.result.outcome, stopped.result.kind
             result.message = f"with the ends of its layers as outputs: {stopped.result.message}"
-            cut = CutModel(whole.case.model.graph)
+            cut = _cut(whole, self.runner)
+        if result.rounded and result.outcome in NO_FAULT:
+            _settle_by_layers(result, profile, cut, self.runner.rules)
+            if result.outcome is Outcome.WRONG:
+                return result  # no layer is at fault
         if result.outcome in NO_FAULT and not errors:
             return result
         search = Search(whole, cut, errors, self.runner)
@@ -63,10 +68,10 @@ class Examiner:
         found = search.failure.result if search.failure else next(certain, result)
         if found.outcome in NO_FAULT:
             return result
-        if result.outcome is Outcome.PASS or result.kind == OVER_BUDGET:
+        if result.outcome in NO_FAULT or result.kind == OVER_BUDGET:
             # A part that breaks the specification is wrong, whatever becomes of the budget.
             result.outcome, result.kind = found.outcome, found.kind
-            result.extent = result.extent or found.extent
+            result.extent, result.rounded = result.extent or found.extent, False
         own = result.message or "its outputs alone do not show this fault"
         lines = *self._explanation(result, search), f"The whole model: {own}"
         result.message = shortened("\n".join(lines))
@@ -110,7 +115,7 @@ class Examiner:
 
     def _saved(self, failure: Failure, parent: Path) -> Path | None:
         """The folder is named after the failing part, so that no other finding is replaced."""
-        case, backend = failure.case, self.runner.backend
+        case = failure.case
         inputs = (array.tobytes() for array in case.invocations[0].inputs)
         key = digest(case.model.flatbuffer, self.plan.rerun_command(parent).encode(), *inputs)
         folder = parent / f"{case.id.split('/')[1]}-{key[:8]}"
@@ -118,7 +123,7 @@ class Examiner:
         if not folder.exists():
             try:
                 bug_report.save(
-                    [shrunk(failure, self.runner, _SHRINK_SECONDS)], backend, folder, rerun
+                    [shrunk(failure, self.runner, _SHRINK_SECONDS)], self.runner, folder, rerun
                 )
             except InputError as error:
                 warn(error)
@@ -161,16 +166,41 @@ def judged_whole(source: CaseSource, runner: Runner) -> Failure:
 @standard_arithmetic()
 def smallest_part(whole: Failure, runner: Runner) -> Failure:
     """Of a failing model; or the model, if no part of it fails."""
-    cut = CutModel(whole.case.model.graph)
+    cut = _cut(whole, runner)
     search = Search(whole, cut, _profile(whole, cut, runner).errors, runner)
     return _judged_part(search.failure) if search.failure else whole
 
 
 def _profile(whole: Failure, cut: CutModel, runner: Runner) -> Profile:
     """A model that passes gets one too, since a later layer may hide an earlier one's fault."""
-    if whole.result.outcome not in (Outcome.WRONG, Outcome.PASS):
-        return Profile()
-    return profile_of(whole.case, cut, runner, budgets=whole.result.kind == OVER_BUDGET)
+    result = whole.result
+    has_outputs = result.outcome in (Outcome.WRONG, Outcome.PASS) or result.rounded
+    return profile_of(whole, cut, runner) if has_outputs else Profile()
+
+
+def _cut(whole: Failure, runner: Runner) -> CutModel:
+    """A backend that rounds otherwise may have no int32 values to show inside a quantised sum."""
+    return CutModel(whole.case.model.graph, as_quantised=bool(runner.rules.rounding))
+
+
+def _settle_by_layers(result: Result, profile: Profile, cut: CutModel, rules: Rules) -> None:
+    """Other rounding grows from layer to layer, so the model's own bound says little.
+
+    It is right if each layer is, and if it gives the same when no layer is exposed.
+    """
+    right = [each.layer for each in profile.errors if each.result.outcome is Outcome.PASS]
+    checked = cut.support.union(*(layer.positions for layer in right))
+    if len(checked) < len(cut.main.nodes):
+        return
+    result.outcome, result.message = Outcome.PASS, ""
+    differing = [each for each in profile.last if each.outcome is not Outcome.PASS]
+    if differing and OVER_BUDGET not in rules.relax:
+        result.outcome, result.kind, result.rounded = Outcome.WRONG, OVER_BUDGET, False
+        result.extent, result.mismatch = differing[0].extent, differing[0].mismatch
+        result.message = (
+            "with its layers exposed it is right, but without that it gives other outputs: "
+            + differing[0].message
+        )
 
 
 def _is_a_fault(result: Result) -> bool:
@@ -187,4 +217,4 @@ def _judged_part(failure: Failure) -> Failure:
 
 
 def _named(layer: Layer, cut: CutModel) -> str:
-    return f"{layer.ops}, which writes {layer.tensor} (layer {layer.number} of {len(cut.layers)})"
+    return f"{layer.ops}, which writes {layer.tensor} (layer {layer.number} of {cut.count})"

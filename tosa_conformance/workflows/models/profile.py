@@ -17,8 +17,9 @@ from tosa_conformance.testcase.case import Case, Invocation, Verdict
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.judge.answer import Answer
 from tosa_conformance.verifier.judge.outcome import judge_answer
+from tosa_conformance.verifier.judge.rounding import rounded_case
 from tosa_conformance.verifier.judge.tolerance import Rules, share_of_bound
-from tosa_conformance.verifier.results import Outcome, Result
+from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Result
 from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.workflows.reducer import Failure, attempt
 
@@ -51,10 +52,14 @@ class Profile:
     errors: Sequence[LayerError] = ()
     # The model with further outputs, if the backend did not get through it. It is as valid.
     stopped_by: Failure | None = None
+    last: Sequence[Result] = ()  # of the layers that write outputs, on those of the plain run
 
 
-def profile_of(whole: Case, cut: CutModel, runner: Runner, *, budgets: bool) -> Profile:
-    inputs, errors = whole.invocations[0].inputs, list[LayerError]()
+def profile_of(plain: Failure, cut: CutModel, runner: Runner) -> Profile:
+    whole, budgets = plain.case, plain.result.kind == OVER_BUDGET
+    inputs, errors, last = whole.invocations[0].inputs, list[LayerError](), list[Result]()
+    given = plain.result.outputs[0] if plain.result.rounded else ()
+    outputs = dict(zip(cut.main.outputs, given, strict=False))
     for batch in _batches(cut):
         parts = [cut.part(layer.positions) for layer in batch]
         graph = cut.graph.exposing(
@@ -70,7 +75,10 @@ def profile_of(whole: Case, cut: CutModel, runner: Runner, *, budgets: bool) -> 
             if judged := _judged(whole, part, seen, runner.rules, budgets):
                 is_exact = not any(dtype.is_float for dtype in part.dtypes)
                 errors.append(LayerError(layer, *judged, is_exact))
-    return Profile(errors)
+            if own := {name: outputs[name] for name in outputs.keys() & part.main.outputs}:
+                judged = _judged(whole, part, seen | own, runner.rules, budgets)
+                last += [judged[1]] if judged else []
+    return Profile(errors, last=last)
 
 
 def _batches(cut: CutModel) -> Iterator[list[Layer]]:
@@ -99,6 +107,9 @@ def _judged(
         case = assess(whole.info, Model(part), [inputs], precision=rules.version)
     if case.verdict is not Verdict.VALID:
         return None
+    result = judge_answer(case, Answer([list(outputs)]), rules)
+    if rules.rounding and (result.rounded or result.mismatch):
+        case = rounded_case(case, rules.rounding, rules.version)
     pairs = zip(case.invocations[0].expected, outputs, strict=True)
     share = max(share_of_bound(expected, actual, rules) for expected, actual in pairs)
-    return share, judge_answer(case, Answer([list(outputs)]), rules)
+    return share, result

@@ -18,7 +18,7 @@ from tosa_conformance.generators.relatives.cuts import (
 from tosa_conformance.testcase.assess import assess_with_budget
 from tosa_conformance.testcase.case import Case
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.results import OVER_BUDGET, Outcome
+from tosa_conformance.verifier.results import NO_FAULT, OVER_BUDGET, Outcome
 from tosa_conformance.verifier.workers.runner import Runner
 from tosa_conformance.workflows.models.profile import LayerError, unjudged
 from tosa_conformance.workflows.reducer import BEYOND_BOUNDS, Failure, Reducer
@@ -33,7 +33,7 @@ class Search:
     ) -> None:
         self.cut, self._errors = cut, errors
         self.reducer = Reducer(whole, runner, SEARCH_SECONDS, self._as_case)
-        if whole.result.outcome is Outcome.PASS:  # a later layer has hidden an earlier one's fault
+        if whole.result.outcome in NO_FAULT:  # a later layer has hidden an earlier one's fault
             self.reducer.symptom = BEYOND_BOUNDS
         self.layers: list[Layer] = []  # that the smallest failing part touches
         self.nodes: list[Node] = []  # of those layers, in that part
@@ -54,21 +54,18 @@ class Search:
         reducer, layers = self.reducer, [layer.positions for layer in self.cut.layers]
         of_model = partial(parts, reducer.candidate, self.cut)
         # A suspect may only have been rewritten, legally, together with the layers before it.
-        starts = [
-            layers[max(0, suspect.number - count) : suspect.number]
-            for suspect in self.suspects[:_SUSPECTS]
-            for count in (1, FEW_LAYERS)
-        ]
-        starts += [layers] * (reducer.first.result.outcome is not Outcome.PASS)
+        ends = (layers.index(suspect.positions) + 1 for suspect in self.suspects[:_SUSPECTS])
+        starts = [layers[max(0, end - count) : end] for end in ends for count in (1, FEW_LAYERS)]
+        starts += [layers] * (reducer.first.result.outcome not in NO_FAULT)
         while reducer.move_to(of_model(starts)):
             reducer.reduce([fewer_operators])
             kept = reducer.candidate.main.tensors.keys() - reducer.candidate.inputs.keys()
             pairs = [(each, node) for each in self.cut.layers for node in each.nodes]
             pairs = [(layer, node) for layer, node in pairs if node.outputs[0] in kept]
-            self.layers = list({layer.number: layer for layer, _ in pairs}.values())
+            self.layers = list({layer.positions: layer for layer, _ in pairs}.values())
             self.nodes = [node for _, node in pairs]
             # Exposing the ends of layers may have hidden an earlier fault.
-            starts = [layers[: self.layers[-1].number - 1]]
+            starts = [layers[: layers.index(self.layers[-1].positions)]]
         if self.failure or not layers:
             reducer.reduce([fewer_foldable_operators, constants_alone])
             if self.failure and not CutModel(reducer.candidate.graph).layers:

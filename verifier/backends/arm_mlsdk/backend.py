@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.requirements import PROFILES, Claim
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Session, Unavailable, Unsupported
+from tosa_conformance.verifier.backend import Session, Unavailable
 from tosa_conformance.verifier.backends.external.command import raise_for_exit
 from tosa_conformance.verifier.backends.external.files import FileBackend, Scratch
 from tosa_conformance.verifier.backends.installed import find_program, package_version

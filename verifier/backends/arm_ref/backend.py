@@ -2,9 +2,9 @@
 
 import os
 
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.graph import DYNAMIC
 from tosa_conformance.core.requirements import Claim
-from tosa_conformance.verifier.backend import Unsupported
 from tosa_conformance.verifier.backends.external.command import raise_for_exit
 from tosa_conformance.verifier.backends.external.files import FileBackend, Scratch
 from tosa_conformance.verifier.backends.installed import find_program, package_version

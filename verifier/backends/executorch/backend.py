@@ -4,10 +4,10 @@ import importlib
 from collections.abc import Sequence
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.errors import InputError, Unsupported, unknown
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Backend, Unavailable, Unsupported
+from tosa_conformance.verifier.backend import Backend, Unavailable
 from tosa_conformance.verifier.backends.installed import package_version
 
 _ROUTES = ("portable", "arm")

@@ -12,8 +12,9 @@ from executorch.backends.arm.tosa.partitioner import TOSAPartitioner
 from executorch.exir import EdgeCompileConfig, to_edge_transform_and_lower
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Crashed, Rejected, Unsupported
+from tosa_conformance.verifier.backend import Crashed, Rejected
 from tosa_conformance.verifier.backends.arm_ref.backend import ArmReference
 from tosa_conformance.verifier.backends.executorch.torch_module import to_numpy, to_torch
 

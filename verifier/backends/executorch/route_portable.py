@@ -7,7 +7,7 @@ from typing import Any
 from executorch.exir import EdgeCompileConfig, to_edge
 from executorch.runtime import Runtime
 
-from tosa_conformance.verifier.backend import Unsupported
+from tosa_conformance.core.errors import Unsupported
 
 # NotSupported, NotImplemented, InvalidArgument, InvalidType and OperatorMissing. PyTorch has
 # accepted the program by now, so an invalid argument is one that a kernel does not handle.

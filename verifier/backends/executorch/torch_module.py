@@ -8,15 +8,15 @@ import numpy as np
 import torch
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.graph import Graph
-from tosa_conformance.verifier.backend import Unsupported
+from tosa_conformance.formats.translation import Format, Original, Use, need
 from tosa_conformance.verifier.backends.executorch.torch_ops import (
     TORCH_DTYPES,
     TRANSLATIONS,
     Translation,
 )
 from tosa_conformance.verifier.backends.executorch.torch_windows import WINDOW_TRANSLATIONS
-from tosa_conformance.verifier.backends.translation import Format, Original, Use, need
 
 _TRANSLATIONS = TRANSLATIONS | WINDOW_TRANSLATIONS
 _FROM_NUMPY = {dtype.storage: in_torch for dtype, in_torch in TORCH_DTYPES.items()}

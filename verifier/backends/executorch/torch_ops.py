@@ -7,7 +7,7 @@ from typing import Any, TypeAlias
 import torch
 
 from tosa_conformance.core.dtypes import Array, DType
-from tosa_conformance.verifier.backends.translation import Use, need
+from tosa_conformance.formats.translation import Use, need
 
 TORCH_DTYPES = {
     DType.BOOL: torch.bool,

@@ -7,12 +7,12 @@ import torch
 from torch.nn import functional
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.formats.translation import Use, need
 from tosa_conformance.verifier.backends.executorch.torch_ops import (
     FLOATS,
     Translation,
     torch_padding,
 )
-from tosa_conformance.verifier.backends.translation import Use, need
 
 
 def _need_plain_sum(use: Use, *zero_points: int) -> None:

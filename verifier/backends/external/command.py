@@ -3,15 +3,16 @@
 import re
 from collections.abc import Collection
 
-from tosa_conformance.core.errors import InputError, unknown
-from tosa_conformance.verifier.backend import Crashed, Rejected, Unsupported
+from tosa_conformance.core.errors import InputError, Unsupported, unknown
+from tosa_conformance.formats.others import PUBLIC_FORMATS
+from tosa_conformance.verifier.backend import Crashed, Rejected
 from tosa_conformance.verifier.backends.external.files import FileBackend, Scratch
 from tosa_conformance.verifier.backends.mlir.text import mlir_text
 from tosa_conformance.verifier.backends.programs import Finished, run_program, split_command
 
 _PLACEHOLDER = re.compile(r"(?<!\$)\{([a-z_][a-z_0-9]*)\}")
 _MLIR_VERSIONS = {"mlir": 24, "mlir21": 21}
-_PLACEHOLDERS = ("desc", "graph", "out", *_MLIR_VERSIONS)
+_PLACEHOLDERS = ("desc", "graph", "out", *_MLIR_VERSIONS, *PUBLIC_FORMATS)
 
 
 def raise_for_exit(
@@ -38,9 +39,11 @@ class Command(FileBackend):
                 raise InputError(f"in the command: {unknown('placeholder', name, _PLACEHOLDERS)}")
         if set(rejected) & set(unsupported):
             raise InputError("one exit code cannot mean both rejected and unsupported")
+        self.take_formats(self.placeholders)
 
     def invoke(self, scratch: Scratch) -> None:
         paths = {"desc": scratch.desc, "graph": scratch.graph, "out": scratch.folder}
+        paths |= {name: scratch.translated(name) for name in self.formats}
         for name in _MLIR_VERSIONS.keys() & self.placeholders:
             llvm = _MLIR_VERSIONS[name]
             paths[name] = scratch.folder / f"test{llvm}.mlir"

@@ -5,19 +5,21 @@ import math
 import os
 import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import InputError, SetupError
 from tosa_conformance.core.graph import DYNAMIC, Tensor
+from tosa_conformance.core.rounding import Rounding
 from tosa_conformance.formats import npy
+from tosa_conformance.formats.others import PUBLIC_FORMATS, check_installed
 from tosa_conformance.formats.tensor_files import decode_tensor, tensor_bytes
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.suite import desc
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Backend, BadOutput, ScratchError, Session
+from tosa_conformance.verifier.backend import Backend, BadOutput, Session
 
 
 class Scratch:
@@ -26,6 +28,7 @@ class Scratch:
     def __init__(self, folder: Path, model: Model) -> None:
         self.folder, self.model, self.invocation = folder, model, -1
         self.graph, self.desc = folder / desc.GRAPH_FILE, folder / "desc.json"
+        self.arrays: Sequence[Array] = ()  # of this invocation
         self.inputs: list[Path] = []
         self.outputs: list[Path] = []
         self.write(self.graph, model.flatbuffer)
@@ -41,10 +44,10 @@ class Scratch:
         try:
             path.write_bytes(data)
         except OSError as error:
-            raise ScratchError(f"cannot write the scratch file {path}: {error.strerror}") from None
+            raise SetupError(f"cannot write the scratch file {path}: {error.strerror}") from None
 
     def next_invocation(self, inputs: Sequence[Array]) -> None:
-        self.invocation += 1
+        self.invocation, self.arrays = self.invocation + 1, inputs
         fields = desc.blind_desc(self.model.signature, self.invocation)
         if self.variables:
             fields["variable_name"] = list(self.variables)
@@ -59,7 +62,13 @@ class Scratch:
         # A program with no room for its results would be blamed. A tmpfs may have no set size.
         disk = shutil.disk_usage(self.folder)
         if disk.total and disk.free < limits.MIN_SCRATCH_BYTES:
-            raise ScratchError(f"the disk of {self.folder} is nearly full; set TMPDIR to another")
+            raise SetupError(f"the disk of {self.folder} is nearly full; set TMPDIR to another")
+
+    def translated(self, suffix: str) -> Path:
+        """The graph as ONNX or TFLite. Raises Unsupported if it or its inputs are declined."""
+        path = self.folder / f"model.{suffix}"
+        self.write(path, self.model.file(suffix, self.arrays))
+        return path
 
     def results(self) -> list[Array]:
         return list(map(read_result, self.outputs, self.model.signature.outputs.values()))
@@ -82,6 +91,13 @@ class FileBackend(Backend):
 
     _folder: Path | None = None
 
+    def take_formats(self, names: Collection[str]) -> None:
+        """A program that reads ONNX or TFLite is judged by what those promise."""
+        self.formats = [each for each in PUBLIC_FORMATS if each in names]
+        for each in self.formats:
+            check_installed(each)
+            self.rounding = self.rounding or Rounding.DOUBLE
+
     def invoke(self, scratch: Scratch) -> None:
         """Have the program write `scratch.outputs`, or raise."""
         raise NotImplementedError
@@ -91,7 +107,7 @@ class FileBackend(Backend):
         try:
             self._folder = Path(tempfile.mkdtemp(prefix="case-"))
         except OSError as error:
-            raise ScratchError(f"cannot make a scratch folder: {error}") from None
+            raise SetupError(f"cannot make a scratch folder: {error}") from None
         scratch = Scratch(self._folder, model)
 
         def session(inputs: Sequence[Array]) -> list[Array]:

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any
 
 from tosa_conformance.core import limits
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import InputError, Unsupported
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.formats.text import check_schema
-from tosa_conformance.verifier.backend import Crashed, Rejected, Unavailable, Unsupported
+from tosa_conformance.verifier.backend import Crashed, Rejected, Unavailable
 from tosa_conformance.verifier.backends import programs
 from tosa_conformance.verifier.backends.external.files import FileBackend, Scratch
 
@@ -98,6 +98,8 @@ class Process(FileBackend):
         self.claim, self.settings = Claim(**hello.get("claim", {})), hello.get("settings", {})
         self.partial = hello.get("partial", False)
         self.validates_only = hello.get("validates_only", False)
+        self.rounding = hello.get("rounding")
+        self.take_formats(hello.get("formats", ()))
 
     def _start(self) -> tuple[_Program, dict[str, Any]]:
         self.program = _Program(self.words)
@@ -113,6 +115,7 @@ class Process(FileBackend):
             "desc": str(scratch.desc),
             "inputs": list(map(str, scratch.inputs)),
             "outputs": list(map(str, scratch.outputs)),
+            **{name: str(scratch.translated(name)) for name in self.formats},
         }
         try:
             reply = (self.program or self._start()[0]).exchange(request)

@@ -7,12 +7,14 @@ from pathlib import Path
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import InputError, Unsupported
 from tosa_conformance.core.graph import DYNAMIC, Tensor
+from tosa_conformance.core.rounding import Rounding
 from tosa_conformance.formats import raw
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.suite import desc
 from tosa_conformance.suite.board.log import Run, digest_of, key_of, read_log
+from tosa_conformance.suite.lab import read_index
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import (
     Backend,
@@ -23,7 +25,6 @@ from tosa_conformance.verifier.backend import (
     Session,
     Unanswered,
     Unavailable,
-    Unsupported,
 )
 from tosa_conformance.verifier.backends.external.files import read_result
 from tosa_conformance.verifier.complaints import MESSAGE_LIMIT
@@ -45,8 +46,13 @@ class StoredResults(Backend):
         if not self.root.exists():
             raise Unavailable(f"{folder} is not a folder or a file")
         self.log = None if self.root.is_dir() else read_log(self.root)
+        export = read_index(self.root) if self.log is None else None
+        self.declined = export.declined if export else {}
+        self.rounding = Rounding.DOUBLE if export else None
 
     def look_up(self, case_folder: str, invocation_count: int, model: Model) -> Session:
+        if case_folder in self.declined:
+            raise Unsupported(self.declined[case_folder])
         if self.log is None:
             return _from_folder(self.root / case_folder, model)
         if not (run := self.log.get(key_of(case_folder))):

@@ -9,9 +9,10 @@ import iree.runtime as rt
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.formats.flatbuffer import schema
 from tosa_conformance.testcase.model import Signature
-from tosa_conformance.verifier.backend import BadOutput, Rejected, Unsupported
+from tosa_conformance.verifier.backend import BadOutput, Rejected
 
 _ELEMENTS = {
     DType.BOOL: rt.HalElementType.BOOL_8,

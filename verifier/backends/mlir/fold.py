@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.oracle.analysis import Violation, is_valid
 from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import BadOutput, Session, Unavailable, Unsupported
+from tosa_conformance.verifier.backend import BadOutput, Session, Unavailable
 from tosa_conformance.verifier.backends.installed import find_program
 from tosa_conformance.verifier.backends.mlir.opt import OptBackend, run_tool
 from tosa_conformance.verifier.backends.mlir.reader import read_function

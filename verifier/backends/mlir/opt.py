@@ -8,9 +8,10 @@ from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
+from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable
 from tosa_conformance.verifier.backends.mlir.text import errors_by_text, mlir_text
 from tosa_conformance.verifier.backends.programs import describe_exit, run_program
 from tosa_conformance.verifier.splitting import split

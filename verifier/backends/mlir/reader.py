@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.graph import DYNAMIC, Block, Graph, Node, Tensor
 from tosa_conformance.formats.mlir import ELEMENT_TYPES
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Attribute, Kind
-from tosa_conformance.verifier.backend import Unsupported
 
 _DTYPES = {text: dtype for dtype, text in ELEMENT_TYPES.items()}
 _TYPE = r"tensor<[^>]*>|!tosa\.shape<\d+>"

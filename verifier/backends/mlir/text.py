@@ -5,8 +5,8 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from itertools import accumulate
 
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Unsupported
 
 # Line 0 stands for the whole input.
 _ERROR = re.compile(r"^(?:within split at )?<stdin>:([1-9]\d*)\b.*?: error: (.*)$", re.MULTILINE)

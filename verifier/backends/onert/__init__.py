@@ -1,1 +1,1 @@
-"""Samsung ONE's runtime, and its Circle format."""
+"""Samsung ONE's runtime."""

@@ -11,9 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array
-from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.errors import InputError, Unsupported, unknown
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable, Unsupported
+from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Unavailable
 from tosa_conformance.verifier.backends import programs
 from tosa_conformance.verifier.backends.installed import find_program
 from tosa_conformance.verifier.backends.tim_vx.graph import TimVxGraph

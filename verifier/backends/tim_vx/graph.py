@@ -10,7 +10,7 @@ import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Graph, Node, Tensor
-from tosa_conformance.verifier.backends.translation import Format, Original, Use, need
+from tosa_conformance.formats.translation import Format, Original, Use, need
 
 _MOVED = "bool i8 i16 i32 f16 f32"
 

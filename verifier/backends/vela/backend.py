@@ -6,17 +6,10 @@ import tempfile
 from contextlib import redirect_stdout
 from pathlib import Path
 
-from tosa_conformance.core.errors import InputError, unknown
+from tosa_conformance.core.errors import InputError, Unsupported, unknown
 from tosa_conformance.core.requirements import Claim
 from tosa_conformance.testcase.model import Model
-from tosa_conformance.verifier.backend import (
-    Backend,
-    Crashed,
-    Rejected,
-    Session,
-    Unavailable,
-    Unsupported,
-)
+from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Session, Unavailable
 from tosa_conformance.verifier.backends.installed import package_version
 
 _ACCELERATORS = [

@@ -8,20 +8,24 @@ import numpy as np
 from onnx import ModelProto, shape_inference
 
 from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.graph import Graph, Node
-from tosa_conformance.verifier.backend import Unsupported
-from tosa_conformance.verifier.backends.onnxruntime import integers, layers
-from tosa_conformance.verifier.backends.onnxruntime.lowering import Lowering, OnnxUse
-from tosa_conformance.verifier.backends.translation import Format, Original, need
+from tosa_conformance.formats.onnx import layers, quantised
+from tosa_conformance.formats.onnx.lowering import Lowering, OnnxUse
+from tosa_conformance.formats.translation import Format, Original, need
+from tosa_conformance.oracle.quantised.group import NARROW, Group
 
 
-def to_onnx(graph: Graph, inputs: Sequence[Array]) -> ModelProto:
+def to_onnx(graph: Graph, inputs: Sequence[Array] | None = None) -> ModelProto:
     need(not graph.is_dynamic, "dynamic shapes")
-    lowering = Lowering(Original(graph, inputs, Format("ONNX", _OPERATORS)))
+    lowering = Lowering(Original(graph, inputs, Format("ONNX", _OPERATORS, has_group=_has_group)))
 
     def write(node: Node) -> OnnxUse:
         use = OnnxUse(lowering, node)
-        lowering.names[use.output] = _OPERATORS[node.op](use)
+        if use.group and not use.group.is_layer:
+            lowering.names[use.output] = _GROUPS[use.op](use, use.group)
+        else:
+            lowering.names[use.output] = _OPERATORS[use.op](use)
         return use
 
     lowering.original.translate(write)
@@ -33,29 +37,41 @@ def to_onnx(graph: Graph, inputs: Sequence[Array]) -> ModelProto:
     return model
 
 
+def _has_group(graph: Graph, group: Group) -> bool:
+    """Any other int8 layer is written as its int32 sums, which are then quantised."""
+    tensors = graph.main.tensors
+    if not group.is_layer or group.op == "TRANSPOSE_CONV2D":
+        return True
+    if tensors[group.inputs[0]].dtype is not DType.I8:
+        return True
+    if group.op == "MATMUL":  # with a scale for each column, only one matrix is provided for
+        batches = tensors[group.inputs[1]].shape[0]
+        if group.bias or (
+            group.scale.ndim and (batches > 1 or group.inputs[1] in graph.main.inputs)
+        ):
+            return False
+    return tensors[group.output].dtype is DType.I8
+
+
 def _elementwise(op: str, use: OnnxUse) -> str:
     return use.node(op, *use.broadcast(*range(len(use.types))))
 
 
 def _extremum(op: str, use: OnnxUse) -> str:
-    use.need_nan_mode("PROPAGATE")
+    use.need_nan_mode()
     return _elementwise(op, use)
 
 
 def _mul(use: OnnxUse) -> str:
-    if use.scalar(2, DType.I8):
-        return integers.shifted_product(use)
+    use.need_zeros(2, dtype=DType.I8)
     if use.result.dtype is use.dtype:
         return use.node("Mul", *use.broadcast(0, 1))
     return use.node("Mul", use.as_type(0, DType.I32), use.as_type(1, DType.I32))
 
 
 def _negate(use: OnnxUse) -> str:
-    if use.dtype in (DType.I8, DType.I16):
-        offset = use.literal(use.scalar(1) + use.scalar(2), np.int32)
-        negated = use.node("Sub", offset, use.as_type(0, DType.I32))
-        saturated = use.clip(negated, use.dtype.minimum, use.dtype.maximum, np.int32)
-        return use.cast(saturated, use.dtype.storage)
+    if use.dtype in NARROW:
+        return quantised.negate(use)
     use.need_zeros(1, 2)
     return use.node("Neg", use.tensor())
 
@@ -65,7 +81,7 @@ def _rsqrt(use: OnnxUse) -> str:
 
 
 def _clamp(use: OnnxUse) -> str:
-    use.need_nan_mode("PROPAGATE")
+    use.need_nan_mode()
     low, high = use.attribute("min_val"), use.attribute("max_val")
     if (low, high) == (0, math.inf):
         return use.node("Relu", use.tensor())
@@ -80,6 +96,18 @@ def _cast(use: OnnxUse) -> str:
     wide = np.float64 if target is DType.I32 else np.float32
     rounded = use.cast(use.node("Round", use.tensor()), wide)
     return use.cast(use.clip(rounded, target.minimum, target.maximum, wide), target.storage)
+
+
+def _shift(direction: str, use: OnnxUse) -> str:
+    unsigned = np.dtype(f"uint{use.dtype.bits}")
+    operands = (use.cast(use.tensor(position), unsigned) for position in (0, 1))
+    return use.cast(use.node("BitShift", *operands, direction=direction), use.dtype.storage)
+
+
+def _table(use: OnnxUse) -> str:
+    need(use.dtype is DType.I8, "a TABLE that interpolates")
+    index = use.node("Add", use.as_type(0, DType.I64), use.ints(128))
+    return use.node("Gather", use.tensor(1), index)
 
 
 def _reduce(op: str, use: OnnxUse) -> str:
@@ -103,17 +131,17 @@ def _concat(use: OnnxUse) -> str:
 
 
 def _pad(use: OnnxUse) -> str:
-    padding = use.sizes(1)
+    padding = use.shape_value(1)
     fill = use.reshape(use.tensor(2), ())
     return use.node("Pad", use.tensor(), use.ints(padding[::2] + padding[1::2]), fill)
 
 
 def _with_sizes(op: str, use: OnnxUse) -> str:
-    return use.node(op, use.tensor(), use.ints(use.sizes(1)))
+    return use.node(op, use.tensor(), use.ints(use.shape_value(1)))
 
 
 def _slice(use: OnnxUse) -> str:
-    start, size = use.sizes(1), use.sizes(2)
+    start, size = use.shape_value(1), use.shape_value(2)
     return use.node("Slice", use.tensor(), use.ints(start), use.ints(np.add(start, size)))
 
 
@@ -123,7 +151,7 @@ def _reverse(use: OnnxUse) -> str:
 
 
 def _transpose(use: OnnxUse) -> str:
-    return use.transpose(use.tensor(), *use.attribute("perms"))
+    return use.node("Transpose", use.tensor(), perm=use.attribute("perms"))
 
 
 def _gather(use: OnnxUse) -> str:
@@ -175,11 +203,10 @@ _OPERATORS: dict[str, Callable[[OnnxUse], str]] = {
     "TRANSPOSE": _transpose,
     "GATHER": _gather,
     "SCATTER": _scatter,
-    "ARITHMETIC_RIGHT_SHIFT": integers.arithmetic_right_shift,
-    "LOGICAL_LEFT_SHIFT": partial(integers.logical_shift, "LEFT"),
-    "LOGICAL_RIGHT_SHIFT": partial(integers.logical_shift, "RIGHT"),
-    "RESCALE": integers.rescale,
-    "TABLE": integers.table,
+    "LOGICAL_LEFT_SHIFT": partial(_shift, "LEFT"),
+    "LOGICAL_RIGHT_SHIFT": partial(_shift, "RIGHT"),
+    "RESCALE": quantised.rescale,
+    "TABLE": _table,
     "CONV2D": layers.convolution,
     "CONV3D": layers.convolution,
     "DEPTHWISE_CONV2D": layers.convolution,
@@ -188,4 +215,11 @@ _OPERATORS: dict[str, Callable[[OnnxUse], str]] = {
     "MAX_POOL2D": layers.max_pool,
     "AVG_POOL2D": layers.average_pool,
     "RESIZE": layers.resize,
+}
+_GROUPS: dict[str, Callable[[OnnxUse, Group], str]] = {
+    "ADD": quantised.sum_of_two,
+    "SUB": quantised.sum_of_two,
+    "MUL": quantised.product,
+    "REDUCE_SUM": quantised.mean,
+    "SOFTMAX": quantised.softmax,
 }

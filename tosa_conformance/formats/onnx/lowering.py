@@ -1,6 +1,6 @@
 """An ONNX graph under construction, and a TOSA operator's operands as its tensors."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
@@ -9,10 +9,11 @@ from onnx import ModelProto, NodeProto, TensorProto, ValueInfoProto, helper, num
 
 from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.graph import Node
-from tosa_conformance.verifier.backends.translation import Original, Use, need
+from tosa_conformance.formats.translation import Original, Use, need
 
 # Releases from 1.16 on run these, so that old ones can be compared with new.
 OPSET, IR_VERSION = 19, 9
+_INT16_OPSET, _INT16_IR_VERSION = 21, 10  # the first that quantise to 16 bits
 
 _ONNX_TYPES = {DType.BOOL, DType.F16, DType.F32} | {each for each in DType if each.is_integer}
 
@@ -23,8 +24,7 @@ class Lowering:
         self.nodes: list[NodeProto] = []
         self.constants: dict[str, Array] = {}
         self.names = {name: f"input_{index}" for index, name in enumerate(original.block.inputs)}
-        # For the sums of an integer layer: how to write the layer with a scale and a zero point.
-        self.requantisers: dict[str, Callable[[Array, int], str]] = {}
+        self.quantises_int16 = False
         self._numbers = count()
 
     def name(self, tensor: str) -> str:
@@ -38,7 +38,7 @@ class Lowering:
 
     def constant(self, values: Any, storage: Any = None) -> str:
         name = f"constant_{next(self._numbers)}"
-        self.constants[name] = np.array(values, storage)
+        self.constants[name] = np.array(values, storage, order="C")
         return name
 
     def node(self, op: str, *inputs: str, **attributes: Any) -> str:
@@ -47,11 +47,15 @@ class Lowering:
         return name
 
     def model(self) -> ModelProto:
-        block = self.original.block
+        block, written = self.original.block, {node.output[0] for node in self.nodes}
         outputs: list[str] = []
         for name in map(self.name, block.outputs):
-            is_own = name not in outputs and any(name in node.output for node in self.nodes)
+            is_own = name in written and name not in outputs
             outputs.append(name if is_own else self.node("Identity", name))
+        names = {name: f"output_{index}" for index, name in enumerate(outputs)}
+        for side in (side for node in self.nodes for side in (node.input, node.output)):
+            side[:] = [names.get(name, name) for name in side]
+        outputs = list(names.values())
         nodes, read = self._needed_for(outputs)
         graph = helper.make_graph(
             nodes,
@@ -64,11 +68,14 @@ class Lowering:
                 if name in read
             ],
         )
-        opsets = [helper.make_opsetid("", OPSET)]
-        return helper.make_model(graph, opset_imports=opsets, ir_version=IR_VERSION)
+        opset, version = OPSET, IR_VERSION
+        if self.quantises_int16:
+            opset, version = _INT16_OPSET, _INT16_IR_VERSION
+        opsets = [helper.make_opsetid("", opset)]
+        return helper.make_model(graph, opset_imports=opsets, ir_version=version)
 
     def _needed_for(self, outputs: Sequence[str]) -> tuple[list[NodeProto], set[str]]:
-        """A layer that was written again with its RESCALE leaves its first form behind."""
+        """Weights that were folded leave their operators behind."""
         nodes, read = [], set(outputs)
         for node in reversed(self.nodes):
             if node.output[0] in read:
@@ -107,8 +114,10 @@ class OnnxUse(Use):
             values = values[0, ...]
         return self.literal(values)
 
-    def sizes(self, position: int) -> list[int]:
-        return list(self.constant(position, DType.SHAPE).tolist())
+    def weights(self, position: int) -> str:
+        data = self.original.weights(self.operand(position))
+        self.lowering.check_type(self.types[position].dtype)
+        return self.tensor(position) if data is None else self.literal(data)
 
     def ints(self, values: Any) -> str:
         return self.literal(values, np.int64)
@@ -116,8 +125,8 @@ class OnnxUse(Use):
     def cast(self, name: str, storage: Any) -> str:
         return self.node("Cast", name, to=_code(storage))
 
-    def as_type(self, position: int, dtype: DType) -> str:
-        name = self.tensor(position)
+    def as_type(self, position: int, dtype: DType, name: str = "") -> str:
+        name = name or self.tensor(position)
         is_same = self.types[position].dtype.storage == dtype.storage
         return name if is_same else self.cast(name, dtype.storage)
 
@@ -125,9 +134,14 @@ class OnnxUse(Use):
         return self.node("Clip", name, self.literal(low, storage), self.literal(high, storage))
 
     def reshape(self, name: str, shape: Sequence[int]) -> str:
+        """This and `transpose` suit an operand to ONNX. An exporter folds them into a constant."""
+        if name in self.lowering.constants:
+            return self.literal(self.lowering.constants[name].reshape(shape))
         return self.node("Reshape", name, self.ints(shape))
 
     def transpose(self, name: str, *order: int) -> str:
+        if name in self.lowering.constants:
+            return self.literal(self.lowering.constants[name].transpose(order))
         return self.node("Transpose", name, perm=order)
 
     def channels_first(self, name: str) -> str:

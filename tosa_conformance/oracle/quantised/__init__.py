@@ -1,0 +1,1 @@
+"""Groups of TOSA operators that ONNX and TFLite have as one quantised operator."""

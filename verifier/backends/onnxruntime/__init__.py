@@ -1,1 +1,0 @@
-"""ONNX Runtime, and the translation of TOSA graphs into ONNX."""
