@@ -26,8 +26,11 @@ class Rounding(StrEnum):
 
     def slack(self, scale: Any) -> Any:
         """Half a step of the first rounding, where a right shift follows it."""
-        exponent = np.frexp(scale)[1]
-        return np.where((exponent < 0) & (self is Rounding.DOUBLE), np.ldexp(0.5, exponent), 0.0)
+        if self is Rounding.FLOAT:
+            return 0.0
+        # In float32, a scale just below a power of two may become that power.
+        exponent = np.minimum(np.frexp(scale * (1 + 4 * HALF_ULP))[1], -1)
+        return np.where(scale < 0.5, np.ldexp(0.5, exponent), 0.0)
 
 
 def rounding_in_force(relax: Collection[str], declared: str | None) -> Rounding | None:

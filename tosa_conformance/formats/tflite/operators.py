@@ -173,7 +173,7 @@ _SHOWING_ERRORS = {
     "SELECT": (_elementwise, "SELECT_V2", f"{_MOVED} f16"),
     "CAST": (_cast, "CAST", f"{_MOVED} f16"),
     "REDUCE_SUM": (_reduce, "SUM", _NUMBERS),
-    "REDUCE_MAX": (_reduce, "REDUCE_MAX", f"i8 i16 {_NUMBERS} f16"),
+    "REDUCE_MAX": (_reduce, "REDUCE_MAX", f"i8 i16 {_NUMBERS}"),
     "REDUCE_PRODUCT": (_reduce, "REDUCE_PROD", "f32"),
     "ARGMAX": (_argmax, "ARG_MAX", "i8 i32 f32"),
     "MATMUL": (layers.matmul, "BATCH_MATMUL", _LAYERS),

@@ -85,8 +85,9 @@ class RoundingTracker(DecisionTracker):
         if group.op == "SOFTMAX":
             ends = softmax(a.low, a.high), softmax(a.high, a.low)
             return Interval(*ends), softmax_slack(a.low.shape[-1])
-        slack = self._rule.slack(math.prod(scales) * group.scale)
-        if group.op == "REDUCE_SUM":
+        slack = self._rule.slack(scale := math.prod(scales) * group.scale)
+        if group.op == "REDUCE_SUM":  # a mantissa that is divided by the count may lose one bit
+            slack = np.maximum(slack, self._rule.slack(2 * scale))
             low, high = (end.sum(group.axes, keepdims=True) for end in (a.low, a.high))
         elif group.op == "MUL":
             corners = [x * y for x, y in product((a.low, a.high), (b.low, b.high))]
