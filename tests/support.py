@@ -156,6 +156,25 @@ class Net:
         self.block.nodes.append(tosa.Node(op, operands, [name], attributes))
         return name
 
+    def rescale(self, source, scale, input_zp, output_zp, dtype="i8"):
+        mantissa, exponent = np.frexp(scale)
+        operands = [
+            self.const("i32", [round(mantissa * 2**31)]),
+            self.const("i8", [31 - exponent]),
+            self.const(self.block.tensors[source].dtype.label, [input_zp]),
+            self.const(dtype, [output_zp]),
+        ]
+        flags = dict.fromkeys(("per_channel", "input_unsigned", "output_unsigned"), False)
+        return self.op(
+            "RESCALE",
+            source,
+            *operands,
+            dtype=dtype,
+            scale32=True,
+            rounding_mode="DOUBLE_ROUND",
+            **flags,
+        )
+
     def model(self, *outputs):
         self.block.outputs = list(outputs)
         return tosa.Model(tosa.Graph({"main": self.block.copy()}))

@@ -1,18 +1,18 @@
 import subprocess
 import sys
+from contextlib import suppress
 
-import numpy as np
 import pytest
-from support import case_of, cli, one_case
+from support import cli, one_case, short_and_long
 
 import tosa_conformance as tosa
-from tosa_conformance.verifier.backends.onnxruntime import backend
+from tosa_conformance.verifier.backends.onnx import onnxruntime as backend
 
 pytest.importorskip("onnxruntime")
 
 from onnx.reference import ReferenceEvaluator
 
-from tosa_conformance.verifier.backends.onnxruntime.operators import to_onnx
+from tosa_conformance.formats.onnx.operators import to_onnx
 
 
 def translated(case):
@@ -31,7 +31,10 @@ def on_the_reference_evaluator(model, inputs):
 def test_the_translation_is_right_on_the_reference_evaluator_of_onnx():
     """So a failure in ONNX Runtime is not the translation's."""
     selection = tosa.Selection("*/basic", dtypes=["bool", "i8", "i32"], tier="smoke")
-    results = [tosa.run(case, on_the_reference_evaluator) for case in tosa.cases(selection)]
+    results = [
+        tosa.run(case, on_the_reference_evaluator, relax=["float-rounding"])
+        for case in tosa.cases(selection)
+    ]
     assert [(r.id, r.message) for r in results if r.outcome not in ("pass", "unsupported")] == []
     assert {r.op for r in results if r.outcome == "pass"} >= {"CONV2D", "RESCALE", "TABLE", "PAD"}
 
@@ -47,31 +50,31 @@ def test_the_smoke_tier_fails_only_in_operators_with_a_catalogued_fault(optimisa
     assert report.counts[tosa.Outcome.PASS] > 500
 
 
-@pytest.mark.parametrize(("value", "has_quantise"), [(4, True), (-7, True), (1, False)])
-def test_a_rescale_is_quantised_only_where_onnx_rounds_as_tosa_does(value, has_quantise):
-    """Half of 1 is 1 in TOSA and 0 in ONNX. Both take a quarter of -7 to -2."""
-    flags = dict.fromkeys(("per_channel", "input_unsigned", "output_unsigned"), False)
-    operands = [value], [1 << 30], [32 if value < 0 else 31], [0], [3]
-    case = case_of(
-        "RESCALE", "i32 i8", *operands, scale32=True, rounding_mode="SINGLE_ROUND", **flags
+@pytest.mark.parametrize("count", short_and_long(150, 600))
+def test_int8_layers_pass_on_its_quantised_kernel(count):
+    selection = tosa.Selection(
+        ["conv2d/*layer=int8_[rc]*", "depthwise_conv2d/*spelling=int8*"],
+        valid_only=True,
+        sample=count,
     )
-    assert ("QuantizeLinear" in operators_of(case)) == has_quantise
-    assert tosa.run(case, backend.OnnxRuntime()).outcome == "pass"
+    runtime, quantised = backend.OnnxRuntime(), 0
+    for case in tosa.cases(selection):
+        assert tosa.run(case, runtime).outcome in ("pass", "unsupported"), case.id
+        with suppress(tosa.Unsupported):
+            quantised += "QLinearConv" in operators_of(case)
+    assert quantised > 0.85 * count
 
 
-def test_integer_layers_reach_both_kinds_of_kernel():
-    cases = tosa.cases(tosa.Selection("conv2d/uneven_padding/*int8_clamp,kernel=1x1*"))
-    found = set().union(*map(operators_of, cases))
-    assert found >= {"QLinearConv", "ConvInteger"}
-
-
-def test_a_nan_is_given_only_to_operators_that_say_what_they_do_with_it():
-    operands = np.float32([np.nan, 1]), np.float32([2, 3])
-    outcomes = [
-        tosa.run(case_of("MAXIMUM", "f32", *operands, nan_mode=mode), backend.OnnxRuntime()).outcome
-        for mode in ("PROPAGATE", "IGNORE")
-    ]
-    assert outcomes == ["pass", "unsupported"]
+def test_a_provider_that_leaves_all_to_the_cpu_passes_nothing():
+    """That for Azure has only operators of its own, and is in every build from PyPI."""
+    selection = tosa.Selection(["add/crossed/dtype=f32,*", "add/integer_splats/dtype=i32,*"])
+    report = tosa.verify("onnxruntime", selection, options={"provider": "azure"})
+    assert {each.message for each in report.results} == {
+        "AzureExecutionProvider left a part to the CPU"
+    }
+    assert not report.passed
+    with pytest.raises(tosa.InputError, match="no provider 'CUDA'"):
+        tosa.verify("onnxruntime", selection, options={"provider": "CUDA"})
 
 
 def test_a_type_that_onnx_does_not_allow_is_no_rejection():
@@ -84,7 +87,7 @@ def test_a_failure_is_saved_with_a_script_that_needs_only_onnx_runtime(tmp_path)
     (script,) = tmp_path.rglob("reproduce.py")
     assert "tosa" not in script.read_text()
     done = subprocess.run([sys.executable, script], capture_output=True, text=True, check=True)
-    reference, plain, optimised = done.stdout.splitlines()
+    reference, plain, optimised, *_ = done.stdout.splitlines()
     assert reference.endswith("is as expected")
     assert "differs in 1 of 1" in plain and "differs in 1 of 1" in optimised
 

@@ -162,12 +162,14 @@ def load_suite(path: str | os.PathLike[str], id_starts: tuple[str, ...] = ("",))
         head, lines = _as_written(contents) or _laid_out_otherwise(contents, index)
     except _MALFORMED as error:
         raise InputError(f"{index}: the suite is damaged: {error}") from None
+    del contents  # the lines are a copy, and this is when a run needs the most memory
     check_version(head, FORMAT_VERSION, index)
     try:
         edition = checked_edition(head["edition"]) if "edition" in head else None
-        found = _entries(lines, id_starts)
-        absolute, folders = str(root.absolute()), _by_folder(members, found) if members else None
-        cases = [_stored_case(absolute, entry, folders) for entry in found]
+        absolute, folders = str(root.absolute()), dict[str, dict[str, Member]]()
+        entries = _entries(lines, id_starts)
+        cases = [_stored_case(absolute, each, folders if members else None) for each in entries]
+        _sort_into(folders, members or {})
         ids = {case.info.id for case in cases}
         if len(ids) < len(cases) or not ids >= {case.info.twin or case.info.id for case in cases}:
             raise ValueError("an id is repeated, or a twin is missing")
@@ -199,17 +201,17 @@ def _laid_out_otherwise(contents: bytes, index: Path) -> tuple[Any, list[bytes]]
     return data, lines
 
 
-def _entries(lines: Sequence[bytes], id_starts: tuple[str, ...]) -> list[Any]:
+def _entries(lines: Sequence[bytes], id_starts: tuple[str, ...]) -> Iterable[Any]:
     """Only the lines that may have such an id are parsed."""
     if len(id_starts) > _LOOKED_FOR or "" in id_starts:
-        return list(map(json.loads, lines))
+        return map(json.loads, lines)
     texts = [b'"id": ' + json.dumps(start)[:-1].encode() for start in id_starts]
     found = {
         at: json.loads(line) for text in texts for at, line in enumerate(lines) if text in line
     }
     ids = {each["id"] for each in found.values()}
     if any(each.get("twin", each["id"]) not in ids for each in found.values()):
-        return list(map(json.loads, lines))
+        return map(json.loads, lines)
     return [found[at] for at in sorted(found)]
 
 
@@ -224,13 +226,11 @@ def archived_files(path: Path) -> Mapping[str, Member]:
     return {name.removeprefix(tops[0]): member for name, member in members.items()}
 
 
-def _by_folder(members: Mapping[str, Member], entries: list[Any]) -> dict[str, dict[str, Member]]:
-    folders: dict[str, dict[str, Member]] = {entry["folder"]: {} for entry in entries}
+def _sort_into(folders: Mapping[str, dict[str, Member]], members: Mapping[str, Member]) -> None:
     for path in members:
         folder, _, name = path.rpartition("/")
         if folder in folders:
             folders[folder][sys.intern(name)] = members[path]
-    return folders
 
 
 def _contents(
@@ -248,7 +248,7 @@ def _contents(
 
 
 def _stored_case(
-    root: str, entry: dict[str, Any], folders: Mapping[str, Mapping[str, Member]] | None
+    root: str, entry: dict[str, Any], folders: dict[str, dict[str, Member]] | None
 ) -> StoredCase:
     if not _FOLDER.fullmatch(entry["folder"]):
         raise ValueError(f"{entry['folder']!r} is not a folder inside the suite")
@@ -276,9 +276,8 @@ def _stored_case(
     needs = entry["requirements"]
     requirements = _requirements(needs["version"], needs["level"], *map(tuple, needs["any_of"]))
     folder, hashes = entry["folder"], (entry["sha256"], entry["identity"])
-    return StoredCase(
-        info, requirements, root, folder, *hashes, folders[folder] if folders else None
-    )
+    members = None if folders is None else folders.setdefault(folder, {})
+    return StoredCase(info, requirements, root, folder, *hashes, members)
 
 
 @cache

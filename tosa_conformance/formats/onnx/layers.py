@@ -33,37 +33,35 @@ def _zero_points(use: OnnxUse) -> list[int]:
     return [use.scalar(first + side, use.types[side].dtype) for side in (0, 1)]
 
 
-def _factors(use: OnnxUse) -> list[str]:
-    """As floats, of which ONNX has one type for factors and result. Widening loses nothing."""
+def _as_floats(use: OnnxUse, *factors: str) -> list[str]:
+    """ONNX has one type for factors and result, and widening the factors loses nothing."""
     if use.group:
-        return _dequantised_factors(use)
+        _need_exact_sums(use)
+        about = (INPUT_STEP, _WEIGHT_STEP), _zero_points(use), (x.dtype.storage for x in use.types)
+        return [dequantise(use, *each) for each in zip(factors, *about, strict=False)]
     need(use.result.dtype.is_float, f"{use.op} on {use.dtype} without a RESCALE")
     for factor in (each.dtype for each in use.types[:2]):
         need(factor.bits <= use.result.dtype.bits, f"{use.op} from {factor} to a narrower type")
     need(not any(_zero_points(use)), "a zero point of floats")
-    return [use.as_type(0, use.result.dtype), use.as_type(1, use.result.dtype, use.weights(1))]
+    return [use.as_type(at, use.result.dtype, name) for at, name in enumerate(factors)]
 
 
-def _dequantised_factors(use: OnnxUse) -> list[str]:
-    """For a layer that ONNX has no integer operator for. It promises only sums in float32."""
-    zero_points, values = _zero_points(use), use.values()
-    if len(values) == len(use.types):
-        a, b = (np.abs(x.astype(np.int64) - zp) for x, zp in zip(values, zero_points, strict=False))
+def _need_exact_sums(use: OnnxUse) -> None:
+    """Where ONNX has no integer operator for a layer, it promises only sums in float32."""
+    if len(values := use.values()) == len(use.types):
+        pairs = zip(values, _zero_points(use), strict=False)
+        a, b = (np.abs(factor.astype(np.int64) - zero_point) for factor, zero_point in pairs)
         channel = {"MATMUL": (0, 2), "DEPTHWISE_CONV2D": (2, 3)}.get(use.op, (0,))
         largest = a.max() * b.sum(tuple(set(range(b.ndim)) - set(channel))).max()
         bias = 0 if use.op == "MATMUL" else np.abs(values[2].astype(np.int64)).max()
         need(largest + bias <= EXACT_IN_FLOAT, f"the sums of this {use.op} in float32")
-    names, steps = (use.tensor(0), use.weights(1)), (INPUT_STEP, _WEIGHT_STEP)
-    storages = (each.dtype.storage for each in use.types[:2])
-    return [
-        dequantise(use, *each) for each in zip(names, steps, zero_points, storages, strict=True)
-    ]
 
 
-def _finished(use: OnnxUse, sums: str) -> str:
+def _finished(use: OnnxUse, sums: str, channel_axis: int) -> str:
     if not use.group:
         return sums
-    return quantise(use, sums, INPUT_STEP * _WEIGHT_STEP / use.group.scale, use.group.zero_point)
+    scale = INPUT_STEP * _WEIGHT_STEP / use.group.scale
+    return quantise(use, sums, scale, use.group.zero_point, axis=channel_axis)
 
 
 def _bias(use: OnnxUse) -> str:
@@ -105,8 +103,7 @@ def _linear_operands(use: OnnxUse, group: Group, a: str, b: str) -> list[str]:
 
 def convolution(use: OnnxUse) -> str:
     use.need_accumulator(DType.I32, DType.I48, DType.F16, DType.F32)
-    image, weights = (use.tensor(0), use.weights(1)) if use.dtype is DType.I8 else _factors(use)
-    image, window = use.channels_first(image), _window(use)
+    image, weights, window = use.channels_first(use.tensor()), use.weights(1), _window(use)
     window["dilations"] = use.attribute("dilation")
     if use.op == "DEPTHWISE_CONV2D":
         height, width, window["group"], _ = use.types[1].shape
@@ -114,8 +111,8 @@ def convolution(use: OnnxUse) -> str:
     else:
         weights = use.channels_first(weights)
     if use.dtype is not DType.I8:
-        sums = use.node("Conv", image, weights, _float_bias(use), **window)
-        return _finished(use, use.channels_last(sums))
+        sums = use.node("Conv", *_as_floats(use, image, weights), _float_bias(use), **window)
+        return use.channels_last(_finished(use, sums, 1))
     if use.group:
         operands = _linear_operands(use, use.group, image, weights)
         return use.channels_last(use.node("QLinearConv", *operands, _bias(use), **window))
@@ -125,26 +122,26 @@ def convolution(use: OnnxUse) -> str:
 
 def transposed_convolution(use: OnnxUse) -> str:
     use.need_accumulator(DType.I32, DType.I48, DType.F16, DType.F32)
-    image, weights = _factors(use)
-    factors = use.channels_first(image), use.transpose(weights, 3, 0, 1, 2)
+    image, weights = use.channels_first(use.tensor()), use.transpose(use.weights(1), 3, 0, 1, 2)
+    factors = _as_floats(use, image, weights)
     top, bottom, left, right = use.attribute("out_pad")
     sides, strides = np.array([top, left, bottom, right]), use.attribute("stride")
     added, bias = np.maximum(sides, 0).tolist(), _float_bias(use)
     window = {"pads": np.maximum(-sides, 0).tolist(), "strides": strides}
     if not any(added[:2]) and np.less(added[2:], strides).all():
         result = use.node("ConvTranspose", *factors, bias, output_padding=added[2:], **window)
-        return _finished(use, use.channels_last(result))
+        return use.channels_last(_finished(use, result, 1))
     sums = use.channels_last(use.node("ConvTranspose", *factors, **window))
     padded = use.node("Pad", sums, use.ints([0, *added[:2], 0, 0, *added[2:], 0]))
-    return _finished(use, use.node("Add", padded, bias))
+    return _finished(use, use.node("Add", padded, bias), 3)
 
 
 def matmul(use: OnnxUse) -> str:
-    a, b = (use.tensor(0), use.weights(1)) if use.dtype is DType.I8 else _factors(use)
+    a, b = use.tensor(0), use.weights(1)
     if use.original.is_one_matrix(use.operand(1)):
         b = use.reshape(b, use.types[1].shape[1:])
     if use.dtype is not DType.I8:
-        return _finished(use, use.node("MatMul", a, b))
+        return _finished(use, use.node("MatMul", *_as_floats(use, a, b)), 2)
     if use.group:
         return use.node("QLinearMatMul", *_linear_operands(use, use.group, a, b))
     return use.node("MatMulInteger", *_integer_operands(use, a, b))

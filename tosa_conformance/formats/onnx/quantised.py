@@ -26,14 +26,15 @@ def grid(use: OnnxUse, scale: Any, zero_point: int, storage: Any) -> tuple[str, 
 
 
 def dequantise(use: OnnxUse, name: str, scale: Any, zero_point: int, storage: Any) -> str:
-    axis = {"axis": -1} if np.ndim(scale) else {}
-    return use.node("DequantizeLinear", name, *grid(use, scale, zero_point, storage), **axis)
+    more = {"axis": use.rank - 1} if np.ndim(scale) else {}
+    return use.node("DequantizeLinear", name, *grid(use, scale, zero_point, storage), **more)
 
 
-def quantise(use: OnnxUse, real: str, scale: Any, zero_point: int, storage: Any = None) -> str:
-    axis = {"axis": -1} if np.ndim(scale) else {}
+def quantise(
+    use: OnnxUse, real: str, scale: Any, zero_point: int, storage: Any = None, axis: int = 0
+) -> str:
     result = grid(use, scale, zero_point, storage or use.result.dtype.storage)
-    return use.node("QuantizeLinear", real, *result, **axis)
+    return use.node("QuantizeLinear", real, *result, **({"axis": axis} if np.ndim(scale) else {}))
 
 
 def need_exact_sum(count: int, dtype: DType) -> None:

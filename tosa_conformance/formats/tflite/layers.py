@@ -33,6 +33,12 @@ def _window(use: LiteUse, kernel: Sequence[int], fill: Any) -> tuple[int, dict[s
     return use.lowering.padded(source, np.reshape([0, 0, *pad, 0, 0], (-1, 2)), fill), options
 
 
+def _need_numbers(use: LiteUse) -> None:
+    """A layer always clamps to the range of its activation, and what that makes of NaN is open."""
+    result = use.original.value(use.output) if use.dtype.is_float else None
+    need(result is None or not np.isnan(result).any(), f"a NaN as the result of {use.op}")
+
+
 def max_pool(use: LiteUse) -> None:
     height, width = kernel = use.attribute("kernel")
     source, options = _window(use, kernel, -np.inf if use.dtype.is_float else use.dtype.minimum)
@@ -41,6 +47,7 @@ def max_pool(use: LiteUse) -> None:
 
 def average_pool(use: LiteUse) -> None:
     use.need_accumulator(DType.F32 if use.dtype.is_float else DType.I32)
+    _need_numbers(use)
     if use.dtype is not DType.I8:
         use.need_zeros(1, 2)
     height, width = kernel = use.attribute("kernel")
@@ -102,13 +109,14 @@ def _relate(use: LiteUse, image: int, weights: int, bias: int | None, output: in
         use.scales.need_layer(image, weights, bias, output, use.group.scale)
 
 
-def _need_accumulator(use: LiteUse) -> None:
+def _check_convolution(use: LiteUse) -> None:
     _zero_points(use)  # a type that TFLite lacks is the better reason
     use.need_accumulator(*([DType.I32, DType.I48] if use.group else [DType.F32]))
+    _need_numbers(use)
 
 
 def convolution(use: LiteUse) -> None:
-    _need_accumulator(use)
+    _check_convolution(use)
     shape, dilations, more = use.types[1].shape, use.attribute("dilation"), {}
     if use.op == "CONV2D":
         kernel, weights = shape[1:-1], _weights(use, 0)
@@ -136,7 +144,7 @@ def convolution(use: LiteUse) -> None:
 
 def transposed_convolution(use: LiteUse) -> None:
     """Any other padding than SAME is cut out of the whole result, for a padded input if need be."""
-    _need_accumulator(use)
+    _check_convolution(use)
     lowering, strides = use.lowering, np.array(use.attribute("stride"))
     before, after = np.reshape(use.attribute("out_pad"), (2, 2)).T
     source, weights, bias = use.tensor(), _weights(use, 0), _bias(use, use.operand(2))
@@ -169,6 +177,7 @@ def matmul(use: LiteUse) -> None:
     zero_points, group, source = _zero_points(use), use.group, use.tensor()
     is_dense = use.original.is_one_matrix(use.operand(1)) and not use.original.broken_rule
     if is_dense and use.dtype is not DType.I16:
+        _need_numbers(use)
         use.name, weights = "FULLY_CONNECTED", _weights(use, 0, lambda data: data[0].T)
         bias = _bias(use, group.bias) if group and group.bias else None
         _relate(use, source, weights, bias, use.target())

@@ -44,8 +44,10 @@ def _mul(use: LiteUse) -> None:
 
 
 def _negate(use: LiteUse) -> None:
+    if use.dtype in NARROW:
+        return quantised.negate(use)
     use.need_zeros(1, 2)
-    _elementwise(use, 1)
+    return _elementwise(use, 1)
 
 
 def _reciprocal(use: LiteUse) -> None:
@@ -167,7 +169,7 @@ _SHOWING_ERRORS = {
     "PAD": (_pad, "PADV2", _MOVED),
     "DIM": (_dim, "STRIDED_SLICE", _MOVED),
     "MUL": (_mul, "MUL", f"{_NUMBERS} f16"),
-    "NEGATE": (_negate, "NEG", _NUMBERS),
+    "NEGATE": (_negate, "NEG", f"i8 i16 {_NUMBERS}"),
     "ABS": (_elementwise, "ABS", "i32 f32"),
     "SIGMOID": (_elementwise, "LOGISTIC", "f32"),
     "SELECT": (_elementwise, "SELECT_V2", f"{_MOVED} f16"),

@@ -33,6 +33,16 @@ def requantise(use: LiteUse, source: int, scale: float, input_zp: int, output_zp
     use.emit_quantised([source])
 
 
+def negate(use: LiteUse) -> None:
+    """NEG has no quantised form, so exporters multiply."""
+    need(not use.original.broken_rule, "an invalid NEGATE of this type")
+    use.name, operands = "MUL", [use.tensor(), use.lowering.constant(use.dtype, -1)]
+    use.scales.need_zero_point(operands[0], use.scalar(1))
+    use.scales.need_zero_point(use.target(), use.scalar(2))
+    use.scales.need_ratio(operands, use.target(), 1)
+    use.emit_quantised(operands)
+
+
 def _operands(use: LiteUse, group: Group) -> Iterator[int]:
     use.scales.need_zero_point(use.target(), group.zero_point)
     for term in group.terms:
