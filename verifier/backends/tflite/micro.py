@@ -17,7 +17,8 @@ from tosa_conformance.verifier.backends.refusals import refusal
 _ARENA_BYTES = 1 << 29  # only what is used takes memory
 # It has a part of TFLite's operators and types, and fixed room.
 _LACKING = re.compile(
-    r"Didn't find op|->type != |<= kMax\w+ was not true|Arena size is too small|Failed to resize"
+    r"Didn't find op|type [!=]= |<= kMax\w+ was not true|should not exceed"
+    r"|Arena size is too small|Failed to resize"
 )
 _STDERR = 2
 
