@@ -39,7 +39,7 @@ MEANINGS = {
     Outcome.UNSUPPORTED: "The backend said that it does not cover the case.",
     Outcome.INCONCLUSIVE: "It rejected an invalid graph, but did not accept its valid twin.",
     Outcome.ACCEPTED: "A backend that computes nothing accepted a valid graph.",
-    Outcome.UNJUDGED: "The specification defines no result or bound.",
+    Outcome.UNJUDGED: "There is no defined result, or no bound that could tell right from wrong.",
     Outcome.UNANSWERED: "The recorded answer is missing or damaged.",
 }
 
