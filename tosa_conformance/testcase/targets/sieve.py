@@ -71,7 +71,7 @@ class _Sieve:
         if node is None:
             return _first(self.target.breaches(graph))
         found = self.target.breaches_of(node, graph.main, values_in(graph.main), Analysis(graph))
-        return found[0] if found else None
+        return next(found, None)
 
 
 def _first(breaches: Iterator[tuple[Node, Breach]]) -> Breach | None:

@@ -104,15 +104,22 @@ class Target:
 
     def breaches_of(
         self, node: Node, block: Block, values: Mapping[str, Value], context: Analysis
-    ) -> list[Breach]:
+    ) -> Iterator[Breach]:
+        """Of the operator's own tables, the one that it comes nearest to counts."""
         if node.op not in self.operators:
-            return [lacking(node.op)]
+            yield lacking(node.op)
+            return
         use = None
         with suppress(*_UNMEASURABLE):
             use = Features(context.bind(node, block, values), node, block)
         common, *own = self.tables_for(OPERATORS[node.op])
-        nearest = min((_beyond(table, f"{node.op} ", use) for table in own), key=len, default=[])
-        return _beyond(common, "", use) + nearest
+        yield from _beyond(common, "", use)
+        missed = []
+        for table in own:
+            missed.append(_beyond(table, f"{node.op} ", use))
+            if not missed[-1]:
+                return
+        yield from min(missed, key=len, default=[])
 
     def unclaimed(self, requirements: Requirements) -> Breach | None:
         claim, found = self.claim, f"it needs {requirements}"
