@@ -21,6 +21,8 @@ from tosa_conformance.testcase.case import BLOCK_SCALED, MODEL, WHOLE_MODEL, Cas
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.testcase.selection import Selection
 
+_QUANTISED_LAYERS_EDITION = 3
+
 
 @dataclass(frozen=True)
 class ModelCase:
@@ -76,7 +78,8 @@ class FedModel:
         for layer in CutModel(graph, as_quantised=True).layers:
             if (case_id := layer_id(prefix, layer)) not in plain_ids:
                 part = self.cut.part(layer.positions)
-                yield ModelCase(info_of(case_id, layer.op, part), part)
+                info = replace(info_of(case_id, layer.op, part), edition=_QUANTISED_LAYERS_EDITION)
+                yield ModelCase(info, part)
 
 
 def plain(name: str) -> str:

@@ -1,3 +1,5 @@
+from importlib.util import find_spec
+
 import catalogue
 import pytest
 
@@ -47,18 +49,25 @@ def test_the_case_of_a_fault_is_invalid_only_for_missing_validation():
     ("backend", "module"),
     [
         ("arm-ref", "tosa_tools"),
+        ("litert", "ai_edge_litert"),
         ("onert", "onert"),
+        ("openvino", "openvino"),
         ("onnxruntime", "onnxruntime"),
         ("vela", "ethosu"),
     ],
 )
 def test_each_fault_still_shows_in_its_case(backend, module):
-    pytest.importorskip(module)
+    if not find_spec(module):  # importing OpenVINO would send usage data
+        pytest.skip(f"needs {module}")
     (project,) = (each for each in catalogue.projects() if each["key"] == backend)
     faults = [
         each for each in project["fault"] if "timeout" not in each.get("outcomes", ["timeout"])
     ]
-    selection = tosa_conformance.Selection([fault["case"] for fault in faults])
-    found = {each.id: each.outcome for each in tosa_conformance.verify(backend, selection).results}
+    found = {}
+    for kernels in {each.get("kernels") for each in faults}:
+        ids = [each["case"] for each in faults if each.get("kernels") == kernels]
+        options = {"kernels": kernels} if kernels else {}
+        report = tosa_conformance.verify(backend, tosa_conformance.Selection(ids), options=options)
+        found |= {each.id: each.outcome for each in report.results}
     assert len(faults) > 3
     assert [each["name"] for each in faults if found[each["case"]] not in each["outcomes"]] == []

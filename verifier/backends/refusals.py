@@ -6,7 +6,9 @@ from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.verifier.backend import Rejected
 
 _NOT_IMPLEMENTED = re.compile(
-    r"unsupported|(not|n't)( currently| yet)? support|only.* support|NYI|not.?implemented", re.I
+    r"unsupported|(not|n't)( currently| yet)? support|only.* support|type must be"
+    r"|NYI|not.?implemented",
+    re.I,
 )
 
 

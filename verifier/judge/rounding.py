@@ -37,8 +37,7 @@ def rounded_case(case: Case, rounding: Rounding, precision: str) -> Case:
         expected = list(invocation.expected)
         for index in np.flatnonzero(is_rounded):
             is_useless |= _is_useless(found[index])
-            bands = *found[index].bands, *expected[index].bands
-            expected[index] = replace(expected[index], bands=bands, budget=None)
+            expected[index] = found[index]
         invocations.append(Invocation(invocation.inputs, expected))
     if not is_useless:
         return replace(case, invocations=invocations)
@@ -50,7 +49,8 @@ def _anything(expected: Expected) -> Expected:
     dtype = expected.dtype
     width = np.full(expected.value.shape, np.inf if dtype.is_float else 1 << min(dtype.bits, 61))
     reference = np.zeros(width.shape) if dtype.is_float else expected.value
-    return replace(expected, bands=(Band(reference, replace(SEQUENCE, below=width, above=width)),))
+    band = Band(reference, replace(SEQUENCE, below=width, above=width))
+    return Expected(dtype, expected.value, (band,))
 
 
 def _is_useless(expected: Expected) -> bool:
