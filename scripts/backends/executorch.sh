@@ -27,6 +27,7 @@ arm=(
   {intdiv,bitwise_xor,arithmetic_right_shift}'/special_pairs/dtype=i32,*'
   {abs,negate,exp,sigmoid,clamp,matmul}'/basic/dtype=f32*'
   reduce_{sum,max}'/basic/dtype=[if]32,*' 'reduce_product/basic/dtype=f32,*' reduce_any/basic
+  'pad/lanes/dtype=i16,shape=1_2_3_3,*'
 )
 portable=(
   "${arm[@]}"
@@ -43,6 +44,6 @@ run portable contiguous '' "${portable[@]}"
 run portable channels-last '' "${channels_last[@]}"
 run arm contiguous '' "${arm[@]}"
 run arm channels-last '' "${channels_last[@]}"
-run arm contiguous -networks "${networks[@]}" --shard 1/20
-run portable contiguous -networks "${networks[@]}" --shard 2/32
+run arm contiguous -networks "${networks[@]}" --sample 150
+run portable contiguous -networks "${networks[@]}" --sample 150
 exit $status

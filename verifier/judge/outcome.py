@@ -71,6 +71,8 @@ def _allowing_rounding(
         strict.rounded = result.outcome is Outcome.PASS
         return case, strict
     result.rounded = result.outcome in NO_FAULT
+    if result.mismatch:
+        result.message += f"\n  The {rules.rounding} rule of rounding does not explain that."
     return rounded, result
 
 
