@@ -88,7 +88,11 @@ def test_a_file_has_the_graph_s_signature_whatever_the_inputs(count):
             "QLinearConv",
             "DEPTHWISE_CONV_2D MAXIMUM MINIMUM",
         ),
-        ("matmul/dense/*spelling=int8,*", "MatMulInteger QuantizeLinear", "FULLY_CONNECTED"),
+        (
+            "matmul/dense/*spelling=int8,*",
+            "MatMulInteger QuantizeLinear",
+            "FULLY_CONNECTED RESHAPE",
+        ),
         ("rescale/quantised_binary/*spelling=mul,*", "DequantizeLinear Mul", "MUL"),
         ("rescale/quantised_mean/*spelling=spatial,*", "ReduceMean", "MEAN RESHAPE"),
     ],

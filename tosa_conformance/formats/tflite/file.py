@@ -12,6 +12,7 @@ from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.graph import Tensor
 from tosa_conformance.formats.flatbuffer.buffer import Buffer, Byte, Offset
 from tosa_conformance.formats.tflite.schema import (
+    ABSENT,
     MAX_DEPRECATED_CODE,
     OPERATOR_CODES,
     OPTIONS,
@@ -57,8 +58,9 @@ class File:
             if operator.output in read:
                 kept.append(operator)
                 read.update(operator.inputs)
-        places = {index: at for at, index in enumerate(sorted(read.union(self.inputs)))}
-        self.operators, self.tensors = kept[::-1], [self.tensors[index] for index in places]
+        used = sorted(read.union(self.inputs) - {ABSENT})
+        self.operators, self.tensors = kept[::-1], [self.tensors[index] for index in used]
+        places = {index: at for at, index in enumerate(used)} | {ABSENT: ABSENT}
         for indices in self.inputs, self.outputs, *(each.inputs for each in kept):
             indices[:] = map(places.__getitem__, indices)
         for operator in kept:

@@ -9,7 +9,7 @@ from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.formats.resampling import coordinate_modes, takes_earlier_neighbour
 from tosa_conformance.formats.tflite.lowering import LiteUse
 from tosa_conformance.formats.tflite.quantised import requantise
-from tosa_conformance.formats.tflite.schema import Padding
+from tosa_conformance.formats.tflite.schema import ABSENT, Padding
 from tosa_conformance.formats.translation import need
 
 
@@ -180,9 +180,12 @@ def matmul(use: LiteUse) -> None:
         _need_numbers(use)
         use.name, weights = "FULLY_CONNECTED", _weights(use, 0, lambda data: data[0].T)
         bias = _bias(use, group.bias) if group and group.bias else None
-        _relate(use, source, weights, bias, use.target())
-        inputs = [source, weights] if bias is None else [source, weights, bias]
-        return use.emit_quantised(inputs, keep_num_dims=True)
+        rows = use.lowering.tensor(use.result.dtype, use.result.shape[1:])
+        _relate(use, source, weights, bias, rows)
+        use.lowering.operator(use.name, [source, weights, ABSENT if bias is None else bias], rows)
+        use.lowering.writers[use.output] = use.lowering.file.operators[-1]
+        use.lowering.indices[use.output] = use.lowering.reshaped(rows, use.result.shape)
+        return None
     need(use.shape[0] == use.types[1].shape[0], "batches that TFLite would broadcast")
     if group:
         need(not group.scale.ndim and not group.bias, "a bias or scales for a product of batches")

@@ -45,6 +45,7 @@ OPERATOR_CODES = {
 }
 # fmt: on
 MAX_DEPRECATED_CODE = 127
+ABSENT = -1  # in place of the index of an optional input
 
 _POOL = 5, "padding stride_w stride_h filter_width filter_height fused_activation_function"
 _REDUCERS = ("MEAN", "SUM", *(name for name in OPERATOR_CODES if name.startswith("REDUCE_")))
@@ -61,7 +62,7 @@ OPTIONS = {
     ),
     "AVERAGE_POOL_2D": _POOL,
     "MAX_POOL_2D": _POOL,
-    "FULLY_CONNECTED": (8, "fused_activation_function weights_format keep_num_dims"),
+    "FULLY_CONNECTED": (8, "fused_activation_function"),
     "SOFTMAX": (9, "beta"),
     "CONCATENATION": (10, "axis"),
     "ADD": (11, "fused_activation_function pot_scale_int16"),

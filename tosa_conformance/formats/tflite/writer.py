@@ -9,7 +9,7 @@ from tosa_conformance.formats.tflite.file import File
 from tosa_conformance.formats.tflite.lowering import Dialect, LiteUse, Lowering
 from tosa_conformance.formats.tflite.operators import GROUPS, OPERATORS
 from tosa_conformance.formats.tflite.scales import Conflict
-from tosa_conformance.formats.tflite.schema import TENSOR_TYPES
+from tosa_conformance.formats.tflite.schema import ABSENT, TENSOR_TYPES
 from tosa_conformance.formats.translation import Format, Original, need
 
 TFLITE = Dialect(
@@ -97,7 +97,9 @@ def _pad_with_zeros(file: File) -> None:
 
 def _check_ranks(file: File) -> None:
     for operator in file.operators:
-        shapes = {file.tensors[index].declared.shape for index in operator.inputs}
+        shapes = {
+            file.tensors[index].declared.shape for index in operator.inputs if index != ABSENT
+        }
         limits = _MAX_RANK | (_MAX_BROADCAST_RANK if len(shapes) > 1 else {})
         rank = len(file.tensors[operator.output].declared.shape)
         need(rank <= limits.get(operator.name, rank), f"{operator.name} at rank {rank}")

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from multiprocessing import get_context
 from pathlib import Path
 
-from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.core.errors import Unsupported
 from tosa_conformance.core.graph import Graph
 from tosa_conformance.testcase.model import Model
@@ -49,7 +49,7 @@ class Onert(Backend):
             if child.exitcode == _REFUSED:
                 self.limits.decline_beyond(graph)
                 # One status code stands for "invalid" and for "not implemented".
-                raise Unsupported(log) if _multiplies_a_constant(graph) else refusal(log)
+                raise Unsupported(log) if _is_beyond_its_kernels(graph, log) else refusal(log)
             if child.exitcode:
                 raise Crashed(str(Finished(child.exitcode, log)))
             return list(pickle.loads((folder / _OUTPUTS).read_bytes()))
@@ -67,7 +67,15 @@ class Onert(Backend):
         (folder / _OUTPUTS).write_bytes(pickle.dumps(outputs))
 
 
-def _multiplies_a_constant(graph: Graph) -> bool:
-    """onert's validator wants the left side of a product at run time. No target can say that."""
-    constants = graph.main.constants()
-    return any(node.op == "MATMUL" and node.inputs[0] in constants for node in graph.nodes())
+def _is_beyond_its_kernels(graph: Graph, log: str) -> bool:
+    """Limits for which its log gives no reason, and that no target can state."""
+    constants, tensors = graph.main.constants(), graph.main.tensors
+    for node in graph.nodes():
+        if node.op == "MATMUL" and node.inputs[0] in constants:
+            return True
+        if node.op == "TRANSPOSE_CONV2D" and "number of input" in log:  # it takes no bias
+            return True
+        reads_int32 = node.op == "RESCALE" and tensors[node.inputs[0]].dtype is DType.I32
+        if reads_int32 and "OperationValidator" in log:  # its QUANTIZE takes none
+            return True
+    return False
