@@ -4,5 +4,5 @@ name=onert
 source "$(dirname "$0")/common.bash"
 install -e '.[onert]'
 
-verify onert --dtype={bool,i8,i32,f32} --timeout 20
+verify onert --dtype={bool,i8,i32,f32} --sample 8000 --timeout 10
 exit $status

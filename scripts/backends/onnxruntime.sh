@@ -5,6 +5,5 @@ source "$(dirname "$0")/common.bash"
 install -e '.[onnxruntime]'
 
 verify onnxruntime --valid-only
-verify onnxruntime-plain --valid-only --backend-option optimisation=off \
-  "${networks[@]}" --shard 1/4
+verify onnxruntime-plain --valid-only --backend-option optimisation=off --sample 10000
 exit $status
