@@ -65,7 +65,8 @@ def table_of_runs() -> str:
     for run in runs():
         counts = [run["counts"].get(outcome, 0) for outcome in OUTCOMES]
         total = sum(run["counts"].values())
-        backend = f"[{run['backend']}](backends/{run['backend']}.md)"
+        page = run.get("page", f"backends/{run['backend']}.md")
+        backend = f"[{run['backend']}]({page})"
         rows.append([backend, run["about"], total, *counts, total - sum(counts)])
     return table(["Backend", "Run", "Cases", *map(str.capitalize, OUTCOMES), "Declined"], rows)
 

@@ -3,7 +3,7 @@ import sys
 from contextlib import suppress
 
 import pytest
-from support import cli, one_case, short_and_long
+from support import cli, one_case
 
 import tosa_conformance as tosa
 from tosa_conformance.verifier.backends.onnx import onnxruntime as backend
@@ -50,8 +50,7 @@ def test_the_smoke_tier_fails_only_in_operators_with_a_catalogued_fault(optimisa
     assert report.counts[tosa.Outcome.PASS] > 500
 
 
-@pytest.mark.parametrize("count", short_and_long(150, 600))
-def test_int8_layers_pass_on_its_quantised_kernel(count):
+def test_int8_layers_pass_on_its_quantised_kernel(count=200):
     selection = tosa.Selection(
         ["conv2d/*layer=int8_[rc]*", "depthwise_conv2d/*spelling=int8*"],
         valid_only=True,

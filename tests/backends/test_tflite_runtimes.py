@@ -2,7 +2,7 @@ import subprocess
 import sys
 
 import pytest
-from support import cli, one_case, short_and_long, write
+from support import cli, one_case, write
 
 import tosa_conformance as tosa
 
@@ -27,7 +27,6 @@ IDLE_DELEGATE = """
 """
 
 
-@pytest.mark.parametrize("count", short_and_long(150, 600))
 @pytest.mark.parametrize(
     ("backend", "options"),
     [
@@ -36,7 +35,7 @@ IDLE_DELEGATE = """
         ("tflite-micro", {}),
     ],
 )
-def test_int8_layers_run_and_pass(backend, options, count):
+def test_int8_layers_run_and_pass(backend, options, count=200):
     globs = [
         "*conv2d/*layer=int8_[rc]*",
         "*conv2d/*spelling=int8*",

@@ -39,7 +39,7 @@ def test_leaving_out_any_one_argument_declines_the_graph(op):
     ("glob", "attribute"),
     [
         ("cast/unsigned*/dtype=i32_f32*", "input_unsigned"),
-        ("conv2d/special_values/dtype=f32,*local_bound=true", "local_bound"),
+        ("conv2d/then_clamp/dtype=f32,local_bound=true*", "local_bound"),
     ],
 )
 def test_an_attribute_that_the_other_format_lacks_is_named(backend, glob, attribute):

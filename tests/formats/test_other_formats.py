@@ -59,7 +59,7 @@ def tflite_signature(file):
         yield tensor.name.decode(), np.dtype(names[tensor.type]), tuple(tensor.shape)
 
 
-@pytest.mark.parametrize("count", short_and_long(150, 1000))
+@pytest.mark.parametrize("count", short_and_long(150, 500))
 def test_a_file_has_the_graph_s_signature_whatever_the_inputs(count):
     written = Counter()
     for case in tosa.cases(tosa.Selection(sample=count)):

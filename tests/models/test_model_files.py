@@ -6,12 +6,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support import ARM_BIN, cli, files_of, needs_arm, one_case
+from support import ARM_BIN, Net, cli, files_of, needs_arm, one_case
 
 import tosa_conformance as tosa
-from tosa_conformance.core.graph import DYNAMIC, Tensor
+from tosa_conformance.core.graph import DYNAMIC
 from tosa_conformance.generators.graphs.builder import GraphBuilder
-from tosa_conformance.verifier.backends.onert.circle import CircleModel
 
 WHOLE = tosa.Selection("model/*/whole")
 
@@ -178,15 +177,11 @@ def test_mlir_and_json_give_the_same_result(models, tmp_path):
 
 
 @pytest.mark.skipif(
-    not all(map(importlib.util.find_spec, ["tosa_converter_for_tflite", "circle_schema"])),
-    reason="needs the tflite and onert extras",
+    not importlib.util.find_spec("tosa_converter_for_tflite"), reason="needs the tflite extra"
 )
 def test_a_tflite_file_is_converted(tmp_path):
-    model = CircleModel()  # Circle extends TFLite's schema, and has another identifier
-    source, target = (model.tensor(Tensor(tosa.DType.F32, (1, 2))) for _ in range(2))
-    model.operator("ABS", [source], target)
-    path = tmp_path / "abs.tflite"
-    path.write_bytes(model.serialize([source], [target]).replace(b"CIR0", b"TFL3"))
+    net, path = Net(), tmp_path / "abs.tflite"
+    path.write_bytes(net.model(net.op("ABS", net.input("f32", [[0, 0]]))).tflite())
     case = whole(path, inputs=[np.float32([[-2, 3]])])
     assert case.invocations[0].expected[0].value.tolist() == [[2, 3]]
 

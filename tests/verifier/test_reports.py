@@ -126,6 +126,7 @@ def test_reports_of_every_format_fit_the_published_schema(reports):
     assert header.keys() - news == {"type", "format_version", *Header.__annotations__}
     assert (result | repeat).keys() - news == Result.__annotations__.keys() - {
         "outputs",
+        "formats",
         "trials",
         "members",
     }

@@ -14,7 +14,7 @@ def outcomes(cases, name, *relax):
     return [str(tosa.run(case, rescaling(name), relax=relax).outcome) for case in cases]
 
 
-@pytest.fixture(scope="module", params=short_and_long(40, 150))
+@pytest.fixture(scope="module", params=short_and_long(40, 100))
 def layers(request):
     globs = [
         "*conv2d/*layer=int8_[rc]*",

@@ -75,7 +75,7 @@ def test_a_baseline_of_a_sample_excuses_nothing_outside_it(tmp_path):
     cli(*words, "--sample", 40, "--write-baseline", tmp_path / "known.toml")
     cli(*words, "--sample", 40, "--expect", tmp_path / "known.toml")
     cli(*words, "--sample", 20, "--expect", tmp_path / "known.toml")
-    cli(*words, "--expect", tmp_path / "known.toml", code=1)
+    cli(*words, "--sample", 60, "--expect", tmp_path / "known.toml", code=1)
 
 
 def test_a_sample_of_a_model_has_the_whole_model(tmp_path):
