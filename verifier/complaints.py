@@ -11,6 +11,7 @@ _LINE_LIMIT, _COMPLAINT_LIMIT = 400, 120
 
 # The first line that fits starts the reason. A fatal error outranks whatever was logged before it.
 _STARTS = (
+    re.compile(r"^SUMMARY: \w+Sanitizer"),  # which names the function too
     re.compile(r"panicked at|terminate called|Assertion .*failed|ERROR: \w+Sanitizer|LLVM ERROR"),
     re.compile(
         r"^(?!\s|Traceback|.*warn).*(error|assert|fail|exception|support|abort|fault|invalid|corrupt)",
@@ -21,7 +22,9 @@ _STARTS = (
 _CAUSE = re.compile(r"\s*(Caused by|what\(\))")
 _NUMBERED = re.compile(r"\s*\d+: ")
 _FRAME = re.compile(r'\s*(File "|#\d|at |[Ss]tack (back)?trace|Stack dump)')
-_PREAMBLE = re.compile(r"^\d+: |.*(Caused by:?|what\(\):|Status Message:|\berror:)\s*(?=\S)")
+_PREAMBLE = re.compile(
+    r"^\d+: |^SUMMARY: |.*(Caused by:?|what\(\):|Status Message:|\berror:)\s*(?=\S)"
+)
 _OPERATOR = re.compile(rf"(?<![a-z])({'|'.join(sorted(OPERATORS, key=len)[::-1])})(?![a-z])", re.I)
 _PARTICULARS = re.compile(r"\S*[\d/]\S*")
 

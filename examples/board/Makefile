@@ -1,7 +1,7 @@
 # Builds each exported chunk with kernels.c, runs it, and joins the logs.
 #   make board   on a Cortex-M4 under QEMU, to $(BUILD)/board.log
 #   make host    on this machine, to $(BUILD)/host.log
-# FAULT=HALO, VECTOR, KERNEL or RESET plants a fault.
+# SANITIZE=address adds AddressSanitizer on the host. FAULT=HALO plants a fault; kernels.c has more.
 CASES ?= ../../output/c
 BUILD ?= ../../output/board
 FAULT ?= NONE
@@ -35,5 +35,5 @@ $(BUILD)/host/%.o: $(CASES)/%.c
 	$(CC) $(FLAGS) -c $< -o $@
 
 $(BUILD)/host/%.log: $(BUILD)/host/%.o always
-	$(CC) $(FLAGS) $(PROGRAM) host.c $< -o $(@:.log=)
+	$(CC) $(FLAGS) $(if $(SANITIZE),-g -fsanitize=$(SANITIZE)) $(PROGRAM) host.c $< -o $(@:.log=)
 	$(@:.log=) > $@

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.generators.graphs.known import Known, Recipe, Recipes
 from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.ops.base.window import same_cropping, same_padding
 
 
 class _Window(NamedTuple):
@@ -33,9 +34,7 @@ def _windows(known: Known) -> list[_Window]:
 
 
 def _same(window: _Window) -> tuple[int, int]:
-    """TensorFlow's: one result for each stride, and the odd element at the end."""
-    total = max(0, (window.size - 1) // window.stride * window.stride + window.span - window.size)
-    return total // 2, total - total // 2
+    return same_padding(*window)
 
 
 def _centred(window: _Window, extra: int = 0) -> tuple[int, int]:
@@ -58,10 +57,8 @@ def _padding(convention: Callable[[_Window], tuple[int, int]], known: Known) -> 
 
 
 def _cropping(known: Known) -> Iterator[int]:
-    """What leaves a transposed convolution with one stride of results for each input."""
     for window in _windows(known):
-        before = -(max(0, window.span - window.stride) // 2)
-        yield from (before, window.stride - window.span - before)
+        yield from same_cropping(window.span, window.stride)
 
 
 def _ratios(known: Known) -> list[tuple[int, int]]:

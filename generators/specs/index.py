@@ -2,6 +2,7 @@
 
 Each edition has a zip file in test_specs/index, which scripts/write_index.py makes. For each
 operator it holds the entries of its groups, and apart from them the sketches that targets read.
+Each target that we ship has such a file too, for the cases that it adds and fits.
 """
 
 import io
@@ -20,6 +21,8 @@ from tosa_conformance.generators.specs.reader import BUILT_IN, Place
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.case import TIERS, Case, CaseInfo
 from tosa_conformance.testcase.sketch import Sketch, Sketched, uses_in
+from tosa_conformance.testcase.targets.reader import SHIPPED
+from tosa_conformance.testcase.targets.target import Breach, Target
 
 
 class Entry(NamedTuple):
@@ -44,8 +47,9 @@ class Entry(NamedTuple):
 Groups: TypeAlias = Mapping[str, Sequence[Entry | None]]
 
 
-def path_of(edition: int) -> Path:
-    return BUILT_IN / "index" / f"edition-{edition}.zip"
+def path_of(owner: int | str) -> Path:
+    """Of the index of an edition, or of a shipped target."""
+    return BUILT_IN / "index" / f"{'edition-' * isinstance(owner, int)}{owner}.zip"
 
 
 def members_for(op: str, groups: Groups) -> dict[str, str]:
@@ -73,19 +77,35 @@ def _json(data: Any) -> str:
     return json.dumps(data, separators=(",", ":"))
 
 
+def breaches_for(op: str, breaches: Mapping[str, Breach | None]) -> dict[str, str]:
+    """The file for an operator's cases that a target cannot judge by their sketch."""
+    words = {name: each and [each.key, each.limit] for name, each in breaches.items()}
+    return {f"{op}/breaches": _json(words)}
+
+
 @cache
-def _archive(edition: int) -> zipfile.ZipFile:
-    return zipfile.ZipFile(io.BytesIO(path_of(edition).read_bytes()))
+def _archive(owner: int | str) -> zipfile.ZipFile:
+    return zipfile.ZipFile(io.BytesIO(path_of(owner).read_bytes()))
+
+
+def target_index(target: Target, edition: int, op: str) -> "OperatorIndex | None":
+    """Its keys have the target's hash, so an edited copy of the file finds none."""
+    is_shipped = any(path.stem == target.name for path in SHIPPED.glob("*.toml"))
+    return OperatorIndex(edition, op, target.name) if is_shipped else None
 
 
 class OperatorIndex:
-    """One operator's part of an edition's index."""
+    """One operator's part of the index of an edition, or of a target's cases of that edition."""
 
-    def __init__(self, edition: int, op: str) -> None:
-        self.edition, self.op = edition, op
+    def __init__(self, edition: int, op: str, target: str = "") -> None:
+        self.edition, self.op, self.owner = edition, op, target or edition
+
+    @cached_property
+    def breaches(self) -> Mapping[str, list[str] | None]:
+        return self._read("breaches")[0]
 
     def _read(self, name: str) -> tuple[dict[str, Any], list[str]]:
-        archive, member = _archive(self.edition), f"{self.op}/{name}"
+        archive, member = _archive(self.owner), f"{self.op}/{name}"
         if member not in archive.namelist():
             return {}, []
         first, *lines = archive.read(member).decode().split("\n")

@@ -21,7 +21,7 @@ from tosa_conformance.generators.specs.reader import Place
 from tosa_conformance.ops.base.arguments import TypeRow
 from tosa_conformance.oracle.analysis import Analysis, Violation
 from tosa_conformance.testcase.assess import assess
-from tosa_conformance.testcase.case import Case, CaseInfo, Verdict
+from tosa_conformance.testcase.case import Case, CaseInfo, Verdict, original_of
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.testcase.strength import is_telling, saturation_limits
 
@@ -90,7 +90,7 @@ class PlannedCase:
         return self.chain.build(self._seeds()._replace(invocation=invocation, with_data=with_data))
 
     def _seeds(self, attempt: int = 0) -> Seeds:
-        text = f"{self.seed}/{self.info.twin or self.info.id}"
+        text = f"{self.seed}/{self.info.twin or original_of(self.info.id)}"
         return Seeds(f"{text}#{attempt}" if attempt else text, attempt=attempt)
 
     @contextmanager

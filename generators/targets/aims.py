@@ -1,6 +1,6 @@
 """What the cases of a target aim at: its limits, its lanes and its tiles.
 
-An aim fixes only what matters to it. `fitting.py` chooses the rest, so that the case lies inside.
+An aim fixes only what matters to it. `drawing.py` chooses the rest, so that the case lies inside.
 """
 
 import json
@@ -167,7 +167,7 @@ def outside_limits(target: Target, record: type[Operator]) -> Iterator[Aim]:
         aims += _around(key, stated, record, 1)
         if key == "constant":
             aims += [Aim(key, form=_at_run_time(record, name)) for name in stated]
-        elif key in ("allowed", "scales", "preceded_by", "followed_by"):
+        elif key in ("allowed", "scales", "preceded_by", "followed_by", "conditions"):
             aims += [Aim(key, draw=number) for number in range(3)]
     for kernel in _largest_kernels(target, record) if spatial_axes(record) else ():
         for key, larger in product(("max_kernel", "max_kernel_area"), _each_moved(kernel, 1, 1)):

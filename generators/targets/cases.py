@@ -13,13 +13,18 @@ from tosa_conformance.core.progress import counted
 from tosa_conformance.generators.data.randomness import Random
 from tosa_conformance.generators.graphs.links import type_in
 from tosa_conformance.generators.graphs.operand_forms import FORM_TAGS
-from tosa_conformance.generators.specs.index import IndexedGroup, OperatorIndex, SpecCase
+from tosa_conformance.generators.specs.index import IndexedGroup, SpecCase, target_index
 from tosa_conformance.generators.specs.planned_case import PlannedCase
 from tosa_conformance.generators.specs.reader import Place
 from tosa_conformance.generators.specs.status import with_status
 from tosa_conformance.generators.targets import aims
 from tosa_conformance.generators.targets.aims import Aim
-from tosa_conformance.generators.targets.fitting import Fitter, Proposal, can_be_fitted, usable_rows
+from tosa_conformance.generators.targets.drawing import (
+    Proposal,
+    Proposer,
+    can_be_drawn,
+    usable_rows,
+)
 from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import TypeRow, deployed_rows
 from tosa_conformance.testcase.case import OUTSIDE_TARGET, TARGET, UNSETTLED, CaseInfo
@@ -49,7 +54,7 @@ def added_cases(
     cases: dict[str, SpecCase] = {}
     is_reached: dict[str, dict[str, bool]] = defaultdict(dict)  # by the edge and the operator
     records = [each for each in OPERATORS.values() if selection.may_include(each.name)]
-    for record in counted("Fitting operators to the target", records):
+    for record in counted("Adding cases for the target", records):
         for aim, case in _selected(selection, target, record, seed):
             if aim.edge:
                 reached = is_reached[aim.edge]
@@ -65,17 +70,17 @@ def added_cases(
     return selection.apply(list(cases.values()), stored=False), untested
 
 
-def keyed_aims(target: Target, record: type[Operator]) -> Iterator[tuple[str, int, list[RowAim]]]:
-    """Each group's key in the index, its edition and its aims."""
-    for group in _GROUPS if can_be_fitted(record) else ():
+def keyed_aims(target: Target, record: type[Operator]) -> Iterator[tuple[str, list[RowAim]]]:
+    """Each group's key in the index, and its aims."""
+    for group in _GROUPS if can_be_drawn(record) else ():
         wanted = [RowAim(group, record, *each) for each in _aims(target, record, group)]
-        yield f"{target.sha256}/{group}", _EDITION, wanted
+        yield f"{target.sha256}/{group}", wanted
 
 
 @standard_arithmetic()
 def planned_for(target: Target, wanted: RowAim, file: Path, seed: int) -> PlannedCase | None:
     group, record, row, aim = wanted
-    proposal = Fitter(target, record, row, _random(record, row, aim)).fit(aim)
+    proposal = Proposer(target, record, row, _random(record, row, aim)).fit(aim)
     if proposal is None:
         return None
     info = _info(f"{record.name.lower()}/{group}", aim, proposal)
@@ -87,13 +92,14 @@ def _selected(
 ) -> Iterator[tuple[Aim, SpecCase | None]]:
     """The index has the cases of the targets that we ship."""
     op, file = record.name.lower(), Path(selection.target or "")
-    index = OperatorIndex(_EDITION, record.name)
-    for key, edition, wanted in keyed_aims(target, record):
-        if not wanted or not selection.may_include_group(op, wanted[0].group, edition, _TAGS):
+    index = target_index(target, _EDITION, record.name)
+    for key, wanted in keyed_aims(target, record):
+        if not wanted or not selection.may_include_group(op, wanted[0].group, _EDITION, _TAGS):
             continue
         plan = partial(_planned_at, target, wanted, file, seed)
-        group = IndexedGroup(index, key, Place(file), seed, False, plan)
-        known = list(index.cases(group)) if key in index else None
+        known = None
+        if index and key in index:
+            known = list(index.cases(IndexedGroup(index, key, Place(file), seed, False, plan)))
         for at, each in enumerate(wanted):
             if each.aim.is_smoke or selection.tier != "smoke":
                 yield each.aim, known[at] if known else planned_for(target, each, file, seed)

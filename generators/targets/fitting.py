@@ -1,302 +1,225 @@
-"""Draws whatever an aim leaves open, until the graph is valid and lies inside the target."""
+"""Makes the nearest case inside a target, for one that lies outside it only by the way."""
 
-import math
-from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import cache
+from typing import TypeAlias
 
-from tosa_conformance.core.cached import cached_property
-from tosa_conformance.core.dtypes import DType, Shape
+from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.generators.data.randomness import Random
-from tosa_conformance.generators.graphs.assembly import PREVIOUS, step_name
+from tosa_conformance.core.graph import Graph
+from tosa_conformance.generators.graphs.assembly import step_name
 from tosa_conformance.generators.graphs.chain import Chain
-from tosa_conformance.generators.graphs.links import rank_of, type_in
-from tosa_conformance.generators.graphs.operand_forms import DEPLOYED, INPUT
+from tosa_conformance.generators.graphs.operand_forms import FORM_TAGS, Arrival
 from tosa_conformance.generators.graphs.settings import StepSettings
-from tosa_conformance.generators.graphs.steps import Seeds
-from tosa_conformance.generators.specs.defaults import calibrated_defaults
-from tosa_conformance.generators.specs.groups import spell
-from tosa_conformance.generators.specs.linked import built_in_links
-from tosa_conformance.generators.targets.aims import Aim, scaling, spatial_axes
-from tosa_conformance.ops import OPERATORS, Operator
-from tosa_conformance.ops.base.arguments import TypeRow
+from tosa_conformance.generators.specs.index import SpecCase
+from tosa_conformance.generators.specs.planned_case import PlannedCase
+from tosa_conformance.generators.targets.changes import (
+    ZERO_POINTS,
+    Change,
+    How,
+    changed,
+    changes_for,
+)
+from tosa_conformance.ops.base.arguments import NotKnownYet
 from tosa_conformance.ops.base.roles import Role
-from tosa_conformance.oracle.analysis import Analysis, Violation
-from tosa_conformance.testcase.features import byte_count
+from tosa_conformance.oracle.analysis import Analysis
+from tosa_conformance.testcase.case import (
+    FITTED,
+    FITTED_MARK,
+    NEGATIVE,
+    TARGET,
+    TIERS,
+    WEAK,
+    Case,
+    CaseInfo,
+)
+from tosa_conformance.testcase.features import Features, features_in, values_in
+from tosa_conformance.testcase.sketch import NeedsGraph, graph_around
+from tosa_conformance.testcase.targets.sieve import sketch_of
 from tosa_conformance.testcase.targets.target import Target
 
-MAX_ELEMENTS = 1 << 24  # in a tensor of an added case
-_MAX_TAPS = 1 << 27  # elements that its windows read, all told
-_ATTEMPTS = 24
-_EPILOGUES = ((), ("RESCALE",), ("RESCALE", "CLAMP"))
-_SIDES, _CHANNELS = (3, 4, 5, 6, 7, 9), (2, 3, 4, 5, 8, 11)
-
-# For a field of the settings, or a named entry of one, as `StepSettings.with_values` takes them.
-Choices = dict[tuple[str, str], Any]
-
-
-@dataclass(frozen=True)
-class Proposal:
-    """A chain as the choices that made it, which are also its name."""
-
-    steps: Sequence[tuple[StepSettings, Choices]]
-    shape: Shape  # of the first input
-
-    @cached_property
-    def chain(self) -> Chain:
-        first, *others = (
-            base.with_values((*key, value) for key, value in choices.items())
-            for base, choices in self.steps
-        )
-        return Chain([first.with_input_shape(self.shape), *others])
-
-    @cached_property
-    def outline(self) -> Analysis | None:
-        """None if it is not valid, or would take too long to compute."""
-        named = [size for size in self.chain.subject.sizes.values() if isinstance(size, int)]
-        if max(math.prod(self.shape), *named, 0) > MAX_ELEMENTS:
-            return None
-        try:
-            checked = Analysis(self.chain.build(Seeds("", with_data=False))[0].graph).check()
-        except (InputError, Violation):
-            return None
-        return checked if _is_affordable(checked) else None
-
-    @property
-    def largest(self) -> float:
-        """In bytes."""
-        uses = self.outline.uses if self.outline else ()
-        return max(
-            (byte_count(v) for op in uses for v in (*op.inputs, *op.outputs)), default=math.inf
-        )
-
-    @property
-    def input_shape(self) -> Shape:
-        """A window's stride may have made it larger than `shape`."""
-        assert self.outline
-        return next(op for op in self.outline.uses if op.inputs).inputs[0].shape
-
-    def words(self) -> Iterator[str]:
-        yield f"dtype={self.chain.row.name}"
-        yield f"shape={spell(self.input_shape)}"
-        for number, (step, (_, choices)) in enumerate(
-            zip(self.chain.steps, self.steps, strict=True)
-        ):
-            prefix = f"{step_name(number)}." if number else ""
-            if step.row and number:
-                yield f"{prefix}op={step.record.name.lower()},{prefix}dtype={step.row.name}"
-            for (key, name), value in choices.items():
-                label = "new_shape" if name == "shape" else name.lower() or key
-                yield f"{prefix}{label}={spell(value)}"
+EDITION = 3
+_ROUNDS = 5  # a change may bring the next limit into view
+_NEVER_FITTED = {NEGATIVE, "twin", WEAK, TARGET, "dynamic-shape", "dynamic-operands"}  # tags
+# A case with such a tag exists for the very thing that the change would take away.
+_PURPOSES: dict[Role | How | None, str] = {
+    Role.PER_CHANNEL: "per-channel",
+    Role.NAN_MODE: "nan-mode",
+    How.LOWER_RANK: "high-rank",
+}
+_Changes: TypeAlias = list[list[Change] | None]  # for each step
 
 
 @dataclass(frozen=True)
+class _Draft:
+    original: PlannedCase
+    chain: Chain
+    made: dict[tuple[int, How, str], Change]  # by the step, and what it changes there
+
+    def with_changes(self, changes: _Changes) -> "_Draft":
+        chain, made = self.chain, dict(self.made)
+        for index, some in enumerate(changes[: len(chain.steps)]):
+            if some is None:
+                raise InputError("it would take more than a small change")
+            for change in some:
+                at = self._step_for(change, index)
+                is_appended = at >= len(self.original.chain.steps)
+                purpose = _PURPOSES.get(change.role) or _PURPOSES.get(change.how)
+                if not is_appended and purpose in self._tags:
+                    raise InputError("the change would take its purpose away")
+                chain = changed(chain, at, change)
+                how = How.SET if change.how is How.SET_NEXT else change.how
+                made[at, how, change.name] = change
+        return _Draft(self.original, chain, made)
+
+    @property
+    def _tags(self) -> tuple[str, ...]:
+        return self.original.info.tags
+
+    def _step_for(self, change: Change, index: int) -> int:
+        if change.how is How.LOWER_RANK:
+            return self.chain.subject_index
+        if change.how is not How.SET_NEXT:
+            return index
+        names = {step_name(index), self.chain.steps[index].name}
+        later = range(index + 1, len(self.chain.steps))
+        feeds = ((at, keys) for at in later for keys in self.chain.steps[at].feeds.values())
+        return next((at for at, keys in feeds if names.intersection(keys)), index + 1)
+
+    @property
+    def planned(self) -> PlannedCase:
+        return replace(self.original, info=self._info(), plan=self.chain)
+
+    def _info(self) -> CaseInfo:
+        info, subject = self.original.info, self.chain.subject_index
+        words = (
+            f"{FITTED_MARK}{f'{step_name(at)}.' * (at != subject)}{change.word()}"
+            for (at, _, _), change in self.made.items()
+        )
+        hows, tags, rank = {how for _, how, _ in self.made}, list(info.tags), info.rank
+        if How.MAKE_CONSTANT in hows:
+            tags = [tag for tag in tags if tag not in FORM_TAGS] + ["mixed-operands"]
+        if How.LOWER_RANK in hows:
+            rank = len(self.chain.steps[0].base_shape)
+        tags += ["chain"] * (How.APPEND in hows) + [FITTED]
+        new = {"id": info.id + "".join(words), "tags": tuple(dict.fromkeys(tags)), "rank": rank}
+        return replace(info, **new, edition=max(EDITION, info.edition))  # type: ignore[arg-type]
+
+
 class Fitter:
-    target: Target
-    record: type[Operator]
-    row: TypeRow
-    random: Random
+    def __init__(self, target: Target, can_fail: Callable[[Case], bool]) -> None:
+        self.target, self.can_fail = target, can_fail
+        self._changes_of_use = cache(self._sketched_changes)
 
-    def fit(self, aim: Aim) -> Proposal | None:
-        """None if the other limits, or the operator's rules, leave no such case."""
-        fixed_rank = rank_of(self.record.input_operands[0])
-        if aim.rank is not None and fixed_rank not in (None, aim.rank):
-            return None
-        if fixed_rank and self._capped(fixed_rank, "max_rank") < fixed_rank and not aim.is_outside:
-            return None
-        if aim.largest and aim.largest[0] > MAX_ELEMENTS:
-            return None
-        for _ in range(_ATTEMPTS):
-            proposal = self._drawn(aim)
-            # The later steps are calibrated on the first one's result, however large that is.
-            if len(proposal.steps) > 1 and not replace(proposal, steps=proposal.steps[:1]).outline:
+    def may_fit(self, case: SpecCase) -> bool:
+        """By its sketch alone. The exhaustive tier is too large to be built for this."""
+        info = case.info
+        if info.tier == TIERS[-1] or not _NEVER_FITTED.isdisjoint(info.tags):
+            return False
+        if info.op not in self.target.operators:
+            return False
+        is_too_new = case.requirements.version > self.target.claim.version
+        return not is_too_new and None not in self._first_changes(case)
+
+    def distinct(
+        self, inside: Sequence[SpecCase], outside: Sequence[SpecCase], wanted: Container[str]
+    ) -> Iterator[tuple[PlannedCase, Case]]:
+        """Fit the wanted cases of one group, but none that would be the same as another of it."""
+        seen = {_sameness(c.planned.chain) for c in inside if not c.is_random_graph}
+        for case in sorted(outside, key=lambda each: TIERS.index(each.info.tier)):
+            if case.is_random_graph and case.info.id not in wanted:
                 continue
-            if aim.largest and self._broken(proposal) == set():
-                proposal = _grown(proposal, *aim.largest)
-            if self._broken(proposal) == ({aim.key} if aim.is_outside else set()):
-                return proposal
+            if not (draft := self._first_draft(case)) or (first := _sameness(draft.chain)) in seen:
+                continue
+            if case.info.id in wanted and (found := self.fitted(case)):
+                if (last := _sameness(found[0].chain)) not in seen:
+                    yield found
+                seen.add(last)
+            seen.add(first)
+
+    @standard_arithmetic()
+    def fitted(self, case: SpecCase) -> tuple[PlannedCase, Case] | None:
+        """With the case as built, which lies inside the target and can fail."""
+        draft = self._first_draft(case)
+        for _ in range(_ROUNDS if draft else 0):
+            assert draft
+            try:
+                built = (planned := draft.planned).load()
+                graph = built.model.graph
+                if self.target.admits(graph, built.requirements):
+                    is_good = draft.made and _keeps_purpose(draft, graph) and self.can_fail(built)
+                    return (planned, built) if is_good else None
+                uses = features_in(graph, constants=False)
+                before, draft = (
+                    draft,
+                    draft.with_changes([changes_for(self.target, u) for u in uses]),
+                )
+            except InputError:
+                return None
+            if draft.made == before.made:
+                return None
         return None
 
-    def _broken(self, proposal: Proposal) -> set[str] | None:
-        """The keys of the limits that it breaks, or None if it is no case inside the claim."""
-        if not (proposal.outline and self.target.claim.covers(proposal.outline.requirements)):
+    @standard_arithmetic()
+    def _first_draft(self, case: SpecCase) -> _Draft | None:
+        planned = case.planned
+        if planned.chain.subject.program:
             return None
-        return {breach.key for _, breach in self.target.breaches(proposal.outline.graph)}
+        try:
+            return _Draft(planned, planned.chain, {}).with_changes(self._first_changes(case))
+        except InputError:
+            return None
 
-    def _drawn(self, aim: Aim) -> Proposal:
-        listed = self._listed(self.record, aim)
-        base, choices = self._step(self.record, self.row, listed)
-        for role in (Role.STRIDE, Role.DILATION) if aim.key == "fit" else ():
-            if (each := self.record.roles.get(role)) and each.name not in listed:
-                most = self.target.most(self.record, f"max_{role.name.lower()}", self._axes)
-                choices["arguments", each.name] = self._up_to(most, 3)
-        choices["form", ""] = aim.form or self.random.pick([DEPLOYED, DEPLOYED, INPUT])
-        kernel = aim.kernel or self._kernel(aim)
-        if argument := self.record.roles.get(Role.KERNEL):
-            kernel = (
-                aim.kernel or aim.arguments.get(argument.name) or listed.get(argument.name, kernel)
-            )
-            choices["arguments", argument.name] = list(kernel)
-        else:
-            names = ("KD", "KH", "KW")[3 - len(kernel) :]
-            choices |= {("sizes", name): side for name, side in zip(names, kernel, strict=True)}
-        choices |= {("arguments", name): value for name, value in aim.arguments.items()}
-        own = self.record.input_operands[0].sizes or ()
-        choices |= {("sizes", name): size for name, size in aim.sizes.items() if name not in own}
-        shape = self._shape(aim, kernel, choices)
-        if axis := self.record.roles.get(Role.AXIS):
-            chosen = choices.get(("arguments", axis.name))
-            if isinstance(chosen, int) and chosen < 0:  # a target counts it from the end
-                choices["arguments", axis.name] = chosen + len(shape)
-        shape = tuple(map(aim.sizes.get, own, shape)) if own else shape
-        return Proposal([(replace(base, feeds={}), choices), *self._followers(aim)], shape)
+    def _first_changes(self, case: SpecCase) -> _Changes:
+        uses, has_scalars = sketch_of(case)
+        return [each for use in uses for each in self._changes_of_use(use, has_scalars)]
 
-    @property
-    def _axes(self) -> int:
-        return spatial_axes(self.record)
-
-    def _listed(self, record: type[Operator], aim: Aim) -> dict[str, Any]:
-        """A value for each argument whose values a limit lists, unless the aim is to break it."""
-        table = {**self.target.common, **self.random.pick(self.target.own.get(record.name, [{}]))}
-        table = {key: each for key, each in table.items() if not aim.is_outside or key != aim.key}
-        listed = {name: self.random.pick(each) for name, each in table.get("allowed", {}).items()}
-        if "scales" in table and Role.SCALE in record.roles:
-            listed |= scaling(record, self.random.pick(table["scales"]))
-        return listed
-
-    def _step(
-        self, record: type[Operator], row: TypeRow, listed: Mapping[str, Any]
-    ) -> tuple[StepSettings, Choices]:
-        links = built_in_links().get(record.name)
-        options = self.random.pick(links).options if links else ()
-        choices = {(key, name): self.random.pick(values) for key, name, values in options}
-        for key, value in choices.items():
-            if key[0] == "sizes" and isinstance(value, int):
-                choices[key] = self._capped(value, "max_channels", "max_size")
-        choices |= {("arguments", name): value for name, value in listed.items()}
-        return replace(calibrated_defaults(record.name), row=row), choices
-
-    def _capped(self, size: int, *keys: str) -> int:
-        return int(min(size, *(self.target.most(self.record, key)[0] for key in keys)))
-
-    def _up_to(self, bounds: Sequence[float], usual: int) -> list[int]:
-        return [self.random.integer(1, int(min(usual, most))) for most in bounds]
-
-    def _kernel(self, aim: Aim) -> list[int]:
-        most = self.target.most(self.record, "max_kernel", self._axes)
-        kernel = self._up_to(most, 5 if aim.key == "fit" else 3)
-        return (
-            [int(min(3, each)) for each in most]
-            if aim.key in ("max_stride", "max_dilation")
-            else kernel
-        )
-
-    def _shape(self, aim: Aim, kernel: Sequence[int], choices: Choices) -> Shape:
-        rank = rank_of(self.record.input_operands[0]) or aim.rank
-        if rank is None:
-            usual = self.random.pick([4, 4, 4, 3, 2, 1 if aim.key == "fit" else 4])
-            rank = self._capped(usual, "max_rank")
-        if aim.image:
-            return _folded(aim.image, rank)
-        is_thin = max([0, *aim.axes.values(), *aim.sizes.values(), *kernel]) > 256
-        batch = self.random.pick([1, 1, 1, 2])
-        sides = [self.random.pick((1, 2) if is_thin else _SIDES) for _ in range(rank - 2)]
-        sides = [side if at >= len(sides) - 2 else min(side, 2) for at, side in enumerate(sides)]
-        if kernel and Role.PADDING in self.record.roles:  # so that the window takes a few steps
-            strides, gaps = (self._chosen(choices, role) for role in (Role.STRIDE, Role.DILATION))
-            windows = zip(kernel, gaps, strides, sides, strict=True)
-            sides = [
-                (taps - 1) * gap + 1 + (side - 1) // 2 * step for taps, gap, step, side in windows
-            ]
-        channels = self._capped(self.random.pick((1, 2) if is_thin else _CHANNELS), "max_channels")
-        shape = [batch if rank > 3 else batch + 1, *sides, channels][-rank:] if rank else []
-        shape = [self._capped(size, "max_size") for size in shape]
-        for axis, size in aim.axes.items():
-            if -rank <= axis < rank:
-                shape[axis] = size
-        return tuple(shape)
-
-    def _chosen(self, choices: Choices, role: Role) -> Sequence[int]:
-        ones = [1] * self._axes
-        has_it = role in self.record.roles
-        return (
-            list(choices.get(("arguments", self.record.roles[role].name), ones)) if has_it else ones
-        )
-
-    def _followers(self, aim: Aim) -> Iterator[tuple[StepSettings, Choices]]:
-        """A wide sum may go on to be rescaled, as many devices give no other result."""
-        dtype = self._result_of(self.record, self.row)
-        is_wide_sum = dtype in (DType.I32, DType.I48) and Role.WEIGHT in self.record.roles
-        options: list[Sequence[str]] = [*_EPILOGUES] if is_wide_sum else [()]
-        for table in self.target.own.get(self.record.name, ()):
-            options += [[op] for op in table.get("followed_by", ())]
-        for record in map(OPERATORS.__getitem__, self.random.pick(options)):
-            rows = [
-                row
-                for row in usable_rows(self.target, record)
-                if type_in(row, record.input_operands[0]) is dtype
-            ]
-            if not rows:
-                return
-            narrowing = [row for row in rows if self._result_of(record, row) is self.row.first]
-            row = self.random.pick(narrowing or rows)
-            base, choices = self._step(record, row, self._listed(record, Aim(aim.key)))
-            feeds = {record.input_operands[0].name: [PREVIOUS]}
-            yield replace(base, feeds=feeds, form=DEPLOYED), choices
-            dtype = self._result_of(record, row)
-
-    @staticmethod
-    def _result_of(record: type[Operator], row: TypeRow) -> DType:
-        return type_in(row, record.output_operands[0])
+    def _sketched_changes(self, use: str, has_scalars: bool) -> _Changes:
+        """Nothing for what is no step, and no changes yet where the sketch says too little."""
+        graph, node = graph_around(use, has_scalars=has_scalars)
+        if node is None or node.is_constant:
+            return []
+        if node.op not in self.target.operators:
+            return [None]
+        try:
+            op = Analysis(graph).bind(node, graph.main, values_in(graph.main))
+            if not any(self.target.takes(type(op), row) for row in op.matching_rows):
+                return [None]
+            return [changes_for(self.target, Features(op, node, graph.main))]
+        except NotKnownYet:  # a computed shape, which no limit can measure
+            return [None]
+        except NeedsGraph:
+            return [[]]
 
 
-def can_be_fitted(record: type[Operator]) -> bool:
-    """Whether it computes a tensor from a tensor, as against shapes, state and control flow."""
-    operands = record.input_operands[:1] + record.output_operands[:1]
-    is_plain = len(operands) == 2 and not any(each.is_shape for each in operands)
-    return is_plain and not (record.hands_on_tensors or record.untestable)
+def _keeps_purpose(draft: _Draft, graph: Graph) -> bool:
+    """A case about zero points must have one left."""
+    has_moved = any(change.role in ZERO_POINTS for change in draft.made.values())
+    if not has_moved or "zero-point" not in draft.original.info.tags:
+        return True
+    uses = features_in(graph, constants=False)
+    return any(each.role in ZERO_POINTS for use in uses for each in use.nonzero_scalars)
 
 
-def usable_rows(target: Target, record: type[Operator]) -> list[TypeRow]:
-    """Block-scaled rows are left out, since fitting does not keep to whole blocks."""
-    rows = record.types if can_be_fitted(record) else ()
-    return [row for row in rows if not row.is_mx and target.takes(record, row)]
+def _sameness(chain: Chain) -> Hashable:
+    """Chains with one key differ only in the seed of their data."""
+    return tuple(chain.outputs), *(repr(list(_meaning(step))) for step in chain.steps)
 
 
-def _folded(image: Shape, rank: int) -> Shape:
-    """The same elements, with the channels still last."""
-    batch, height, width, channels = image
-    if rank >= 4:
-        return (batch, *[1] * (rank - 4), height, width, channels)
-    forms: Mapping[int, Shape] = {
-        3: (batch, height * width, channels),
-        2: (batch * height * width, channels),
-        1: (math.prod(image),),
-    }
-    return forms.get(rank, ())
-
-
-def _grown(proposal: Proposal, most_bytes: int, more_rows: int) -> Proposal:
-    axis = 1 if len(proposal.shape) > 2 else 0
-
-    def with_rows(rows: int) -> Proposal:
-        shape = tuple(rows if at == axis else size for at, size in enumerate(proposal.shape))
-        return replace(proposal, shape=shape)
-
-    first = proposal.shape[axis] if proposal.shape else 1
-    row_size = math.prod(proposal.shape) // first
-    rows = range(first, most_bytes // row_size + 1)
-    fitting = bisect_right(rows, float(most_bytes), key=lambda count: with_rows(count).largest)
-    return with_rows(max(1, rows.start + fitting - 1 + more_rows))
-
-
-def _is_affordable(outline: Analysis) -> bool:
-    return all(
-        max(value.size for value in (*op.inputs, *op.outputs)) <= MAX_ELEMENTS
-        and math.prod(getattr(op, "kernel", ())) * max(op.inputs[0].size, op.outputs[0].size)
-        <= _MAX_TAPS
-        for op in outline.uses
-        if op.inputs
+def _meaning(step: StepSettings) -> Iterator[object]:
+    operands = step.record.input_operands
+    arrivals: Iterable[Arrival] = (
+        step.form.of(each, item, enters=each is operands[0] and not item and not step.feeds)
+        for each in operands
+        for item in range(2)
     )
+    yield step.record.name, step.row and step.row.name, list(arrivals)
+    yield step.shape if step.shape in ("previous", "source") else step.base_shape
+    defaults = {
+        a.name: a.enumeration.values[0].lower() for a in step.record.attributes if a.enumeration
+    }
+    arguments = {name: str(value).lower() for name, value in step.arguments.items()}
+    yield sorted(pair for pair in (defaults | arguments).items() if pair[1] not in ("0", "false"))
+    yield sorted(step.sizes.items()), step.feeds, step.data, step.count, step.broadcast
+    yield step.runs, step.to, step.calibrated

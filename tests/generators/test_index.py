@@ -11,7 +11,7 @@ from tosa_conformance.generators.graphs.builder import GraphBuilder
 from tosa_conformance.generators.specs.expansion import built_in_cases, plan_cases
 from tosa_conformance.generators.specs.index import path_of
 from tosa_conformance.testcase.targets.reader import read_target
-from tosa_conformance.testcase.targets.sieve import sift
+from tosa_conformance.testcase.targets.sieve import Sieve
 from tosa_conformance.workflows.case_sources import Origin
 
 ON_DATA = """
@@ -23,6 +23,7 @@ ON_DATA = """
     followed_by = ["RESCALE"]
     allowed = { weight_zp = [0], input_zp = [0, -128] }
     max_kernel = [3, 5]
+    conditions = ["channel_sums(abs(weight)) < 4000 or not next.per_channel"]
     [ops.RESCALE]
     preceded_by = ["CONV2D"]
     allowed.shift = [SHIFTS]
@@ -34,8 +35,8 @@ ON_DATA = """
 
 
 def test_each_edition_has_a_small_index():
-    for edition in range(1, LATEST_EDITION + 1):
-        assert path_of(edition).stat().st_size < 3_000_000
+    for owner in *range(1, LATEST_EDITION + 1), "ethos-u55":
+        assert path_of(owner).stat().st_size < 3_000_000
 
 
 @pytest.mark.parametrize("more", [{"claim": tosa.Claim(version="1.0")}, {"target": "ethos-u55"}])
@@ -52,8 +53,5 @@ def test_a_target_takes_the_same_cases_from_the_index_as_from_their_graphs(tmp_p
     selection = tosa.Selection(ops=["conv2d", "clamp", "slice", "rescale"], dtypes="i8")
     indexed, planned = built_in_cases(selection, seed), plan_cases(selection, seed=seed)
     places = sorted(random.Random(seed).sample(range(len(planned)), 150))
-    (ours, our_counts), (built, counts) = (
-        sift([cases[at] for at in places], target) for cases in (indexed, planned)
-    )
-    assert [each.info for each in ours] == [each.info for each in built]
-    assert our_counts == counts and 0 < len(built) < len(places)
+    ours, built = (Sieve(target).sift([cases[at] for at in places]) for cases in (indexed, planned))
+    assert ours == built and 0 < len(built) < len(places)

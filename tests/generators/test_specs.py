@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 from past_the_error import breaks_a_require
 from support import ROOT, cli
-from write_index import members_of
+from write_index import TARGETS, members_of
 
 import tosa_conformance as tosa
 from tosa_conformance.core.editions import LATEST_EDITION
@@ -74,11 +74,10 @@ def test_every_case_does_so_and_is_as_the_index_says(op):
             check_case(planned, case)
         return entry
 
-    found = members_of(op, EDITIONS, entry_of)
-    for edition in EDITIONS:
-        with zipfile.ZipFile(path_of(edition)) as index:
-            names = [name for name in index.namelist() if name.startswith(f"{op}/")]
-            is_current = {n: index.read(n).decode() for n in names} == found.get(edition, {})
+    for owner in *EDITIONS, *TARGETS:
+        with zipfile.ZipFile(path_of(owner)) as index:
+            stored = {n: index.read(n).decode() for n in index.namelist() if n.startswith(f"{op}/")}
+        is_current = stored == members_of(op, owner, entry_of)
         assert is_current, "run scripts/write_index.py"
 
 

@@ -1,10 +1,12 @@
 """From `export` through a C compiler and a board to a verdict."""
 
+import ctypes
 import json
 import random
 import shutil
 import subprocess
 
+import numpy as np
 import pytest
 from support import CLI, ROOT, cli, files_of, outcomes, write
 
@@ -28,8 +30,8 @@ def work(tmp_path_factory):
     return folder
 
 
-def log_of(work, machine, fault="NONE"):
-    settings = f"CASES={work / 'c'}", f"BUILD={work / 'build'}", f"FAULT={fault}"
+def log_of(work, machine, fault="NONE", *more):
+    settings = f"CASES={work / 'c'}", f"BUILD={work / 'build'}", f"FAULT={fault}", *more
     subprocess.run(["make", "-C", EXAMPLE, machine, *settings], check=True, timeout=400)
     return (work / f"build/{machine}.log").read_bytes()
 
@@ -93,6 +95,115 @@ def test_a_reset_costs_only_the_case_that_caused_it(work):
     cases = tosa.cases(suite=work / "suite")
     pools = [c.id for c in cases if any(n.op == "MAX_POOL2D" for n in c.model.graph.nodes())]
     assert failed(judged(work, log_of(work, "board", "RESET"))) == dict.fromkeys(pools, "crash")
+
+
+@pytest.fixture(scope="module")
+def few(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("few")
+    cli("generate", *SMOKE, "conv2d/target_fit", "clamp/target_fit", "-o", folder / "suite")
+    cli("export", "--suite", folder / "suite", "-o", folder / "c")
+    return folder
+
+
+@needs_board
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ("BEFORE_OUTPUT", "wrote before the start of the result of"),
+        ("PAST_OUTPUT", "wrote past the end of the result of"),
+        ("BEFORE_SCRATCH", "wrote before the start of a scratch buffer"),
+        ("SMALL_SCRATCH", "wrote past the end of a scratch buffer"),
+        ("CHANGED_INPUT", "changed "),
+    ],
+)
+def test_one_stray_byte_fails_a_kernel_whose_results_are_right(few, fault, words):
+    for result in judged(few, log_of(few, "board", fault)).results:
+        if result.op == "CLAMP":
+            assert result.outcome == "pass"
+        else:
+            assert result.outcome == "crash" and words in result.message
+            assert " 1 outside" in result.message or "differs is at 0" in result.message
+
+
+def test_a_sanitizers_report_becomes_the_title_and_the_run_goes_on(few):
+    (few / "asan.log").write_bytes(log := log_of(few, "host", "SMALL_SCRATCH", "SANITIZE=address"))
+    output = cli("verify", "--suite", few / "suite", "--results", few / "asan.log", code=1)
+    assert "CONV2D: crash saying “AddressSanitizer: use-after-poison … in slide”" in output
+    assert set(judged(few, log).counts) == {"pass", "crash"}
+    first_report = log[: log.index(b"@tosa1", log.index(b"AddressSanitizer"))]
+    assert judged(few, first_report).counts["crash"] == 1
+    assert judged(few, log_of(few, "host", "NONE", "SANITIZE=address")).passed
+
+
+def test_a_sanitizer_that_lets_the_kernel_go_on_still_fails_the_case(few):
+    log = log_of(few, "host")
+    at = log.index(b"\n", log.index(b" begin ")) + 1
+    report = b"kernels.c:3:9: runtime error: signed integer overflow\n"
+    assert list(failed(judged(few, log[:at] + report + log[at:])).values()) == ["crash"]
+
+
+def test_a_lack_of_scratch_memory_blames_no_kernel_and_passes_none(few):
+    log = log_of(few, "host", "NONE", "CC=cc -DTOSA_SCRATCH_BYTES=64")
+    assert {case_id.split("/")[0] for case_id in unanswered(judged(few, log))} == {"conv2d"}
+
+
+@needs_board
+def test_a_changed_constant_fails_where_flash_can_be_written(few, tmp_path):
+    shutil.copytree(EXAMPLE, tmp_path, dirs_exist_ok=True)
+    source = (
+        (tmp_path / "kernels.c").read_text().replace("inputs[0]->data;\n", "inputs[1]->data;\n")
+    )
+    (tmp_path / "kernels.c").write_text(source)
+    settings = f"CASES={few / 'c'}", f"BUILD={tmp_path}", "FAULT=CHANGED_INPUT"
+    subprocess.run(["make", "-C", tmp_path, "board", *settings], check=True, timeout=400)
+    failures = judged(few, (tmp_path / "board.log").read_bytes()).failures
+    assert failures and all("changed the weight of CONV2D" in each.message for each in failures)
+
+
+def test_a_board_runs_tflite_files_and_is_judged_by_their_rounding(tmp_path):
+    runtime = pytest.importorskip("tflite_micro.python.tflite_micro.runtime")
+    selection = "conv2d/input_lanes/dtype=i8*", "table/basic/dtype=i8*", "--sample", 40
+    assert "cannot express" in cli("export", *selection, "--tflite", "--flash=8M", "-o", tmp_path)
+    shim = """#include <stdio.h>
+    #include "tosa_runner.h"
+    static FILE *file;
+    static void (*run)(const void *, uint32_t, const void *, void *);
+    void tosa_emit(uint8_t byte) { fputc(byte, file); }
+    tosa_status tosa_execute(const tosa_graph *graph) {
+      if ((uintptr_t)graph->tflite % 16 || graph->operator_count) return TOSA_ERROR;
+      run(graph->tflite, graph->tflite_bytes, graph->inputs[0]->data, graph->outputs[0]->result);
+      return TOSA_OK;
+    }
+    void start(const char *path, void (*given)(const void *, uint32_t, const void *, void *)) {
+      run = given, file = fopen(path, "wb");
+      tosa_run(NULL);
+      fclose(file);
+    }
+    """
+    sources = write(tmp_path / "shim.c", shim), "tosa_runner.c", "chunk_0000.c"
+    subprocess.run(
+        ["cc", *STRICT, "-shared", "-fPIC", *sources, "-o", "b.so"], cwd=tmp_path, check=True
+    )
+
+    @ctypes.CFUNCTYPE(None, ctypes.c_void_p, ctypes.c_uint32, ctypes.c_void_p, ctypes.c_void_p)
+    def run(model, size, source, result):
+        micro = runtime.Interpreter.from_bytes(ctypes.string_at(model, size), arena_size=1 << 22)
+        shape = micro.get_input_details(0)["shape"]
+        data = np.frombuffer(ctypes.string_at(source, int(shape.prod())), np.int8)
+        micro.set_input(data.reshape(shape), 0)
+        micro.invoke()
+        output = micro.get_output(0).tobytes()
+        ctypes.memmove(result, output, len(output))
+
+    ctypes.CDLL(tmp_path / "b.so").start(bytes(log := tmp_path / "b.log"), run)
+    output = cli(
+        "verify", *selection, "--results", log, "--partial", "--report", tmp_path / "r.jsonl"
+    )
+    assert "Relaxed rules: rounding" in output
+    found = outcomes(tmp_path / "r.jsonl")
+    declined = json.loads((tmp_path / "chunks.json").read_text())["declined"]
+    assert found == dict.fromkeys(found, "pass") | dict.fromkeys(declined, "unsupported")
+    assert len(found) - len(declined) > 10
 
 
 def test_other_output_and_line_ends_cost_nothing(work, log):

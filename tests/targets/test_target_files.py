@@ -43,6 +43,16 @@ def test_a_file_means_the_same_however_it_is_typed(tmp_path):
         ("[ops.CONV2D]\nallowed.stride = [1, 2]", "1 is no value of stride"),
         ('[ops.RESIZE]\nallowed.mode = ["nearest"]', "did you mean 'NEAREST_NEIGHBOR'"),
         ('operators = ["ADD"]\n[ops.SUB]\nmax_rank = 2', "leaves SUB out"),
+        ('[ops.CONV2D]\nconditions = ["kh = 3"]', "at ops.CONV2D.conditions: .* equality is =="),
+        ('[ops.CONV2D]\nconditions = ["inputzp == 0"]', "did you mean 'input_zp'"),
+        ('[ops.CONV2D]\nconditions = ["pad[4] == 0"]', "wrong form or length"),
+        ('[ops.CONV2D]\nconditions = ["stride == [1, 1, 1]"]', "wrong form or length"),
+        ('[ops.CONV2D]\nconditions = ["true or summ(pad) < 2"]', "did you mean 'sum'"),
+        ('[ops.CONV2D]\nconditions = ["kh * kw"]', "needs a comparison"),
+        ('[ops.CONV2D]\nconditions = ["next.shift > 9"]', "needs `followed_by`"),
+        ('[ops.CONV2D]\nconditions = ["pad.__class__"]', "not something that a condition can"),
+        ('[ops.ADD]\nconditions = ["same == 0"]', "unknown name of ADD"),
+        ("[ops.RESIZE]\nconditions = [\"mode == 'bilinar'\"]", "did you mean 'bilinear'"),
         ("max_rank = 1\nMAX_RANK = 2", "given twice"),
     ],
 )
@@ -69,6 +79,15 @@ def convolution(kernel=(2, 3), stride=(1, 2), dilation=(2, 1), pad=(0, 1, 2, 0),
     [
         ("dtypes", '["i8", "i32"]', '["i8"]'),
         ("type_rows", '["int8"]', '["i8_i4_i32_i32"]'),
+        ("type_rows", '["i8_i8"]', '["i8_i4"]'),
+        ("conditions", '["IH * IW <= 42"]', '["ih * iw < 42"]'),
+        ("conditions", '["input_zp == weight_zp + 5"]', '["input_zp == weight_zp"]'),
+        ("conditions", '["0 <= pad <= 2", "pad != 0"]', '["0 < pad"]'),
+        ("conditions", '["stride in [[1, 1], [1, 2]]"]', '["stride in [[1, 1], [2, 2]]"]'),
+        ("conditions", '["same == [1, 1, 1, 1]"]', '["pad == same or pad == valid"]'),
+        ("conditions", '["prod(shape(input)[-3:]) == 210"]', '["shape(input)[0] == 1"]'),
+        ("conditions", "[\"acc_type == 'i32'\"]", '["local_bound"]'),
+        ("conditions", '["9 ** 9 ** 9 ** 9 > N"]', '["sum(weight) >= 0"]'),
         ("max_rank", 4, 3),
         ("max_size", 7, 6),
         ("max_sizes", "{ iw = 7, OH = 5 }", "{ OH = 4 }"),
@@ -222,3 +241,15 @@ def test_an_edge_that_gets_no_case_is_named(tmp_path, text, edge):
             if edge
             else "at the edge" not in output
         )
+
+
+def test_a_condition_on_the_sum_of_weights_is_for_each_output_channel(tmp_path):
+    net = Net()
+    weight = net.const("i8", np.array([[-100, 100], [3, 4]]).reshape(2, 1, 1, 2))
+    others = net.const("i32", [0]), net.const("i8", [0]), net.const("i8", [0])
+    window = {"pad": (0,) * 4, "stride": (1, 1), "dilation": (1, 1), "local_bound": False}
+    x = net.input("i8", np.ones((1, 1, 1, 2)))
+    y = net.op("CONV2D", x, weight, *others, dtype="i32", acc_type=tosa.DType.I32, **window)
+    text = '[ops.CONV2D]\nconditions = ["channel_sums(abs(weight)) <= {}"]'
+    assert admitted(tmp_path, text.format(200), net, y)
+    assert not admitted(tmp_path, text.format(199), net, y)

@@ -158,22 +158,29 @@ def _budget_option(memory: str, usual: str, about: str) -> shared.Decorator:
     show_default=True,
 )
 @_budget_option("flash", "1M", "The room for one chunk's constant data and the runner.")
-@_budget_option("ram", "256K", "The room for the results of one case.")
+@_budget_option("ram", "256K", "The room for the tensors of one case.")
+@click.option("--tflite", is_flag=True, help="With --format c, carry each graph as a .tflite file.")
 @click.option("-o", "--output", type=shared.PATH, help="A folder. Default: output/FORMAT.")
 def export(
-    options: Options, suffix: str, flash: int | None, ram: int | None, output: Path | None
+    options: Options,
+    suffix: str,
+    flash: int | None,
+    ram: int | None,
+    output: Path | None,
+    *,
+    tflite: bool,
 ) -> None:
     """Write the selected cases as C for a board, or as ONNX or TFLite files for a lab."""
     from tosa_conformance.workflows.run_setup import cases_from
 
-    if suffix != "c" and (flash, ram) != (None, None):
-        raise click.UsageError("--flash and --ram are for --format c")
+    if suffix != "c" and (flash, ram, tflite) != (None, None, False):
+        raise click.UsageError("--flash, --ram and --tflite are for --format c")
     found, output = cases_from(options), output or Path("output", suffix)
     for edge in found.untested:
         warn(edge)
     loaded = (source.load() for source in counted("Exporting", found.sources))
     if suffix == "c":
-        _export_c(loaded, options, flash, ram, output)
+        _export_c(loaded, options, flash, ram, output, as_tflite=tflite)
     else:
         _export_files(loaded, suffix, output)
 
@@ -192,7 +199,13 @@ def _export_files(loaded: Iterable["Case"], suffix: str, output: Path) -> None:
 
 
 def _export_c(
-    loaded: Iterable["Case"], options: Options, flash: int | None, ram: int | None, output: Path
+    loaded: Iterable["Case"],
+    options: Options,
+    flash: int | None,
+    ram: int | None,
+    output: Path,
+    *,
+    as_tflite: bool,
 ) -> None:
     from tosa_conformance.suite.board.export import INDEX, Budget, export_c
     from tosa_conformance.verifier.reports.summary import cases
@@ -204,11 +217,16 @@ def _export_c(
         flash_stretches=flash is None and options.target is not None,
         ram_stretches=ram is None and options.target is not None,
     )
-    done = export_c(loaded, output, budget)
+    done = export_c(loaded, output, budget, as_tflite=as_tflite)
     chunks = "1 chunk" if len(done.chunks) == 1 else f"{len(done.chunks):,} chunks"
     shared.echo(f"Wrote {cases(done.exported)} to {output}, in {chunks}.")
     most_flash, most_ram = max(c.flash for c in done.chunks), max(c.ram for c in done.chunks)
     shared.echo(f"A chunk needs up to {most_flash:,} bytes of flash, and {most_ram:,} of RAM.")
+    if done.declined:
+        shared.echo(
+            f"TFLite cannot express {cases(len(done.declined))}, so the board will report them as "
+            f"unsupported. {output / INDEX} has the reasons."
+        )
     if done.unfit:
         shared.echo(
             f"No chunk has room for {cases(len(done.unfit))}, so `verify` will have no "

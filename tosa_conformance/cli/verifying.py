@@ -27,14 +27,15 @@ def verify(options: Options) -> None:
 
 
 @click.command("check-adapter")
-@shared.takes_options(TESTING)
+@shared.takes_options(TESTING | OptionSet.DEVICE)
 def check_adapter(options: Options) -> None:
     """Tell a broken adapter from a broken backend, with a few trivial graphs."""
     from tosa_conformance.workflows.check_adapter import check
     from tosa_conformance.workflows.run_setup import plan_from
 
-    with plan_from(options).pool() as pool:
-        sound, lines = check(pool)
+    plan = plan_from(options)
+    with plan.pool() as pool:
+        sound, lines = check(pool, plan.selection)
     shared.echo("\n".join(lines))
     raise SystemExit(0 if sound else 1)
 

@@ -37,6 +37,7 @@ from tosa_conformance.ops.base.roles import Role
 ROUNDING_MODE = Enumeration(
     "rounding_mode",
     ("SINGLE_ROUND", "INEXACT_ROUND", "DOUBLE_ROUND"),
+    Role.ROUNDING_MODE,
     needs={"INEXACT_ROUND": "EXT-INEXACTROUND", "DOUBLE_ROUND": "EXT-DOUBLEROUND"},
 )
 

@@ -21,11 +21,18 @@ MODEL, WHOLE_MODEL = "model", "whole-model"  # of the cases that are cut from a 
 NEGATIVE = "negative"  # of a graph that must be rejected
 BLOCK_SCALED = "block-scaled"  # of a case with a block-scaled or MX type
 TARGET = "target"  # of the cases that a target adds
+FITTED = "fitted"  # of a case that was changed a little, to lie inside a target
+FITTED_MARK = f",{FITTED}."  # in its id, before each change
 IMPORTED, FUZZED = "imported", "fuzz"  # of Arm's tests, and of random cases
 OUTSIDE_TARGET = "outside-target"  # of a graph that the device may decline, but not get wrong
 # Tags of cases that have no part in "conforms".
 STRICTER = "stricter"  # it asks for more than the specification does
 UNSETTLED = "unsettled"  # valid on one reading of the specification, and invalid on another
+
+
+def original_of(case_id: str) -> str:
+    """The id of the case from which one was fitted, or else its own."""
+    return case_id.partition(FITTED_MARK)[0]
 
 
 class Verdict(StrEnum):

@@ -223,6 +223,13 @@ class Features:
         """Of each input."""
         return list(map(self.block.producer, self.node.inputs))
 
+    @cached_property
+    def reader(self) -> "Features":
+        """The one operator that reads the result. Raises ValueError if there are more, or none."""
+        (node,) = self.block.readers(self.node.outputs[0])
+        op = Analysis(self.op.context.graph).bind(node, self.block, values_in(self.block))
+        return Features(op, node, self.block)
+
     def readers_of(self, name: str) -> list[str | None]:
         """The operators that read a tensor, with None if the block gives it out."""
         readers: list[str | None] = [node.op for node in self.block.readers(name)]

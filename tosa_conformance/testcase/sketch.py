@@ -12,11 +12,21 @@ import numpy as np
 
 from tosa_conformance.core.dtypes import Array, DType, dtype_named
 from tosa_conformance.core.graph import Block, Graph, Node, Tensor
-from tosa_conformance.ops import OPERATORS
-from tosa_conformance.ops.base.arguments import Attribute, Kind
+from tosa_conformance.ops import OPERATORS, Operator
+from tosa_conformance.ops.base.arguments import Attribute, Kind, Value
+from tosa_conformance.testcase.features import Features
 
 _LEFT_OUT = (Kind.VALUES, Kind.STRING, Kind.BYTES, Kind.GRAPH)
 _CONSTANT = True  # in place of the elements of one that has many
+_HIDDEN = np.empty(0)  # in place of a value that a sketch lacks
+
+
+class NeedsGraph(Exception):
+    """A limit asked for something that only the whole case has."""
+
+
+class _Neighbour(Node):
+    """A reader, of which a sketch has only the name."""
 
 
 class Sketch(NamedTuple):
@@ -77,22 +87,35 @@ def _plain(value: Any) -> Any:
     return value.label if isinstance(value, DType) else value
 
 
-def op_of(use: str) -> str:
-    return use.split(",", 2)[1].strip('"')
+def argument_of(op: Operator, name: str) -> Any:
+    """An attribute's value, or an input as a Value."""
+    value = getattr(op, name)
+    if (value.known if isinstance(value, Value) else value) is _HIDDEN:
+        raise NeedsGraph
+    return value
 
 
-def graph_around(use: str) -> tuple[Graph, Node | None]:
+def reader_of(use: Features) -> Features:
+    if any(isinstance(each, _Neighbour) for each in use.block.readers(use.node.outputs[0])):
+        raise NeedsGraph
+    return use.reader
+
+
+def graph_around(use: str, *, has_scalars: bool) -> tuple[Graph, Node | None]:
     """A graph with the use's node in it. The other nodes only stand for its neighbours."""
     version, op, attributes, inputs, outputs = json.loads(use)
     block = Block()
     node = Node(op, [f"in{at}" for at in range(len(inputs))], [], {})
     for name, entry in zip(node.inputs, inputs, strict=True):
         if entry:
-            _add_input(block, name, *entry)
+            _add_input(block, name, has_scalars, *entry)
     if op is None:
         return Graph({"main": block}, version), None
     known = (each for each in OPERATORS[op].attributes if each.name in attributes)
     node.attributes = {each.name: _typed(each, attributes[each.name]) for each in known}
+    if not has_scalars:
+        elements = (each.name for each in OPERATORS[op].attributes if each.kind is Kind.ELEMENT)
+        node.attributes |= dict.fromkeys(elements, _HIDDEN)
     node.outputs = [f"out{at}" for at in range(len(outputs))]
     for name, entry in zip(node.outputs, outputs, strict=True):
         if entry:
@@ -101,7 +124,13 @@ def graph_around(use: str) -> tuple[Graph, Node | None]:
 
 
 def _add_input(
-    block: Block, name: str, label: str, shape: list[int], writer: str = "", elements: Any = None
+    block: Block,
+    name: str,
+    has_scalars: bool,
+    label: str,
+    shape: list[int],
+    writer: str = "",
+    elements: Any = None,
 ) -> None:
     block.tensors[name] = tensor = _declared(label, *shape)
     if not writer:
@@ -109,7 +138,8 @@ def _add_input(
     elif elements is None:
         block.nodes.append(Node(writer, [], [name]))
     else:
-        data = np.empty(0) if elements is _CONSTANT else tensor.dtype.narrow(elements)
+        is_hidden = elements is _CONSTANT or not (has_scalars or tensor.dtype is DType.SHAPE)
+        data = _HIDDEN if is_hidden else tensor.dtype.narrow(elements)
         block.nodes.append(Node(writer, [], [name], {"values": data}))
 
 
@@ -117,7 +147,7 @@ def _add_output(
     block: Block, name: str, label: str, shape: list[int], readers: list[str], is_output: bool
 ) -> None:
     block.tensors[name] = _declared(label, *shape)
-    block.nodes += [Node(reader, [name], []) for reader in readers]
+    block.nodes += [_Neighbour(reader, [name], []) for reader in readers]
     block.outputs += [name] * is_output
 
 

@@ -68,6 +68,7 @@ TAGS = {
     },
     "Where a case comes from, if not from a spec": {
         "target": "A target added it, to test the limits of a device",
+        "fitted": "A case that was changed a little, so that it lies inside a target",
         "outside-target": "It lies just beyond a target's limits, so the device may decline it",
         "model": "A model of yours, or one of its layers",
         "whole-model": "The model itself",

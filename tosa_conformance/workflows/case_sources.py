@@ -1,9 +1,11 @@
 """Where the front doors get their cases: a stored suite, or specs that are built on demand."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 from tosa_conformance.core.errors import InputError, unknown, warn
 from tosa_conformance.core.progress import stage
@@ -11,14 +13,17 @@ from tosa_conformance.core.version import VERSION
 from tosa_conformance.generators.specs.expansion import built_in_cases, plan_cases
 from tosa_conformance.generators.specs.index import SpecCase
 from tosa_conformance.generators.targets.cases import added_cases
+from tosa_conformance.generators.targets.fitting import EDITION as FITTING_EDITION
+from tosa_conformance.generators.targets.within import Within, before_fitting
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.suite.index import load_suite
-from tosa_conformance.testcase.case import TARGET, AnyCase, CaseSource
+from tosa_conformance.testcase.case import FITTED, TIERS, AnyCase, CaseSource, original_of
 from tosa_conformance.testcase.order import in_run_order, start_of
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.testcase.tags import KNOWN_TAGS
-from tosa_conformance.testcase.targets.sieve import sift
-from tosa_conformance.testcase.targets.target import Target
+from tosa_conformance.testcase.targets.sieve import Sieve
+from tosa_conformance.testcase.targets.target import Breach, Target
+from tosa_conformance.workflows.degeneracy import can_fail
 from tosa_conformance.workflows.models.files import ModelFile
 
 
@@ -64,14 +69,14 @@ class Origin:
         """Raises InputError if nothing is selected: an empty run is never a success."""
         sources: Sequence[CaseSource]
         untested: list[str] = []
+        outside: dict[str, int] | None = None
         if self.model:
             if self.suite or self.specs:
                 raise InputError("a model gives the cases; leave out the suite and the specs")
             sources, identity = self.model.cases(selection), self.model.identity()
             origin, is_built_in = f"the model {self.model.path}", False
         elif self.suite is None:
-            planned, untested = _planned(selection, self.specs, self.seed)
-            files = {case.place.file for case in planned if TARGET not in case.info.tags}
+            planned, outside, untested, files = _planned(selection, self.specs, self.seed)
             contents = sorted(digest(path.read_bytes()) for path in files)
             identity = digest(repr((VERSION, self.seed, contents)).encode())
             named = f"the specs {', '.join(map(str, self.specs))}"
@@ -87,8 +92,10 @@ class Origin:
             sources = selection.apply(stored.cases, stored=True)
             identity, origin = stored.identity, f"the stored suite {self.suite}"
             is_built_in = stored.whole
-        sources, outside = _inside_target(selection, sources)
-        sources, sampled = _sampled(selection, sources)
+        if outside is None:
+            breaches = Sieve(selection.device).sift(sources) if selection.device else {}
+            sources, outside = _inside(selection, sources, breaches)
+        sources, sampled = _sampled(selection, list[CaseSource](sources))
         selection = selection if sampled else replace(selection, sample=None)
         is_built_in &= selection.target is None and not sampled
         return Cases(sources, identity, selection, origin, is_built_in, outside, untested, sampled)
@@ -98,35 +105,69 @@ class Origin:
         found = load_suite(self.suite, _groups(selection)).cases if self.suite else []
         stored = selection.apply(found, stored=True)
         own = plan_cases(selection, self.specs) if self.specs else []
-        added = added_cases(selection, target, 0)[0] if target else []
-        return [*stored, *own, *built_in_cases(selection), *added]
+        built_in = built_in_cases(selection)
+        if not target:
+            return [*stored, *own, *built_in]
+        fitted: list[SpecCase] = []
+        for cases, is_indexed in ((own, False), (built_in, True)) if _fits(selection) else ():
+            within = Within(target, can_fail, is_indexed=is_indexed)
+            breaches = within.sieve.sift([c for c in cases if c.info.tier != TIERS[-1]])
+            fitted += within.fitted(cases, breaches)
+        return [*stored, *own, *built_in, *fitted, *added_cases(selection, target, 0)[0]]
 
 
 @stage("Choosing cases")
 def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> list[SpecCase]:
-    planned, untested = _planned(selection, specs, seed)
-    for edge in untested:
+    planned = _planned(selection, specs, seed)
+    for edge in planned.untested:
         warn(edge)
-    return _sampled(selection, _inside_target(selection, planned)[0])[0]
+    return _sampled(selection, planned.cases)[0]
 
 
-def _planned(
-    selection: Selection, specs: Sequence[Path], seed: int
-) -> tuple[list[SpecCase], list[str]]:
+class _Planned(NamedTuple):
+    cases: list[SpecCase]
+    outside_target: dict[str, int]
+    untested: list[str]
+    files: set[Path]  # the specs of the selected cases
+
+
+def _planned(selection: Selection, specs: Sequence[Path], seed: int) -> _Planned:
     target = selection.device  # a mistake in it is reported before the long work
-    planned = plan_cases(selection, specs, seed) if specs else built_in_cases(selection, seed)
-    added, untested = added_cases(selection, target, seed) if target and not specs else ([], [])
-    return planned + added, untested
+    fits = target and _fits(selection)
+    wider = before_fitting(selection) if fits else selection
+    planned: list[SpecCase] = (
+        [*plan_cases(wider, specs, seed)] if specs else built_in_cases(wider, seed)
+    )
+    files = {case.place.file for case in planned}
+    if not target:
+        return _Planned(*_inside(selection, planned, {}), [], files)
+    added, untested = ([], []) if specs else added_cases(selection, target, seed)
+    within = Within(target, can_fail, is_indexed=not specs and not seed)
+    breaches = within.sieve.sift(planned + added)
+    if fits:
+        planned = selection.apply(planned + within.fitted(planned, breaches), stored=False)
+    return _Planned(*_inside(selection, planned + added, breaches), untested, files)
 
 
-def _inside_target(
-    selection: Selection, sources: Sequence[AnyCase]
+def _fits(selection: Selection) -> bool:
+    return selection.edition >= FITTING_EDITION and FITTED not in selection.exclude_tags
+
+
+def _inside(
+    selection: Selection, sources: Sequence[AnyCase], breaches: Mapping[str, Breach]
 ) -> tuple[list[AnyCase], dict[str, int]]:
+    """With how many each limit drops. A case that was fitted is not dropped."""
     _check_selected(selection, sources)
-    inside, outside = sift(sources, selection.device) if selection.device else (list(sources), {})
+    inside = [each for each in sources if each.info.id not in breaches]
+    kept = {original_of(each.info.id) for each in inside}
+    dropped = Counter(
+        breaches[each.info.id].limit
+        for each in sources
+        if each.info.id in breaches and each.info.id not in kept
+    )
     if not inside:
-        raise InputError(f"every selected case lies outside the target: {', '.join(outside)}")
-    return inside, outside
+        raise InputError(f"every selected case lies outside the target: {', '.join(dropped)}")
+    return inside, dict(dropped.most_common())
 
 
 def _groups(selection: Selection) -> tuple[str, ...]:

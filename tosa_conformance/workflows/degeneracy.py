@@ -53,6 +53,19 @@ def why_degenerate(case: Case) -> str | None:
     return next(filter(None, reasons), None) or next(_unintended_flatness(case, limits), None)
 
 
+def can_fail(case: Case) -> bool:
+    """No argument excuses a result that is all zero or all saturated."""
+    outputs = (each for run in case.invocations for each in run.expected)
+    has_content = any(
+        each.dtype is DType.BOOL
+        or not np.isin(
+            each.dtype.widen(each.value), [0, each.dtype.minimum, each.dtype.maximum]
+        ).all()
+        for each in outputs
+    )
+    return case.verdict is Verdict.VALID and has_content and not why_degenerate(case)
+
+
 def _looseness(expected: Expected) -> str | None:
     """How the bound is too wide. One operator leaves an integer off by one at most.
 

@@ -13,7 +13,9 @@ from typing import Any
 class OptionSet(Flag):
     """A command takes whole sets of options."""
 
-    SELECTION = auto()
+    NARROWING = auto()
+    DEVICE = auto()  # what it can take
+    SELECTION = NARROWING | DEVICE
     SUITE = auto()
     INPUTS = auto()  # of a model
     SEED = auto()
@@ -80,7 +82,7 @@ class Options:
     )
     exclude: Sequence[str] = _many(OptionSet.SELECTION, str, "ID_GLOB", "Leave out such ids.")
     exclude_tag: Sequence[str] = _many(OptionSet.SELECTION, str, "TAG", "Leave out this tag.")
-    valid_only: bool = _flag(OptionSet.SELECTION, "Leave out the graphs that must be rejected.")
+    valid_only: bool = _flag(OptionSet.DEVICE, "Leave out the graphs that must be rejected.")
     tier: str | None = _one(
         OptionSet.SELECTION, str, "TIER", "smoke, standard (the default) or exhaustive."
     )
@@ -101,7 +103,7 @@ class Options:
         OptionSet.SELECTION, str, "VERSION", "Claim TOSA 1.0, or 1.1 with 1.0."
     )
     target: Path | None = _one(
-        OptionSet.SELECTION, Path, "FILE", "A device's claim and limits; or ethos-u55."
+        OptionSet.DEVICE, Path, "FILE", "A device's claim and limits; or ethos-u55."
     )
     specs: Sequence[Path] = _many(
         OptionSet.SELECTION, Path, "PATH", "A spec file or folder to use instead of the built-in."

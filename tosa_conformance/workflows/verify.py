@@ -13,6 +13,7 @@ from tosa_conformance.core.requirements import Claim
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.testcase.case import (
+    FITTED,
     MODEL,
     TIERS,
     CaseSource,
@@ -135,6 +136,7 @@ def chosen_cases(run: Run) -> tuple[Header, dict[str, CaseSource]]:
         pack=plan.pack,
         target={"name": target.name, "sha256": target.sha256} if target else {},
         outside_target=dict(cases.outside_target),
+        fitted=sum(FITTED in source.info.tags for source in chosen),
         date=datetime.now(UTC).isoformat(timespec="seconds"),
         origin=cases.origin,
         selected=selected,

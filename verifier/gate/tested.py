@@ -5,11 +5,19 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from tosa_conformance.testcase.case import FUZZED, IMPORTED, MODEL, TARGET, CaseInfo, CaseSource
+from tosa_conformance.testcase.case import (
+    FITTED,
+    FUZZED,
+    IMPORTED,
+    MODEL,
+    TARGET,
+    CaseInfo,
+    CaseSource,
+)
 from tosa_conformance.testcase.selection import Selection
 from tosa_conformance.verifier.results import Result
 
-_NOT_BUILT_IN = frozenset([MODEL, TARGET, IMPORTED, FUZZED])
+_NOT_BUILT_IN = frozenset([MODEL, TARGET, FITTED, IMPORTED, FUZZED])
 _FLAGS = ("built_in", "validates_only", "within_target", "rounded")
 
 

@@ -32,6 +32,7 @@ class Header:
     earlier_failures: list[str] = field(default_factory=list)  # that --last-failed set out to rerun
     target: dict[str, str] = field(default_factory=dict)  # its name and hash, if there is one
     outside_target: dict[str, int] = field(default_factory=dict)  # cases not run, by the limit
+    fitted: int = 0  # cases of all shards that were changed to lie inside the target
     date: str = ""  # when the run started, in ISO 8601
     origin: str = ""  # where the cases came from, in words
     selected: dict[str, Any] = field(default_factory=dict)  # as a baseline's `tested` table has it

@@ -46,12 +46,11 @@ MEANINGS = {
 
 def facts(report: Report) -> dict[str, str]:
     header = report.header
-    target = header.target
     return {
         "Backend": header.backend_name,
         "Settings": ", ".join(_settings(header)) or "none",
         "Claim": _claim(Claim(**header.claim), header.edition),
-        **({"Target": f"{target['name']}, hash {target.get('sha256', '')}"} if target else {}),
+        **({"Target": _target(header)} if header.target else {}),
         "Tier": str(header.selected.get("tier", "none") if header.selected else _UNKNOWN),
         "Edition": str(header.edition),
         "Selection": _selection(header),
@@ -61,6 +60,12 @@ def facts(report: Report) -> dict[str, str]:
         "Tool": header.tool,
         "Date": header.date or _UNKNOWN,
     }
+
+
+def _target(header: Header) -> str:
+    name, dropped = header.target["name"], sum(header.outside_target.values())
+    counts = f"{cases(header.fitted)} fitted to it and {dropped:,} dropped"
+    return f"{name}, hash {header.target.get('sha256', '')}, with {counts}"
 
 
 def _claim(claim: Claim, edition: int) -> str:

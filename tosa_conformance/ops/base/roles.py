@@ -49,6 +49,7 @@ class Role(Enum):
     SHIFT = auto()  # that goes with the multiplier
     WIDE_MULTIPLIER = auto()  # whether it has 32 bits
     PER_CHANNEL = auto()
+    ROUNDING_MODE = auto()
 
     # Choices that suit any data
     NAN_MODE = auto()

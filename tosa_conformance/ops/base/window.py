@@ -89,6 +89,18 @@ class Windowed(Operator):
         return max(*reach, *self.pad) <= level.max_kernel and max(self.stride) <= level.max_stride
 
 
+def same_padding(size: int, span: int, stride: int) -> tuple[int, int]:
+    """TensorFlow's SAME on one axis: one result for each stride, and the odd element at the end."""
+    total = max(0, (size - 1) // stride * stride + span - size)
+    return total // 2, total - total // 2
+
+
+def same_cropping(span: int, stride: int) -> tuple[int, int]:
+    """What leaves a transposed convolution with one stride of results for each input."""
+    before = -(max(0, span - stride) // 2)
+    return before, stride - span - before
+
+
 def within(span: range, size: int) -> tuple[int, int]:
     """The ends of the part of an axis that lies in a span, or else of the nearest element."""
     start = min(max(span.start, 0), size - 1)

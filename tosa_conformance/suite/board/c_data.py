@@ -1,7 +1,8 @@
 """One case as definitions in C. It holds the graph and the inputs, and never an answer."""
 
 import re
-from collections.abc import Mapping, Sequence
+import zlib
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,6 +15,7 @@ from tosa_conformance.formats.raw import bit_patterns, byte_size
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.base.arguments import Attribute, Kind
 from tosa_conformance.suite.board.log import digest_of, key_of
+from tosa_conformance.suite.board.memory import GUARD_BYTES, Region, interface_of, regions_of
 from tosa_conformance.suite.board.names import c_name
 from tosa_conformance.suite.case_files import digest
 from tosa_conformance.suite.index import folder_for
@@ -26,7 +28,8 @@ _SIZES = {
     "tosa_tensor *const": 8,
     "tosa_attribute": 48,
     "tosa_operator": 40,
-    "tosa_graph": 56,
+    "tosa_region": 24,
+    "tosa_graph": 80,
 }
 _ELEMENT_TYPES = {"uint8_t": 1, "uint16_t": 2, "uint32_t": 4, "uint64_t": 8, "float": 4}
 CASE_BYTES = 40
@@ -52,27 +55,35 @@ def arena(size: int) -> str:
     return f"union {{ {members} }} {ARENA};"
 
 
-def case_entry(case: Case, invocations: str | None) -> str:
-    """Without invocations, the runner reports that the case did not fit."""
+def case_entry(case: Case, invocations: str | None, *, as_tflite: bool, is_declined: bool) -> str:
+    """Without invocations, the runner reports that the case is declined or did not fit."""
     key = key_of(folder_for(case.info))
     identity = digest_of(case.model.flatbuffer, case.invocations[0].inputs)
     runs = f"{len(case.invocations)}, {invocations}" if invocations else "0, NULL"
     comment = re.sub(r"[^\w=,./-]", "_", case.id, flags=re.ASCII)
-    return f'/* {comment} */\n  {{"{key}", "{identity}", {runs}}}'
+    return f'/* {comment} */\n  {{"{key}", "{identity}", {as_tflite:d}, {is_declined:d}, {runs}}}'
 
 
 class CaseData:
-    """Each definition is named after its contents, so the cases of a chunk share equal ones."""
+    """Each definition is named after its contents, so the cases of a chunk share equal ones.
 
-    def __init__(self, case: Case) -> None:
+    Inputs are copied to RAM if it has room, where a write shows that flash would ignore.
+    """
+
+    def __init__(self, case: Case, tflite: bytes | None, has_ram: Callable[[int], bool]) -> None:
         self.definitions: dict[str, Definition] = {}
-        self.ram = 0
-        flatbuffer = self._flatbuffer(case.model.flatbuffer)
+        self.ram, self._has_ram = 0, has_ram
+        flatbuffer, other = "NULL, 0", "NULL, 0"
+        if tflite:
+            other = self._file(tflite, "TOSA_ALIGNED_16")
+        else:
+            flatbuffer = self._file(case.model.flatbuffer)
         graphs = []
         for number, each in enumerate(case.invocations):
             is_invalid = case.verdict is Verdict.ERROR  # its sizes follow from nothing
-            graph = case.model.graph if is_invalid else case.model.sized_for(each.inputs)
-            graphs.append(self._graph(flatbuffer, number, graph.main, each.inputs))
+            main = (case.model.graph if is_invalid else case.model.sized_for(each.inputs)).main
+            fields, regions = self._graph(interface_of(main) if tflite else main, each.inputs)
+            graphs.append(f"{{{flatbuffer}, {number}, {fields}, {other}, {regions}}}")
         self.invocations = self._structs("tosa_graph", graphs)
 
     def _define(self, template: str, size: int) -> str:
@@ -81,12 +92,11 @@ class CaseData:
         self.definitions[name] = Definition(template.replace("$", name, 1), aligned(size))
         return name
 
-    def _flatbuffer(self, contents: bytes) -> str:
+    def _file(self, contents: bytes, alignment: str = "") -> str:
         members = f"uint8_t bytes[{len(contents)}]; uint64_t alignment;"
         numbers = _numbers(np.frombuffer(contents, np.uint8))
-        name = self._define(
-            f"static const union {{ {members} }} $ = {{{{{numbers}}}}};", len(contents)
-        )
+        template = f"static const union {{ {members} }} {alignment} $ = {{{{{numbers}}}}};"
+        name = self._define(template, len(contents) + 32 * bool(alignment))
         return f"{name}.bytes, {len(contents)}"
 
     def _array(self, data: Array) -> str:
@@ -113,18 +123,36 @@ class CaseData:
         sizes = f"{len(tensor.shape)}, {shape}, {byte_size(tensor)}"
         return f"{{{c_name(tensor.dtype.label)}, {sizes}, {int(is_constant)}, {data}, {result}}}"
 
-    def _graph(self, flatbuffer: str, number: int, main: Block, inputs: Sequence[Array]) -> str:
-        constants = main.constants()
-        given: Mapping[str, Array] = dict(zip(main.inputs, inputs, strict=False)) | constants
-        described, used = [], 0
-        for name, tensor in main.tensors.items():
-            result = "NULL"
-            if name not in given or name in main.outputs:
-                result = f"(uint8_t *)&{ARENA} + {used}"
-                used += aligned(byte_size(tensor))
-            data = self._array(given[name]) if name in given else result
-            described.append(self._tensor(tensor, data, result, is_constant=name in constants))
+    def _regions(self, main: Block, given: Mapping[str, Array]) -> dict[Region, tuple[str, str]]:
+        """For each, where a kernel finds it, and its entry in the runner's list."""
+        sizes = {each: byte_size(main.tensors[each.tensor]) for each in regions_of(main)}
+        spans = {each: aligned(size) + 2 * GUARD_BYTES for each, size in sizes.items()}
+        in_ram = [each for each in spans if not each.is_given or each.tensor in main.inputs]
+        if not self._has_ram(sum(map(spans.__getitem__, in_ram))):
+            in_ram = [each for each in in_ram if not each.is_given]
+        found, used = {}, 0
+        for region, size in sizes.items():
+            ram, source, crc = "NULL", "NULL", 0
+            if region.is_given and (data := given.get(region.tensor)) is not None:
+                contents = bit_patterns(data).tobytes()
+                source, size, crc = self._array(data), len(contents), zlib.crc32(contents)
+            if region in in_ram and size == sizes[region]:
+                ram = f"(uint8_t *)&{ARENA} + {used + GUARD_BYTES}"
+                used += spans[region]
+            found[region] = source if ram == "NULL" else ram, f"{{{ram}, {source}, {size}, {crc}u}}"
         self.ram = max(self.ram, used)
+        return found
+
+    def _graph(self, main: Block, inputs: Sequence[Array]) -> tuple[str, str]:
+        """The fields of a tosa_graph that a kernel reads, and those of its regions."""
+        constants = main.constants()
+        regions = self._regions(main, dict(zip(main.inputs, inputs, strict=False)) | constants)
+        places_of = {region: place for region, (place, _) in regions.items()}
+        described = []
+        for name, tensor in main.tensors.items():
+            result = places_of.get(Region(name, is_given=False), "NULL")
+            data = places_of.get(Region(name, is_given=True), result)
+            described.append(self._tensor(tensor, data, result, is_constant=name in constants))
         table = self._structs("tosa_tensor", described)
         places = {name: f"&{table}[{at}]" for at, name in enumerate(main.tensors)}
 
@@ -139,11 +167,12 @@ class CaseData:
             return f"{{{c_name(node.op)}, {counts}, {', '.join(lists)}}}"
 
         operators = [operator(node) for node in main.nodes if not node.is_constant]
-        counts = f"{number}, {len(main.inputs)}, {len(main.outputs)}, {len(operators)}"
+        counts = f"{len(main.inputs)}, {len(main.outputs)}, {len(operators)}"
         lists = (
             f"{pointers(main.inputs, main.outputs)}, {self._structs('tosa_operator', operators)}"
         )
-        return f"{{{flatbuffer}, {counts}, {lists}}}"
+        watched = self._structs("tosa_region", [entry for _, entry in regions.values()])
+        return f"{counts}, {lists}", f"{len(regions)}, {watched}"
 
     def _attribute(self, attribute: Attribute, node: Node, block: Block) -> str:
         dtype, data = _as_tensor(attribute, node, block)

@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from tosa_conformance.core import limits
-from tosa_conformance.core.errors import InputError
+from tosa_conformance.core.errors import InputError, Unsupported
+from tosa_conformance.formats.others import check_installed
 from tosa_conformance.formats.saving import staged_files
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.suite.board.c_data import (
@@ -27,7 +28,9 @@ from tosa_conformance.testcase.case import Case
 
 FORMAT_VERSION = 1
 INDEX = "chunks.json"
-RUNNER_BYTES = 2048  # of code, with room to spare for other compilers and no optimisation
+RUNNER_BYTES = 3072  # of code, with room to spare for other compilers and no optimisation
+_RUNNER_RAM = 448  # for its list of scratch buffers
+_LEAST_FLASH, _LEAST_RAM = 4096, 512
 _RUNNER = ("tosa_runner.h", "tosa_runner.c")
 _NAMES = "tosa_ops.h"
 _ALWAYS_WRITTEN = (INDEX, *_RUNNER, _NAMES)
@@ -46,7 +49,7 @@ class Budget:
         return self.flash_stretches or size <= self.flash
 
     def has_ram(self, size: int) -> bool:
-        return self.ram_stretches or size <= self.ram
+        return self.ram_stretches or size + _RUNNER_RAM <= self.ram
 
 
 @dataclass
@@ -61,9 +64,9 @@ class Chunk:
         new = data.definitions.items() if data else ()
         return self.flash + CASE_BYTES + sum(d.size for n, d in new if n not in self.definitions)
 
-    def add(self, case: Case, data: CaseData | None) -> None:
+    def add(self, case: Case, entry: str, data: CaseData | None) -> None:
         self.ids.append(case.id)
-        self.entries.append(case_entry(case, data.invocations if data else None))
+        self.entries.append(entry)
         self.flash = self.flash_with(data)
         if data:
             self.definitions |= data.definitions
@@ -97,19 +100,28 @@ class Export:
     chunks: list[Written] = field(default_factory=list)
     exported: int = 0
     unfit: list[str] = field(default_factory=list)  # ids of cases that no chunk has room for
+    declined: dict[str, str] = field(default_factory=dict)  # why TFLite cannot express a case
 
 
-def export_c(cases: Iterable[Case], folder: Path, budget: Budget) -> Export:
+def export_c(
+    cases: Iterable[Case], folder: Path, budget: Budget, *, as_tflite: bool = False
+) -> Export:
     """Replace an earlier export in `folder`, once the new one is whole. Other files stay."""
-    if budget.flash < 2 * RUNNER_BYTES or budget.ram < aligned(1):
-        raise InputError(f"a chunk needs at least {2 * RUNNER_BYTES} bytes of flash and 8 of RAM")
+    if budget.flash < _LEAST_FLASH or budget.ram < _LEAST_RAM:
+        raise InputError(
+            f"a chunk needs at least {_LEAST_FLASH} bytes of flash and {_LEAST_RAM} of RAM"
+        )
+    if as_tflite:
+        check_installed("tflite")
     export = Export()
     try:
         with staged_files(folder / INDEX, lambda: _earlier_export(folder, export)) as staging:
-            for chunk in _chunks(cases, budget, export):
+            for chunk in _chunks(cases, budget, export, as_tflite=as_tflite):
                 file = f"chunk_{len(export.chunks):04}.c"
                 (staging / file).write_text(chunk.source(), "ascii")
-                export.chunks.append(Written(file, chunk.flash, chunk.ram, chunk.ids))
+                export.chunks.append(Written(file, chunk.flash, chunk.ram + _RUNNER_RAM, chunk.ids))
+            if export.declined and not (export.exported or export.unfit):
+                raise InputError("no selected case can be written as tflite")
             if not export.exported:
                 raise InputError("no selected case fits into that much flash and RAM")
             _write_the_rest(staging, export)
@@ -137,29 +149,36 @@ def _listed_in(index: Path) -> list[str]:
     return [*_ALWAYS_WRITTEN, *chunks] if is_ours else []
 
 
-def _chunks(cases: Iterable[Case], budget: Budget, export: Export) -> Iterator[Chunk]:
+def _chunks(
+    cases: Iterable[Case], budget: Budget, export: Export, *, as_tflite: bool
+) -> Iterator[Chunk]:
     chunk = Chunk()
     for case in cases:
         if not case.is_run:
             continue
-        data = _fitting(case, budget)
-        if data:
-            export.exported += 1
+        try:
+            files = [case.model.tflite(each.inputs) for each in case.invocations if as_tflite]
+        except Unsupported as reason:
+            data, export.declined[case.id] = None, str(reason)
         else:
-            export.unfit.append(case.id)
-        is_oversized = max(chunk.ram, data.ram if data else 0) > budget.ram
+            if data := _fitting(case, next(iter(files), None), budget):
+                export.exported += 1
+            else:
+                export.unfit.append(case.id)
+        is_oversized = max(chunk.ram, data.ram if data else 0) + _RUNNER_RAM > budget.ram
         if chunk.ids and (is_oversized or chunk.flash_with(data) > budget.flash):
             yield chunk
             chunk = Chunk()
-        chunk.add(case, data)
+        how = {"as_tflite": as_tflite, "is_declined": case.id in export.declined}
+        chunk.add(case, case_entry(case, data.invocations if data else None, **how), data)
     if chunk.ids:
         yield chunk
 
 
-def _fitting(case: Case, budget: Budget) -> CaseData | None:
-    if not budget.has_flash(len(case.model.flatbuffer)):
+def _fitting(case: Case, tflite: bytes | None, budget: Budget) -> CaseData | None:
+    if not budget.has_flash(len(tflite or case.model.flatbuffer)):
         return None  # before its numbers are spelled out
-    data = CaseData(case)
+    data = CaseData(case, tflite, budget.has_ram)
     return data if budget.has_ram(data.ram) and budget.has_flash(Chunk().flash_with(data)) else None
 
 
@@ -169,4 +188,5 @@ def _write_the_rest(staging: Path, export: Export) -> None:
     (staging / _NAMES).write_text(ops_header(), "ascii")
     chunks = [chunk._asdict() for chunk in export.chunks]
     index = {"format_version": FORMAT_VERSION, "chunks": chunks, "unfit": export.unfit}
+    index |= {"declined": export.declined} if export.declined else {}
     (staging / INDEX).write_text(json.dumps(index, indent=1) + "\n", "ascii")

@@ -17,7 +17,13 @@ _RECORD = re.compile(
     rb"(?: (?P<bytes>(?:[0-9a-f]{2}){1,64}))?) (?P<crc>[0-9a-f]{8})@"
 )
 _FRAGMENT = re.compile(rb"@tosa|tosa1|[0-9a-f]{6}@")
+# What the program itself printed, between the start of a case and the runner's next line.
+_SAID = re.compile(
+    rb"@tosa1 (?P<key>\w{12}) (?:begin|data) [\w ]+@\s*+(?P<text>(?:[^@]++|@(?!tosa1))++)"
+)
+_SANITIZER = re.compile(r"ERROR: \w+Sanitizer|:\d+: runtime error: |SUMMARY: \w+Sanitizer")
 _END_OF_CHUNK = "done"
+_CRC_BYTES = 4
 _DAMAGED = "a line of its result is missing from the log, or damaged"
 _CUT_OFF = "it began, and then the log ends: either the log is cut short, or the board hung here"
 
@@ -40,12 +46,20 @@ class Run:
     outputs: bytearray = field(default_factory=bytearray)
     status: str = ""  # as the runner spells it. It is empty if the board reset.
     damage: str = ""  # how the log has failed us, if it has
+    fault: bytes = b""  # where memory was hit, with the status "memory"
+    has_tflite: bool = False
+    said: str = field(default="", compare=False)  # what the program printed while the case ran
+
+    @property
+    def has_sanitizer_report(self) -> bool:
+        return bool(_SANITIZER.search(self.said))
 
 
 def read_log(path: Path) -> dict[str, Run]:
     """By key. A case that ran several times counts only if each run is whole, and all agree."""
     # A terminal may have wrapped the lines. Their marks and checksums still tell them apart.
-    text = read_bytes(path, limits.MAX_LOG_BYTES).lower().translate(None, b"\r\n")
+    contents = read_bytes(path, limits.MAX_LOG_BYTES)
+    text = contents.lower().translate(None, b"\r\n")
     runs: dict[str, list[Run]] = {}
     unfinished, end = None, 0
     for record in _RECORD.finditer(text):
@@ -64,7 +78,11 @@ def read_log(path: Path) -> dict[str, Run]:
         )
     if unfinished:
         unfinished.damage = _CUT_OFF
-    return {key: _agreed(found) for key, found in runs.items()}
+    agreed = {key: _agreed(found) for key, found in runs.items()}
+    for found in _SAID.finditer(contents):
+        if (own := agreed.get(found["key"].decode())) and not own.has_sanitizer_report:
+            own.said = found["text"][-limits.MAX_REPLY_BYTES :].decode(errors="replace")
+    return agreed
 
 
 def _has_lost_lines(
@@ -79,7 +97,7 @@ def _has_lost_lines(
 def _add(runs: list[Run], record: re.Match[bytes]) -> Run:
     kind, number = record["kind"].decode(), record["number"].decode()
     if kind == "begin":
-        runs.append(Run(number))
+        runs.append(Run(number, has_tflite=bool(record["bytes"])))
         return runs[-1]
     if not runs or runs[-1].status:
         runs.append(Run("", damage=_DAMAGED))
@@ -89,8 +107,8 @@ def _add(runs: list[Run], record: re.Match[bytes]) -> Run:
     if kind == "data":
         run.outputs += payload
     else:
-        run.status = kind
-        if zlib.crc32(run.outputs) != int.from_bytes(payload):
+        run.status, run.fault = kind, payload[_CRC_BYTES:]
+        if zlib.crc32(run.outputs) != int.from_bytes(payload[:_CRC_BYTES]):
             run.damage = _DAMAGED
     return run
 

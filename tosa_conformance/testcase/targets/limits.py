@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cache, partial
+from itertools import accumulate
 from typing import Any, TypeAlias
 
 from tosa_conformance.core.dtypes import DType
@@ -12,9 +13,12 @@ from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import TypeRow, Value
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.testcase.features import Features
+from tosa_conformance.testcase.sketch import argument_of
+from tosa_conformance.testcase.targets.conditions import Measured, size_names
 
 Limits: TypeAlias = Mapping[str, Any]  # by the keys of LIMITS
 Bound: TypeAlias = int | Sequence[int]
+CONDITIONS = "conditions"
 
 
 @dataclass(frozen=True)
@@ -50,11 +54,6 @@ def _most(
     )
 
 
-def size_names(record: type[Operator]) -> list[str]:
-    operands = record.input_operands + record.output_operands
-    return list({name: 0 for each in operands for name in each.sizes or () if not name.isdigit()})
-
-
 def _named_sizes(use: Features, bounds: Mapping[str, int]) -> str | None:
     beyond = ((name, size) for name, size in use.named_sizes if size > bounds.get(name, size))
     return next((f"{name} is {size}" for name, size in beyond), None)
@@ -66,14 +65,14 @@ def _dtypes(use: Features, labels: Sequence[str]) -> str | None:
 
 
 def is_named(row: TypeRow, names: Sequence[str]) -> bool:
-    """As in a spec, a type stands for every row that starts with it."""
+    """As in a spec, some types stand for every row that starts with them."""
     return not _names_of(row).isdisjoint(names)
 
 
 @cache
 def _names_of(row: TypeRow) -> set[str]:
     labels = [dtype.label for dtype in row.types.values()]
-    return {row.name, "_".join(labels), *labels[:1]}
+    return {row.name, *accumulate(labels, "{}_{}".format)}
 
 
 def _type_rows(use: Features, names: Sequence[str]) -> str | None:
@@ -99,7 +98,7 @@ def _allowed(use: Features, choices: Mapping[str, Sequence[Any]]) -> str | None:
 
 def _values_of(op: Operator, name: str) -> list[Any]:
     """As a target file spells them. Each element of a tensor counts by itself."""
-    value = getattr(op, name)
+    value = argument_of(op, name)
     if isinstance(value, Value):
         if value.known is None:
             return ["not a constant"]
@@ -131,6 +130,10 @@ def _preceded_by(use: Features, ops: Sequence[str]) -> str | None:
     return None if writer and writer.op in ops else f"its input is not from a {' or '.join(ops)}"
 
 
+def _conditions(use: Features, condition: str) -> str | None:
+    return None if Measured(use).meets(condition) else "it does not meet a condition"
+
+
 def _any_operator(record: type[Operator]) -> bool:
     return True
 
@@ -159,4 +162,5 @@ LIMITS = {
     "allowed": Limit(_any_operator, _allowed),
     "preceded_by": Limit(lambda record: bool(record.input_operands), _preceded_by),
     "followed_by": Limit(lambda record: bool(record.output_operands), _followed_by),
+    CONDITIONS: Limit(_any_operator, _conditions),
 }

@@ -17,12 +17,8 @@ from tosa_conformance.formats.text import check_schema, check_version, read_json
 from tosa_conformance.ops import OPERATORS, Operator, operator_named
 from tosa_conformance.ops.base.arguments import Attribute, Kind
 from tosa_conformance.ops.base.operator import Argument
-from tosa_conformance.testcase.targets.limits import (
-    LIMITS,
-    Limits,
-    is_named,
-    size_names,
-)
+from tosa_conformance.testcase.targets.conditions import arguments_of, check_condition, size_names
+from tosa_conformance.testcase.targets.limits import CONDITIONS, LIMITS, Limits, is_named
 from tosa_conformance.testcase.targets.target import Target
 
 FORMAT_VERSION = 1
@@ -119,6 +115,10 @@ def _limits(table: Mapping[str, Any], record: type[Operator] | None, prefix: str
             limits[key] = _READERS[key](table[key], record) if key in _READERS else table[key]
             if record and isinstance(table[key], list) and key.startswith("max_"):
                 _check_length(key, table[key], record)
+            for condition in limits[key] if key == CONDITIONS else ():
+                assert record
+                readers = [OPERATORS[op] for op in limits.get("followed_by", ())]
+                check_condition(condition, record, readers)
     return limits
 
 
@@ -157,8 +157,7 @@ def _named_sizes(bounds: Mapping[str, int], record: type[Operator]) -> dict[str,
 
 
 def _allowed(table: Mapping[str, list[Any]], record: type[Operator]) -> dict[str, list[Any]]:
-    arguments: dict[str, Argument] = {each.name: each for each in record.input_operands}
-    arguments |= {a.name: a for a in record.attributes if a.kind in (*_SPELLINGS, Kind.ELEMENT)}
+    arguments = arguments_of(record)
     names = {key: _spelled(f"argument of {record.name}", key, arguments) for key in table}
     return {
         name: [_choice(arguments[name], value) for value in table[key]]
@@ -192,4 +191,5 @@ _READERS: dict[str, Callable[[Any, Any], Any]] = {
     "allowed": _allowed,
     "preceded_by": lambda names, record: _operators(names),
     "followed_by": lambda names, record: _operators(names),
+    CONDITIONS: lambda texts, record: [" ".join(each.lower().split()) for each in texts],
 }

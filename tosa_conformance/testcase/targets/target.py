@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
+from typing import Any
 
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Block, Graph, Node
@@ -13,7 +14,7 @@ from tosa_conformance.ops import OPERATORS, Operator
 from tosa_conformance.ops.base.arguments import NotKnownYet, TypeRow, Value
 from tosa_conformance.oracle.analysis import Analysis
 from tosa_conformance.testcase.features import Features, values_in
-from tosa_conformance.testcase.targets.limits import LIMITS, Limits, bounds_on, is_named
+from tosa_conformance.testcase.targets.limits import CONDITIONS, LIMITS, Limits, bounds_on, is_named
 
 OPERATOR_LIST = "operators"  # the key of a breach by an operator that the device lacks
 _NOT_MEASURED = "it cannot be measured"
@@ -27,6 +28,7 @@ class Breach:
     key: str  # of the target file
     limit: str  # the key with its value, and its operator if it has one
     found: str = ""
+    stated: Any = field(default=None, compare=False)  # the key's value, or one of the conditions
 
     def __str__(self) -> str:
         return f"{self.found} ({self.limit})" if self.found else self.limit
@@ -112,14 +114,17 @@ class Target:
         use = None
         with suppress(*_UNMEASURABLE):
             use = Features(context.bind(node, block, values), node, block)
-        common, *own = self.tables_for(OPERATORS[node.op])
-        yield from _beyond(common, "", use)
-        missed = []
+        yield from min(self.shortfalls(OPERATORS[node.op], use), key=len)
+
+    def shortfalls(self, record: type[Operator], use: Features | None) -> list[list[Breach]]:
+        """What keeps a use outside, by each of the operator's own tables until it meets one."""
+        common, *own = self.tables_for(record)
+        everywhere, missed = _beyond(common, "", use), []
         for table in own:
-            missed.append(_beyond(table, f"{node.op} ", use))
-            if not missed[-1]:
-                return
-        yield from min(missed, key=len, default=[])
+            if not (breaches := _beyond(table, f"{record.name} ", use)):
+                return [everywhere]
+            missed.append(everywhere + breaches)
+        return missed or [everywhere]
 
     def unclaimed(self, requirements: Requirements) -> Breach | None:
         claim, found = self.claim, f"it needs {requirements}"
@@ -136,15 +141,22 @@ class Target:
 
 
 def _beyond(table: Limits, prefix: str, use: Features | None) -> list[Breach]:
-    breaches = []
-    for key, stated in table.items():
-        try:
-            found = LIMITS[key].excess(use, stated) if use else _NOT_MEASURED
-        except _UNMEASURABLE:
-            found = _NOT_MEASURED
-        if found:
-            breaches.append(Breach(key, f"{prefix}{key} = {json.dumps(stated)}", found))
-    return breaches
+    """Conditions may need the case's data, so they wait until the other limits are met."""
+    breaches = [_breach(key, table[key], prefix, use) for key in table if key != CONDITIONS]
+    if not any(breaches):
+        breaches = [_breach(CONDITIONS, each, prefix, use) for each in table.get(CONDITIONS, ())]
+    return list(filter(None, breaches))
+
+
+def _breach(key: str, stated: Any, prefix: str, use: Features | None) -> Breach | None:
+    try:
+        found = LIMITS[key].excess(use, stated) if use else _NOT_MEASURED
+    except _UNMEASURABLE:
+        found = _NOT_MEASURED
+    if not found:
+        return None
+    limit = stated if key == CONDITIONS else f"{key} = {json.dumps(stated)}"
+    return Breach(key, prefix + limit, found, stated)
 
 
 @cache

@@ -14,6 +14,7 @@ from tosa_conformance.formats import raw
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.suite import desc
 from tosa_conformance.suite.board.log import Run, digest_of, key_of, read_log
+from tosa_conformance.suite.board.memory import describe_fault, interface_of
 from tosa_conformance.suite.lab import read_index
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import (
@@ -27,7 +28,7 @@ from tosa_conformance.verifier.backend import (
     Unavailable,
 )
 from tosa_conformance.verifier.backends.external.files import read_result
-from tosa_conformance.verifier.complaints import MESSAGE_LIMIT
+from tosa_conformance.verifier.complaints import MESSAGE_LIMIT, shortened
 
 _MARKERS = {"crash.txt": Crashed, "rejected.txt": Rejected, "unsupported.txt": Unsupported}
 _SUFFIXES = (".npy", ".bin", ".raw")
@@ -35,6 +36,8 @@ _ENDINGS = {
     "rejected": (Rejected, "the board returned TOSA_REJECTED"),
     "unsupported": (Unsupported, "the board returned TOSA_UNSUPPORTED"),
     "unfit": (NoRoom, "it needs more flash or RAM than `export` was given"),
+    "noscratch": (NoRoom, "it needs more scratch memory; raise TOSA_SCRATCH_BYTES"),
+    "declined": (Unsupported, "TFLite cannot express it; chunks.json has the reason"),
     "error": (Crashed, "the board returned TOSA_ERROR"),
     "": (Crashed, "the board began the case, and then reset or hung"),
 }
@@ -48,7 +51,9 @@ class StoredResults(Backend):
         self.log = None if self.root.is_dir() else read_log(self.root)
         export = read_index(self.root) if self.log is None else None
         self.declined = export.declined if export else {}
-        self.rounding = Rounding.DOUBLE if export else None
+        runs = [run for run in (self.log or {}).values() if run.digest]
+        is_tflite = runs and all(run.has_tflite for run in runs)
+        self.rounding = Rounding.DOUBLE if export or is_tflite else None
 
     def look_up(self, case_folder: str, invocation_count: int, model: Model) -> Session:
         if case_folder in self.declined:
@@ -57,6 +62,8 @@ class StoredResults(Backend):
             return _from_folder(self.root / case_folder, model)
         if not (run := self.log.get(key_of(case_folder))):
             raise Unanswered(f"no result is recorded in {self.root}")
+        if run.has_sanitizer_report:  # which holds whatever else became of the log
+            raise Crashed(shortened(run.said))
         if run.damage:
             raise Unanswered(run.damage)
         return _from_log(run, invocation_count, model)
@@ -113,9 +120,13 @@ def _from_log(run: Run, invocation_count: int, model: Model) -> Session:
         number, left = next(invocations), len(run.outputs) - stream.tell()
         if number == 1 and run.digest != digest_of(model.flatbuffer, inputs):
             raise Unanswered("the board ran other data under this id; export the cases again")
+        if run.status == "memory" and not left:
+            main = model.graph.main
+            raise Crashed(describe_fault(run.fault, interface_of(main) if run.has_tflite else main))
         if run.status in _ENDINGS and not left:
             ending, message = _ENDINGS[run.status]
-            raise ending(message)
+            said = run.said * (ending is Crashed)
+            raise ending(shortened(f"{message}\n{said}"))
         tensors = _output_types(model, inputs)
         # A kernel cannot crash while the runner prints, so such an end was lost on its way.
         is_cut = number == invocation_count or left < sum(map(raw.byte_size, tensors))
