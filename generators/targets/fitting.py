@@ -1,6 +1,6 @@
 """Makes the nearest case inside a target, for one that lies outside it only by the way."""
 
-from collections.abc import Callable, Container, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import TypeAlias
@@ -123,7 +123,10 @@ class Fitter:
         return not is_too_new and None not in self._first_changes(case)
 
     def distinct(
-        self, inside: Sequence[SpecCase], outside: Sequence[SpecCase], wanted: Container[str]
+        self,
+        inside: Sequence[SpecCase],
+        outside: Sequence[SpecCase],
+        wanted: Mapping[str, SpecCase],
     ) -> Iterator[tuple[PlannedCase, Case]]:
         """Fit the wanted cases of one group, but none that would be the same as another of it."""
         seen = {_sameness(c.planned.chain) for c in inside if not c.is_random_graph}
@@ -132,7 +135,7 @@ class Fitter:
                 continue
             if not (draft := self._first_draft(case)) or (first := _sameness(draft.chain)) in seen:
                 continue
-            if case.info.id in wanted and (found := self.fitted(case)):
+            if case.info.id in wanted and (found := self.fitted(wanted[case.info.id])):
                 if (last := _sameness(found[0].chain)) not in seen:
                     yield found
                 seen.add(last)

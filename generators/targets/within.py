@@ -71,7 +71,7 @@ class Within:
         groups: dict[object, list[SpecCase]] = defaultdict(list)
         for case in selected:
             groups[case.group if isinstance(case, IndexedCase) else case.place].append(case)
-        wanted = {c.info.id for c in selected if c.info.id in outside and self.fitter.may_fit(c)}
+        wanted = {c.info.id: c for c in selected if c.info.id in outside and self.fitter.may_fit(c)}
         to_fit = [some for some in groups.values() if any(c.info.id in wanted for c in some)]
         for group in counted("Fitting groups of cases to the target", to_fit):
             if isinstance(first := group[0], IndexedCase):  # the selection must not matter

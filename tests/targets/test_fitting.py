@@ -156,7 +156,9 @@ def test_a_stored_suite_has_the_fitted_cases_that_it_was_generated_with(target, 
 def test_the_index_of_a_shipped_target_has_what_a_renamed_copy_builds(tmp_path):
     text = (ROOT / "test_specs/targets/ethos-u55.toml").read_text()
     copy = write(tmp_path / "copy.toml", text.replace('"ethos-u55"', '"copy"'))
-    ours, built = (fitted(each, *SOME[:2], "conv2d/large_sums") for each in ("ethos-u55", copy))
+    ours, built = (
+        fitted(each, *SOME[:2], "conv2d/large_sums", "conv2d/twice") for each in ("ethos-u55", copy)
+    )
     assert [case.model.flatbuffer for case in ours] == [case.model.flatbuffer for case in built]
     assert len(ours) > 3
 
