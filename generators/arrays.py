@@ -12,14 +12,18 @@ from tosa_conformance.ops import OPERATORS
 MAX_FILE_BYTES = 8 * limits.MAX_ELEMENTS + 4096
 
 
-def as_input(graph: Graph, name: str, file: str, read: Callable[[str], bytes]) -> Array:
+def as_input(
+    graph: Graph, name: str, file: str, read: Callable[[str], bytes], *, unsigned: bool = False
+) -> Array:
     """`read` gives the contents of the `.npy` file, and of the one with its scales."""
     tensor = graph.main.tensors[name]
     try:
         array = decode_tensor(file, read, tensor)
         if not tensor.admits(array.shape):
             raise ValueError(f"it has shape {list(array.shape)}")
-        return _stored_as(tensor.dtype, array, unsigned=_is_read_as_unsigned(graph, name))
+        return _stored_as(
+            tensor.dtype, array, unsigned=unsigned or _is_read_as_unsigned(graph, name)
+        )
     except ValueError as error:
         raise InputError(f"{file}: it cannot be {name!r}, a {tensor}: {error}") from None
 

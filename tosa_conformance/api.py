@@ -48,10 +48,11 @@ def generate(
     model: PathLike | None = None,
     inputs: Inputs = (),
     anonymous: bool = False,
+    function: str | None = None,
 ) -> str:
     """Write a suite, and return its identity hash."""
     write = partial(write_suite, destination=Path(folder), jobs=jobs)
-    if file := _model(model, inputs, seed, anonymous):
+    if file := _model(model, inputs, seed, anonymous, function):
         found = Origin(None, _paths(specs), seed, file).select(selection or Selection())
         return write(found.sources).identity
     return generate_suite(selection or Selection(), _paths(specs), seed, write).identity
@@ -66,9 +67,10 @@ def cases(
     model: PathLike | None = None,
     inputs: Inputs = (),
     anonymous: bool = False,
+    function: str | None = None,
 ) -> Iterator[Case]:
     """Load cases from a suite, or build them from specs or a model, one at a time."""
-    file = _model(model, inputs, seed, anonymous)
+    file = _model(model, inputs, seed, anonymous, function)
     found = Origin(_path(suite), _paths(specs), seed, file).select(selection or Selection())
     return (source.load() for source in found.sources)
 
@@ -115,6 +117,7 @@ def verify(
     model: PathLike | None = None,
     inputs: Inputs = (),
     anonymous: bool = False,
+    function: str | None = None,
     reproducers: PathLike | None = None,
     seconds: float | None = None,
     pack: int = 1,
@@ -124,7 +127,7 @@ def verify(
     plan = RunPlan(
         BackendSpec(name, options or {}),
         selection or Selection(),
-        Origin(_path(suite), _paths(specs), seed, _model(model, inputs, seed, anonymous)),
+        Origin(_path(suite), _paths(specs), seed, _model(model, inputs, seed, anonymous, function)),
         files=GateFiles(_paths(expect)),
         relax=relax,
         timeout=timeout,
@@ -141,7 +144,9 @@ def verify(
     return found
 
 
-def _model(path: PathLike | None, inputs: Inputs, seed: int, anonymous: bool) -> ModelFile | None:
+def _model(
+    path: PathLike | None, inputs: Inputs, seed: int, anonymous: bool, function: str | None
+) -> ModelFile | None:
     given, arguments = list[Given](), []
     for number, (name, each) in enumerate(_named(inputs)):
         arguments.append(_argument(name, each if _is_file(each) else f"SAVE_ARRAY_{number}_AS.npy"))
@@ -149,9 +154,11 @@ def _model(path: PathLike | None, inputs: Inputs, seed: int, anonymous: bool) ->
             given += given_arrays(arguments[-1:])
         else:
             given.append(Given.of_array(name, f"input {name or number}", np.asarray(each)))
-    if path is None and (given or anonymous):
-        raise InputError("`inputs` and `anonymous` need a model")
-    return None if path is None else ModelFile(Path(path), given, seed, anonymous, arguments)
+    if path is None and (given or anonymous or function):
+        raise InputError("`inputs`, `function` and `anonymous` need a model")
+    return (
+        None if path is None else ModelFile(Path(path), given, seed, anonymous, arguments, function)
+    )
 
 
 def _named(inputs: Inputs) -> list[tuple[str | None, Any]]:

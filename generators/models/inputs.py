@@ -1,5 +1,6 @@
 """Matches the user's `.npy` and `.npz` files to a model's inputs."""
 
+import io
 import re
 import zipfile
 import zlib
@@ -7,9 +8,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from tosa_conformance.core.dtypes import STORAGE_TYPES, Array
 from tosa_conformance.core.errors import InputError, unknown
-from tosa_conformance.core.graph import Graph
+from tosa_conformance.formats.read_model import ReadModel
 from tosa_conformance.formats.tensor_files import scale_name, tensor_bytes
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.generators.arrays import MAX_FILE_BYTES, as_input
@@ -28,6 +31,12 @@ class Given(NamedTuple):
 
     def contents(self) -> list[bytes]:
         return [self.files[at] for at in (self.place, scale_name(self.place)) if at in self.files]
+
+    def shape(self) -> tuple[int, ...]:
+        try:
+            return tuple(np.load(io.BytesIO(self.files[self.place])).shape)
+        except (ValueError, EOFError, AttributeError) as error:
+            raise InputError(f"{self.place}: it is no .npy file: {error}") from None
 
     def read(self, place: str) -> bytes:
         if place not in self.files:
@@ -73,9 +82,10 @@ def _members(path: Path) -> Iterator[tuple[str, bytes]]:
         raise InputError(f"{path}: not a readable .npz file: {error}") from None
 
 
-def matched_inputs(graph: Graph, given: Sequence[Given]) -> dict[str, Array]:
+def matched_inputs(model: ReadModel, given: Sequence[Given]) -> dict[str, Array]:
     """Arrays without a name fill the inputs that no name takes, in order."""
-    names, found = graph.main.inputs, {}
+    graph, found = model.graph, {}
+    names = [name for name in graph.main.inputs if name not in model.stand_ins]
     scales = {scale_name(name) for name in names if graph.main.tensors[name].dtype.is_block_scaled}
     scales -= set(names)
     for array in sorted(given, key=lambda each: each.name is None):
@@ -85,10 +95,13 @@ def matched_inputs(graph: Graph, given: Sequence[Given]) -> dict[str, Array]:
         free = [each for each in names if each not in found]
         if name is None and not free:
             raise InputError(f"{source}: the model has only {len(names)} input(s)")
+        name = name if name is None or name in names else model.other_names.get(name, name)
         chosen = free[0] if name is None else _input_named(name, names, source)
         if chosen in found:
             raise InputError(f"{source}: the input {chosen!r} is given twice")
-        found[chosen] = as_input(graph, chosen, source, array.read)
+        found[chosen] = as_input(
+            graph, chosen, source, array.read, unsigned=chosen in model.unsigned
+        )
     return found
 
 

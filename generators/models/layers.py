@@ -1,17 +1,16 @@
 """Cuts a model into layers, and makes a graph of any set of them."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from tosa_conformance.core.dtypes import Array, DType
+from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.graph import Graph, Node
-from tosa_conformance.generators.models.settling import refusing_violations
 from tosa_conformance.ops import OPERATORS
 from tosa_conformance.ops.activation import Clamp
 from tosa_conformance.ops.control_flow import ControlFlow
 from tosa_conformance.ops.type_conversion import Rescale
 from tosa_conformance.ops.variable import Named
-from tosa_conformance.oracle.interpreter import Interpreter
 from tosa_conformance.oracle.quantised.finding import quantised_groups
 from tosa_conformance.oracle.quantised.group import Group
 
@@ -56,6 +55,10 @@ class CutModel:
         self._writer = {
             name: at for at, node in enumerate(self.main.nodes) for name in node.outputs
         }
+        self._readers: dict[str, list[Node]] = defaultdict(list)
+        for node in self.main.nodes:
+            for name in set(node.inputs):
+                self._readers[name].append(node)
         self.support = set(self._constants_and_shapes())
         self.layers = list(self._layers())
         self.count = len(self.layers)
@@ -104,7 +107,7 @@ class CutModel:
 
     def _follower(self, position: int) -> int | None:
         name, *others = self.main.nodes[position].outputs
-        readers = self.main.readers(name)
+        readers = self._readers[name]
         if others or name in self.main.outputs or len(readers) != 1:
             return None
         (node,) = readers
@@ -123,8 +126,22 @@ class CutModel:
         """These operators, with the constants and shapes that they need."""
         return self.graph.extract(positions, self._with_support(positions))
 
-    def activations(self, inputs: Sequence[Array], names: Iterable[str]) -> dict[str, Array]:
-        """The oracle's values for these tensors, and for the model's inputs and outputs."""
-        interpreter = Interpreter(self.graph)
-        with refusing_violations(interpreter):
-            return interpreter.values_of(names, inputs)
+    @property
+    def folded_layers(self) -> list[Layer]:
+        """The operators on constants that no layer takes along, one by one."""
+        taken = self._with_support(set(range(len(self.main.nodes))) - self.support)
+        alone = [at for at in sorted(self.support - taken) if self._computes_tensor(at)]
+        numbered = enumerate(alone, start=self.count + 1)
+        return [Layer(number, (at,), (self.main.nodes[at],)) for number, at in numbered]
+
+    def _computes_tensor(self, position: int) -> bool:
+        node = self.main.nodes[position]
+        return bool(node.inputs) and any(
+            self.main.tensors[n].dtype is not DType.SHAPE for n in node.outputs
+        )
+
+    def folded_part(self, layer: Layer) -> Graph:
+        """What other such operators compute for it is an input."""
+        writers = (self._writer[name] for name in layer.nodes[0].inputs)
+        plain = [at for at in writers if not self._computes_tensor(at)]
+        return self.graph.extract(layer.positions, self._with_support(plain))

@@ -6,7 +6,7 @@ import pytest
 
 import tosa_conformance as tc
 from tosa_conformance import InputError, Outcome, Selection
-from tosa_conformance.verifier.backends.mlir.reader import read_function
+from tosa_conformance.verifier.backends.mlir.fold import read_back
 from tosa_conformance.verifier.backends.mlir.validate import MlirValidate
 
 pytest.importorskip("tosa_tools")
@@ -48,7 +48,7 @@ def test_the_text_that_mlir_prints_is_read_back_as_the_same_graph():
     backend.prepare([case.model for case in cases])
     for case in cases:
         with suppress(tc.Unsupported):
-            graph = read_function(backend.transformed(case.model), case.model.graph.version)
+            graph = read_back(backend.transformed(case.model), case.model.graph.version)
             outputs = tc.evaluate(tc.Model(graph), case.invocations[0].inputs)
             assert tc.judge(case, outputs).outcome == "pass", case.id
             ops.add(case.info.op)

@@ -20,14 +20,23 @@ def list_cases(options: Options) -> None:
 @click.option("--full", is_flag=True, help="Print large tensors whole.")
 def show(options: Options, full: bool) -> None:
     """Print a case: its graph, inputs, and what must happen. Or sum up a --model."""
+    from tosa_conformance.core.errors import InputError
+    from tosa_conformance.generators.models.flaws import described
     from tosa_conformance.generators.models.layers import CutModel
     from tosa_conformance.testcase.describe import describe_case, describe_model
     from tosa_conformance.workflows.models.suitability import layers_outside
     from tosa_conformance.workflows.run_setup import cases_from, model_from, selection_from
 
     if not options.cases and (file := model_from(options)):
-        cut = CutModel(file.read()[0])
-        shared.echo(f"{file.path}: {len(cut.layers):,} layers\n{describe_model(cut.graph)}")
+        cut, flaws = CutModel(file.model.graph), file.flaws()
+        count = len(cut.layers) + len(cut.folded_layers)
+        if count or not file.model.flaws:
+            layers = f"{count:,} {'valid ' * bool(file.model.flaws)}layer{'s' * (count != 1)}"
+            shared.echo(f"{file.path}: {layers}\n{describe_model(cut.graph)}")
+        if any(flaw.is_invalid for flaw in flaws):
+            raise InputError(f"{file.path}: {described(flaws)}")
+        if flaws:
+            shared.echo(described(flaws))
         if target := selection_from(options).device:
             shared.echo("\n".join(layers_outside(cut, target)))
         return

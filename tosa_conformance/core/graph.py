@@ -6,8 +6,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tosa_conformance.core.dtypes import Array, DType, Shape
+from tosa_conformance.core.limits import MAX_RANK
 
 DYNAMIC = -1  # a size that is known only when the graph is run
+UNRANKED = (DYNAMIC,) * (MAX_RANK + 1)  # the shape of a tensor whose rank is left open too
 CONSTANTS = ("CONST", "CONST_SHAPE")
 
 
@@ -19,10 +21,12 @@ class Tensor:
     shape: Shape
 
     def __str__(self) -> str:
-        return f"{self.dtype}{list(self.shape)}"
+        return f"{self.dtype}{'[*]' if self.shape == UNRANKED else list(self.shape)}"
 
     def admits(self, shape: Shape) -> bool:
         """Whether a tensor of this type can have the given sizes."""
+        if self.shape == UNRANKED:
+            return True
         pairs = zip(self.shape, shape, strict=False)
         return len(shape) == len(self.shape) and all(
             mine in (DYNAMIC, size) for mine, size in pairs

@@ -56,11 +56,16 @@ def read_toml(path: Path, limit: int = limits.MAX_TEXT_BYTES) -> Any:
     return _parse(read_bytes(path, limit), path, tomllib.loads)
 
 
-def _parse(contents: bytes, path: Path, parse: Callable[[str], Any]) -> Any:
+def decoded(contents: bytes, path: Path) -> str:
     try:
-        return parse(contents.decode("utf-8-sig"))
+        return contents.decode("utf-8-sig")
     except UnicodeDecodeError as error:
         raise InputError(f"{path}: byte {error.start} is not UTF-8; save it as UTF-8") from None
+
+
+def _parse(contents: bytes, path: Path, parse: Callable[[str], Any]) -> Any:
+    try:
+        return parse(decoded(contents, path))
     except ValueError as error:
         raise InputError(f"{path}: {error}{_text_at_fault(contents, str(error))}") from None
     except RecursionError:

@@ -79,10 +79,10 @@ class Analysis:
 
     @cached_property
     def nesting(self) -> int:
-        return max(self._depths.values())
+        return max(self.depths.values())
 
     @cached_property
-    def _depths(self) -> dict[str, int]:
+    def depths(self) -> dict[str, int]:
         """How deeply each reachable block can be nested. A cycle ends past every level's limit."""
         depths: dict[str, int] = {}
         reached = ["main"]
@@ -105,7 +105,7 @@ class Analysis:
     def check(self) -> Self:
         """Raise Invalid or Unpredictable if the graph is either whatever its inputs."""
         self.uses, self._constants_need = [], set()
-        for name in self._depths:
+        for name in self.depths:
             self._check_block(self.graph.blocks[name])
         self._level = next(filter(self._fits, (LEVEL_8K, LEVEL_NONE)), None)
         if self._level is None:
@@ -117,16 +117,19 @@ class Analysis:
         _define(block.inputs, block, values)
         for node in block.nodes:
             self.place = node, block
-            if needs := self._needs_as_constant(node, block):
-                _define(node.outputs, block, values)
-                values[node.outputs[0]].known = node.attributes["values"]
-                self._constants_need.add(needs)
-            else:
-                self.uses.append(self._checked(node, block, values))
+            self._check_node(node, block, values)
         self.place = None
         _check_defined(block.outputs, values)
         if not all(_is_tensor(values[name]) for name in block.inputs + block.outputs):
             raise Invalid({"graph.shape_interface": "A graph's input or output is a shape_t."})
+
+    def _check_node(self, node: Node, block: Block, values: dict[str, Value]) -> None:
+        if needs := self._needs_as_constant(node, block):
+            _define(node.outputs, block, values)
+            values[node.outputs[0]].known = node.attributes["values"]
+            self._constants_need.add(needs)
+        else:
+            self.uses.append(self._checked(node, block, values))
 
     def _needs_as_constant(self, node: Node, block: Block) -> Needs | None:
         """Most nodes are constants within every level, of which the type alone says all."""

@@ -61,7 +61,7 @@ class TosaSession:
     def cases(self) -> Cases:
         with _as_usage_error():
             self.plan.files.check()
-            return self.plan.origin.select(self.plan.selection)
+            return self.plan.origin.select(self.plan.selection, for_run=True)
 
     @cached_property
     def sources(self) -> dict[str, CaseSource]:

@@ -18,6 +18,7 @@ TIERS = ("smoke", "standard", "exhaustive")
 
 WEAK = "weak"  # the tag of a degenerate case, which shows little more than that its graph runs
 MODEL, WHOLE_MODEL = "model", "whole-model"  # of the cases that are cut from a user's model
+FLAWED = "flawed"  # of a whole model that has an invalid or undefined operator
 NEGATIVE = "negative"  # of a graph that must be rejected
 BLOCK_SCALED = "block-scaled"  # of a case with a block-scaled or MX type
 TARGET = "target"  # of the cases that a target adds

@@ -12,7 +12,7 @@ from tosa_conformance.core.dtypes import Array, dtype_named
 from tosa_conformance.core.graph import Graph, Tensor
 from tosa_conformance.formats.flatbuffer.reader import read_graph
 from tosa_conformance.formats.flatbuffer.writer import write_graph
-from tosa_conformance.formats.mlir import write_mlir
+from tosa_conformance.formats.mlir.writer import write_mlir
 from tosa_conformance.formats.others import translated
 from tosa_conformance.oracle.analysis import Analysis
 

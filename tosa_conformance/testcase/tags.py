@@ -72,6 +72,7 @@ TAGS = {
         "outside-target": "It lies just beyond a target's limits, so the device may decline it",
         "model": "A model of yours, or one of its layers",
         "whole-model": "The model itself",
+        "flawed": "A model with an invalid or undefined operator. Only its valid layers run.",
         "imported": "A test in the layout of Arm's tools",
         "disputed": "An imported test that expects another verdict than the specification gives",
         "unjudged": "An imported test for which the specification defines no result or bound",

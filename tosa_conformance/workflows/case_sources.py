@@ -65,16 +65,19 @@ class Origin:
     model: ModelFile | None = None
 
     @stage("Choosing cases")
-    def select(self, selection: Selection) -> Cases:
-        """Raises InputError if nothing is selected: an empty run is never a success."""
+    def select(self, selection: Selection, *, for_run: bool = False) -> Cases:
+        """Raises InputError if nothing is selected: an empty run is never a success.
+
+        Only a run takes a flawed model, since it can say that it has no verdict.
+        """
         sources: Sequence[CaseSource]
         untested: list[str] = []
         outside: dict[str, int] | None = None
         if self.model:
             if self.suite or self.specs:
                 raise InputError("a model gives the cases; leave out the suite and the specs")
-            sources, identity = self.model.cases(selection), self.model.identity()
-            origin, is_built_in = f"the model {self.model.path}", False
+            sources = self.model.cases(selection, takes_flaws=for_run)
+            identity, origin, is_built_in = self.model.identity(), self.model.origin, False
         elif self.suite is None:
             planned, outside, untested, files = _planned(selection, self.specs, self.seed)
             contents = sorted(digest(path.read_bytes()) for path in files)

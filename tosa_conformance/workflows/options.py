@@ -115,10 +115,13 @@ class Options:
         OptionSet.SUITE,
         Path,
         "FILE",
-        "Use this model and its layers: .tosa, .mlir, .json or .tflite.",
+        "Use this model and its layers: .tosa, .mlir, .json, .tflite, .onnx or .pt2.",
     )
     input: Sequence[str] = _many(
         OptionSet.INPUTS, str, "[NAME=]FILE", "A .npy or .npz file with inputs of the model."
+    )
+    function: str | None = _one(
+        OptionSet.INPUTS, str, "NAME", "The model's function or signature, if it has several."
     )
     anonymous: bool = _flag(
         OptionSet.INPUTS, "Replace the model's weights and inputs by seeded ones."
@@ -214,7 +217,7 @@ class Options:
         if given.keys() & BACKEND_KEYS and names_another:
             dropped |= {option.name for option in options_in(OptionSet.BACKEND)}
         if given.keys() & {"suite", "specs", "model"}:
-            dropped |= {"suite", "specs", "model", "input", "seed"}
+            dropped |= {"suite", "specs", "model", "input", "function", "seed"}
         if "model" not in given and ("model" in dropped or "model" not in settings):
             dropped.add("anonymous")  # there is nothing to replace
         if "write_baseline" in given:

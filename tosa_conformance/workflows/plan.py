@@ -114,7 +114,7 @@ class RunPlan:
         yield from (("suite", origin.suite), ("specs", list(origin.specs)), ("seed", origin.seed))
         if model := origin.model:
             yield from (("model", model.path), ("input", list(model.arguments)))
-            yield "anonymous", model.seeded_weights
+            yield from (("anonymous", model.seeded_weights), ("function", model.function))
 
     def _backend_flags(self) -> Iterator[tuple[str, Any]]:
         spec, flags = self.backend, _FLAGS.get(self.backend.name, {})

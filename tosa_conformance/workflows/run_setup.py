@@ -48,11 +48,13 @@ def _split(values: Sequence[str]) -> list[str]:
 
 def model_from(options: Options) -> ModelFile | None:
     if options.model is None:
-        if options.input or options.anonymous:
-            raise InputError("--input and --anonymous need a model")
+        if options.input or options.anonymous or options.function:
+            raise InputError("--input, --function and --anonymous need a model")
         return None
     given = list(given_arrays(options.input))
-    return ModelFile(options.model, given, options.seed or 0, options.anonymous, options.input)
+    return ModelFile(
+        options.model, given, options.seed or 0, options.anonymous, options.input, options.function
+    )
 
 
 def origin_from(options: Options) -> Origin:

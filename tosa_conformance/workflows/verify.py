@@ -44,7 +44,7 @@ def verify(plan: RunPlan, *, diagnoses: bool = True) -> Report:
     plan.files.check()
     with plan.pool() as pool:
         pool.start()
-        run = Run(plan, plan.origin.select(plan.selection), pool, deadline)
+        run = Run(plan, plan.origin.select(plan.selection, for_run=True), pool, deadline)
         started, (header, shard) = time.monotonic(), chosen_cases(run)
         report = Report(header, [])
         if plan.resume and plan.report and plan.report.exists():

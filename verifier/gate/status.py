@@ -7,6 +7,7 @@ from pathlib import Path
 from tosa_conformance.core.editions import LATEST_EDITION
 from tosa_conformance.core.rounding import rounding_in_force
 from tosa_conformance.testcase.case import (
+    FLAWED,
     OUTSIDE_TARGET,
     STRICTER,
     TARGET,
@@ -113,7 +114,7 @@ class Gate:
 
     def _tolerates(self, result: Result, twin: Result | None) -> bool:
         if _is_unjudged_model(result):
-            return not self.policy.needs_models
+            return not (self.policy.needs_models or FLAWED in result.tags)
         if result.outcome in NO_FAULT or self._is_lifted(result):
             return True
         result = _deciding(result, twin)
@@ -148,4 +149,5 @@ def _was_never_asked(result: Result, twin: Result | None) -> bool:
 
 
 def _is_unjudged_model(result: Result) -> bool:
-    return result.rounded and result.outcome is Outcome.UNJUDGED and WHOLE_MODEL in result.tags
+    is_unjudged = result.outcome is Outcome.UNJUDGED and WHOLE_MODEL in result.tags
+    return is_unjudged and (result.rounded or FLAWED in result.tags)

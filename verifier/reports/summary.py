@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 from tosa_conformance.core.requirements import VERSIONS, Claim
 from tosa_conformance.formats.text import printable
-from tosa_conformance.testcase.case import STRICTER, TARGET, TIERS
+from tosa_conformance.testcase.case import FLAWED, STRICTER, TARGET, TIERS
 from tosa_conformance.verifier.reports.report import Report
 from tosa_conformance.verifier.results import OVER_BUDGET, Outcome, Repeat, Result, Status
 from tosa_conformance.verifier.triage.causes import Cause
@@ -61,7 +61,9 @@ def _doubts(report: Report) -> Iterator[str]:
     if crashes := report.failing_crashes:
         times = f"{len(crashes):,} times" if len(crashes) > 1 else "once"
         yield f"The backend crashed {times} between two cases."
-    if count := sum(not result.rounded for result in report.open):
+    if any(FLAWED in result.tags for result in report.results):
+        yield "The model is flawed, so only its valid layers ran, and not the whole."
+    elif count := sum(not result.rounded for result in report.open):
         yield f"There is no answer to {cases(count)}, which is no fault of the backend."
     if any(result.rounded for result in report.open):
         yield "The whole model could not be judged. `--partial` gates on its layers alone."

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from textwrap import indent
 
 from tosa_conformance.formats.text import printable
-from tosa_conformance.testcase.case import WHOLE_MODEL
+from tosa_conformance.testcase.case import FLAWED, WHOLE_MODEL
 from tosa_conformance.verifier.reports import statement, summary
 from tosa_conformance.verifier.reports.layers import chart
 from tosa_conformance.verifier.reports.report import Report
@@ -83,7 +83,8 @@ def _lines(report: Report) -> Iterator[str]:
 
 
 def _model_lines(report: Report, model: Result) -> Iterator[str]:
-    explanation = [] if model.status is Status.OK else summary.explanation(model).splitlines()
+    is_told = model.status is Status.OK or FLAWED in model.tags  # before the run
+    explanation = [] if is_told else summary.explanation(model).splitlines()
     if model.layers or explanation:
         yield f"{model.id}: {model.outcome}{f' ({model.kind})' if model.kind else ''}"
         yield from chart(model.layers, model.tensor) if model.layers else ()

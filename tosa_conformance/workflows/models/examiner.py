@@ -83,6 +83,12 @@ class Examiner:
         suspects = [each for each in search.suspects if each in layers or not layers]
         if search.reducer.ran_out:
             yield f"The search for the layer stopped after {SEARCH_SECONDS} s."
+        if not (layers or suspects) and (folded := search.constant):
+            result.op, result.tensor = folded.op, folded.outputs[0]
+            what = f"{folded.op}, which writes {result.tensor}"
+            yield f"The first operator on constants that {_WHAT[result.outcome]}: {what}"
+            yield from self._reproduced(result, search.reducer.failure)
+            return
         if not (layers or suspects):
             yield "No part of the model fails by itself."
             return
@@ -107,9 +113,12 @@ class Examiner:
         if len(nodes) > 1 and not constant:
             ops = [node.op for node in nodes]
             result.part = search.failure.result.as_part(ops[-1], ops)
-        yield from search.failure.result.message.splitlines()[:7]
+        yield from self._reproduced(result, search.failure)
+
+    def _reproduced(self, result: Result, failure: Failure) -> Iterator[str]:
+        yield from failure.result.message.splitlines()[:7]
         parent = self.plan.reproducers
-        if parent and (folder := self._saved(_judged_part(search.failure), parent)):
+        if parent and (folder := self._saved(_judged_part(failure), parent)):
             result.reproducer, place = self.plan.rerun_command(folder), shlex.quote(str(folder))
             yield f"A small case that reproduces it is in {place}: {result.reproducer}"
 

@@ -1,36 +1,34 @@
-"""Reads a model in any of the forms that people have, with Arm's tools where one is needed."""
+"""A model's file with its inputs, from reading it to its cases."""
 
-import codecs
-import re
-import subprocess
-import sysconfig
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+
+import numpy as np
 
 from tosa_conformance.core import limits
 from tosa_conformance.core.dtypes import Array
 from tosa_conformance.core.errors import InputError, warn
-from tosa_conformance.core.graph import Graph
 from tosa_conformance.core.progress import stage
 from tosa_conformance.core.version import VERSION
-from tosa_conformance.formats.flatbuffer.reader import read_graph
+from tosa_conformance.formats.read_model import Flaw, ReadModel
 from tosa_conformance.formats.text import read_bytes
 from tosa_conformance.generators.models.anonymous import KEPT, anonymous
-from tosa_conformance.generators.models.cases import ModelCase, feed
+from tosa_conformance.generators.models.cases import ModelCase, ModelCases
+from tosa_conformance.generators.models.flaws import described
 from tosa_conformance.generators.models.inputs import Given, matched_inputs
-from tosa_conformance.generators.models.seeded import input_shapes
+from tosa_conformance.generators.models.running import ModelRun, run_model
+from tosa_conformance.generators.models.seeded import with_seeded_constants
 from tosa_conformance.generators.models.settling import settled
 from tosa_conformance.suite.case_files import digest
+from tosa_conformance.testcase.case import WHOLE_MODEL
 from tosa_conformance.testcase.selection import Selection
-from tosa_conformance.verifier.backend import Unavailable
-from tosa_conformance.verifier.backends.installed import find_program
+from tosa_conformance.workflows.models.converters import SUFFIXES, read_model
 
-_SUFFIXES = (".tosa", ".mlir", ".mlirbc", ".json", ".tflite")
-_BYTECODE = b"ML\xefR"
-_CONVERTER = "tosa-converter-for-tflite"
+_ONLY_LAYERS = "`verify` still tests its valid layers, and 'model/*/[0-9]*' selects them."
+_CHECK_TOLERANCE = 1e-3  # for a float that a test's author has rounded
 
 
 @dataclass(frozen=True)
@@ -40,26 +38,83 @@ class ModelFile:
     seed: int = 0
     seeded_weights: bool = False
     arguments: Sequence[str] = ()  # that give the same inputs on the command line
+    function: str | None = None  # or signature, if the file has several
+
+    @cached_property
+    def model(self) -> ReadModel:
+        """With a valid graph of static sizes, and with the given inputs among its own."""
+        with stage("Reading the model"):
+            model = read_model(self.path, self.function, self.given)
+            given = matched_inputs(model, self.given)
+            if self.seeded_weights or given:
+                model.checks = {}
+            model.inputs |= given
+            with self._named_in_errors():
+                model = settled(model, model.inputs)
+        if model.elided:
+            warn(
+                f"{self.path} lacks the data of {len(model.elided):,} constant(s), so it is made up"
+            )
+            model.graph = with_seeded_constants(model.graph, set(model.elided), self.seed)
+        return model
+
+    @property
+    def origin(self) -> str:
+        model, words = self.model, f"the model {self.path}"
+        words += f", function {self.function}" if self.function else ""
+        if model.converter:
+            words = f"the TOSA graph that {model.converter} made of {words}, and not that file"
+        return words + ", with made-up constants" * bool(model.elided)
 
     @stage("Running the model on the oracle")
-    def cases(self, selection: Selection) -> list[ModelCase]:
-        graph, inputs = self.read()
-        if self.seeded_weights and inputs:
-            warn("with --anonymous, only the shapes of the given inputs are used")
-        if self.seeded_weights:
-            warn(f"--anonymous replaces the model's values, but keeps {KEPT}")
+    def cases(self, selection: Selection, *, takes_flaws: bool = False) -> list[ModelCase]:
+        """Raises InputError for a flawed model, unless only layers are selected or it may be."""
+        model, inputs = self._to_run()
         with self._named_in_errors():
-            if self.seeded_weights:
-                graph, inputs = anonymous(graph, self.seed), {}
-            return feed(self.path.stem, graph, inputs, self.seed).cases(selection)
+            cases, run = ModelCases(self.path.stem, model, inputs, self.seed).select(selection)
+        self._compare_with_checks(run)
+        if not (flaws := model.flaws + run.flaws):
+            return cases
+        text, layers = described(flaws), [c for c in cases if WHOLE_MODEL not in c.info.tags]
+        if not layers or (len(layers) < len(cases) and not takes_flaws):
+            has_layers = layers or (
+                any(not node.is_constant for node in model.graph.main.nodes) and not run.broken
+            )
+            raise InputError(f"{self.path}: {text}" + f"\n{_ONLY_LAYERS}" * bool(has_layers))
+        warn(f"{self.path}: {text}")
+        return [c.with_flaws(text) if WHOLE_MODEL in c.info.tags else c for c in cases]
 
-    @stage("Reading the model")
-    def read(self) -> tuple[Graph, dict[str, Array]]:
-        """The valid graph, with static sizes, and those of its inputs that are given."""
-        graph = read_model(self.path)
-        inputs = matched_inputs(graph, self.given)
-        with self._named_in_errors():
-            return settled(graph, input_shapes(graph, inputs)), inputs
+    @stage("Running the model on the oracle")
+    def flaws(self) -> list[Flaw]:
+        model, inputs = self.model, self.model.inputs
+        try:
+            run = run_model(model.graph, inputs, self.seed, (), model.stand_ins)
+        except InputError as error:
+            warn(f"{self.path} was not run, so it may have an undefined result: {error}")
+            return model.flaws
+        self._compare_with_checks(run)
+        return model.flaws + run.flaws
+
+    def _to_run(self) -> tuple[ReadModel, dict[str, Array]]:
+        model = self.model
+        if self.seeded_weights:
+            if self.given:
+                warn("with --anonymous, only the shapes of the given inputs are used")
+            warn(f"--anonymous replaces the model's values, but keeps {KEPT}")
+            return replace(model, graph=anonymous(model.graph, self.seed)), {}
+        absent = [n for n in model.graph.main.inputs if n not in {*model.inputs, *model.stand_ins}]
+        if self.given and absent:
+            warn(f"no file is given for {', '.join(map(repr, absent))}, so seeded values are used")
+        return model, model.inputs
+
+    @np.errstate(all="ignore")
+    def _compare_with_checks(self, run: ModelRun) -> None:
+        """A test that expects what the specification does not give would blame a right backend."""
+        model = self.model
+        is_as_written = model.inputs.keys() >= set(model.graph.main.inputs) and not model.elided
+        for name, stated in model.checks.items() if is_as_written and not run.broken else ():
+            if (found := run.values.get(name)) is not None and not _is_close(found, stated):
+                warn(f"{self.path} expects other values of {name!r} than the specification gives")
 
     @contextmanager
     def _named_in_errors(self) -> Iterator[None]:
@@ -70,71 +125,21 @@ class ModelFile:
 
     def identity(self) -> str:
         inputs = [(each.name, digest(*each.contents())) for each in self.given]
-        settings = repr((VERSION, inputs, self.seed, self.seeded_weights)).encode()
+        settings = repr((VERSION, inputs, self.seed, self.seeded_weights, self.function)).encode()
         return digest(read_bytes(self.path, limits.MAX_GRAPH_BYTES), settings)
+
+
+def _is_close(found: Array, stated: Array) -> bool:
+    if (found.shape, found.dtype) != (stated.shape, stated.dtype) or found.dtype.names:
+        return False
+    margin = 0 if found.dtype.kind in "biu" else _CHECK_TOLERANCE
+    wide = (each.astype(np.float64) for each in (found, stated))
+    return bool(np.allclose(next(wide), next(wide), margin, margin, equal_nan=True))
 
 
 def is_model(path: Path) -> bool:
     """As against Arm's tests: a folder of them, or one desc.json under any name."""
-    if not path.is_file() or path.suffix.lower() not in _SUFFIXES or path.name == "desc.json":
+    if not path.is_file() or path.suffix.lower() not in SUFFIXES or path.name == "desc.json":
         return False
     could_be_desc = path.suffix.lower() == ".json" and path.stat().st_size <= limits.MAX_TEXT_BYTES
     return not (could_be_desc and b'"tosa_file"' in read_bytes(path, limits.MAX_TEXT_BYTES))
-
-
-def read_model(path: Path) -> Graph:
-    contents, suffix = read_bytes(path, limits.MAX_GRAPH_BYTES), path.suffix.lower()
-    if suffix not in _SUFFIXES:
-        raise InputError(f"{path}: the name of a model's file ends in {', '.join(_SUFFIXES)}")
-    try:
-        if suffix == ".tflite":
-            contents = _converted(path, contents, _converter(), "--bytecode")
-        if suffix == ".json":
-            schema = f"--tosa-flatbuffer-schema={_translator().with_name('tosa.fbs')}"
-            contents = _converted(path, contents, _translator(), "--deserialize-json", schema)
-        if suffix != ".tosa":
-            names = "--retain-graph-input-output-names"
-            mlir = contents
-            contents = _converted(path, mlir, _translator(), "--serialize", names)
-            _refuse_doubles(path, mlir)
-    except Unavailable as error:
-        raise InputError(f"{path}: {error}") from None
-    return read_graph(contents, path)
-
-
-def _refuse_doubles(path: Path, mlir: bytes) -> None:
-    """Arm's translator would make f32 of them without a word."""
-    if b"f64" in mlir or mlir.startswith(_BYTECODE):
-        elided = [
-            f"--mlir-elide-{what}-if-larger=1" for what in ("elementsattrs", "resource-strings")
-        ]
-        text = _converted(path, mlir, _translator().with_name("tosa-opt"), *elided)
-        if found := re.search(rb"\btensor<[\d?*x]*f64>", re.sub(rb'"[^"\n]*"', b"", text)):
-            raise InputError(f"{path}: it has a {found[0].decode()}, and TOSA has no type f64")
-
-
-def _translator() -> Path:
-    how = "It comes with `pip install tosa-tools`, which is this package's extra [tosa-tools]."
-    return find_program("tosa-translate", None, how, "tosa_tools", "bin")
-
-
-def _converter() -> Path:
-    how = f"It comes with `pip install {_CONVERTER}`, which is this package's extra [tflite]."
-    installed = Path(sysconfig.get_path("scripts"), _CONVERTER)
-    return installed if installed.is_file() else find_program(_CONVERTER, None, how)
-
-
-def _converted(path: Path, contents: bytes, program: Path, *flags: str) -> bytes:
-    with tempfile.TemporaryDirectory(prefix="tosa-") as folder:
-        source, target = Path(folder, f"model{path.suffix.lower()}"), Path(folder, "out.mlirbc")
-        source.write_bytes(contents.removeprefix(codecs.BOM_UTF8))
-        words: list[str | Path] = [program, *flags, source, "-o", target]
-        done = subprocess.run(words, capture_output=True, text=True, errors="replace")
-        if done.returncode or not target.is_file():
-            # MLIR names the place first, and then quotes a line that may hold a whole tensor.
-            lines = (done.stderr + done.stdout).replace(str(source), str(path)).splitlines()
-            why = "\n".join(line[:300] for line in lines[:8] if line[:300].strip())
-            if "dialect 'tfl'" in why:
-                raise InputError(f"{path}: it has operators that {_CONVERTER} cannot convert")
-            raise InputError(f"{path}: {program.name} cannot read it:\n{why}")
-        return read_bytes(target, limits.MAX_GRAPH_BYTES)

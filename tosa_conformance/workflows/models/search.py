@@ -68,7 +68,7 @@ class Search:
             starts = [layers[: layers.index(self.layers[-1].positions)]]
         if self.failure or not layers:
             reducer.reduce([fewer_foldable_operators, constants_alone])
-            if self.failure and not CutModel(reducer.candidate.graph).layers:
+            if not CutModel(reducer.candidate.graph).layers:
                 self.constant = reducer.candidate.main.nodes[-1]
 
     def _as_case(self, part: Candidate) -> Case:

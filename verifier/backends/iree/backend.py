@@ -11,7 +11,7 @@ from tosa_conformance.core.dtypes import DType
 from tosa_conformance.core.errors import InputError, Unsupported, unknown
 from tosa_conformance.core.graph import Block, Graph, Node, Tensor
 from tosa_conformance.core.requirements import EXTENSIONS, MX_EXTENSIONS, PROFILES, Claim
-from tosa_conformance.formats.mlir import LLVM_VERSIONS
+from tosa_conformance.formats.mlir.writer import LLVM_VERSIONS
 from tosa_conformance.testcase.model import Model
 from tosa_conformance.verifier.backend import Backend, Crashed, Rejected, Session, Unavailable
 from tosa_conformance.verifier.backends.installed import find_program, package_version

@@ -1,4 +1,4 @@
-"""Writes a graph, valid or not, as MLIR text in the generic form. docs/mlir.md describes it."""
+"""Writes a graph, valid or not, as MLIR text in the generic form."""
 
 import json
 from collections.abc import Iterable, Iterator, Sequence
