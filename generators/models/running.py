@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from tosa_conformance.core import limits
 from tosa_conformance.core.arithmetic import standard_arithmetic
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import InputError
 from tosa_conformance.core.graph import Block, Graph, Node
 from tosa_conformance.formats.read_model import Flaw
 from tosa_conformance.generators.models import seeded
@@ -18,15 +20,16 @@ from tosa_conformance.ops.base.arguments import NotKnownYet, Value
 from tosa_conformance.oracle.analysis import Violation
 from tosa_conformance.oracle.interpreter import Interpreter
 
+_FEW_BLOCKS = 5000
 _SEEDED = "The inputs were seeded; --input gives your own."
+_MADE_UP = "It was fed seeded values in place of an earlier flawed result."
 
 
 @dataclass(frozen=True)
 class ModelRun:
     values: dict[str, Array]  # of the inputs, the outputs and the results that were asked for
     flaws: list[Flaw]
-    broken: set[str]  # results that are not defined, also by no fault of the model's
-    is_finite: bool  # in its outputs
+    broken: set[str]  # the results that are not defined
 
 
 @standard_arithmetic()
@@ -40,16 +43,24 @@ def run_model(
     """On the first seeded inputs that give a defined and finite result, or else the best."""
     main, wanted, runs = graph.main, list(wanted), list[ModelRun]()
     missing = [name for name in main.inputs if name not in given]
-    for attempt in range(seeded.ATTEMPTS if missing else 1):
+
+    def run(attempt: int, most_blocks: int) -> bool:
         inputs = dict(given) | seeded.seeded_inputs(main, missing, seed, attempt)
         oracle = _Forgiving(graph, missing, stand_ins)
+        oracle.most_block_runs = most_blocks
         values = oracle.values_of(wanted, [inputs[name] for name in main.inputs])
         outputs = (main.tensors[name].dtype.widen(values[name]) for name in main.outputs)
-        is_finite = all(np.isfinite(each).all() for each in outputs)
-        runs.append(ModelRun(values, oracle.flaws, oracle.broken, is_finite))
-        if is_finite and oracle.is_as_good_as_it_gets:
-            return runs[-1]
-        runs = [min(runs, key=lambda run: len(run.broken))]
+        is_good = oracle.is_as_good_as_it_gets and all(np.isfinite(each).all() for each in outputs)
+        found = ModelRun(values, oracle.flaws, oracle.broken)
+        runs[:] = [found if is_good else min([*runs, found], key=lambda each: len(each.broken))]
+        return is_good
+
+    for attempt in range(seeded.ATTEMPTS if missing else 0):
+        with suppress(InputError):  # a loop may not end on these values
+            if run(attempt, _FEW_BLOCKS):
+                break
+    if not runs:
+        run(0, limits.MAX_BLOCK_RUNS)
     return runs[0]
 
 
@@ -81,15 +92,14 @@ class _Forgiving(Interpreter):
             return self._in_place_of(node, op)
 
     def _note(self, node: Node, op: Operator, violation: Violation) -> None:
-        """What breaks a rule only on a stand-in's values is no flaw of the model."""
         flaw, is_real = flaw_of(node, op, violation), self._made_up.isdisjoint(node.inputs)
         is_seeded = not self._seeded.isdisjoint(node.inputs)
         if self._fails_on_any_input(node, op, violation) or (is_real and not is_seeded):
             self.flaws.append(flaw)
             return
         self.is_as_good_as_it_gets = False
-        if is_real:
-            self.flaws.append(flaw._replace(why=f"{flaw.why} {_SEEDED}", is_invalid=False))
+        doubt = _SEEDED if is_real else _MADE_UP
+        self.flaws.append(flaw._replace(why=f"{flaw.why} {doubt}", is_invalid=False))
 
     def _fails_on_any_input(self, node: Node, op: Operator, violation: Violation) -> bool:
         """Whether its constant operands alone break the rule."""
@@ -105,7 +115,7 @@ class _Forgiving(Interpreter):
 
     def _in_place_of(self, node: Node, op: Operator) -> list[Value]:
         """What its formula gives, as for pow(x, 2), or else seeded values."""
-        if op.elementwise and op.outputs[0].dtype.is_float:
+        if op.elementwise and all(value.dtype.is_float for value in op.inputs):
             return [Value(op.outputs[0].tensor, op.outputs[0].dtype.narrow(op.compute()))]
         self._made_up.update(node.outputs)
         self._variable.update(node.outputs)

@@ -142,11 +142,13 @@ def test_an_invalid_model_is_refused_with_operator_tensor_and_rule(models, tmp_p
     assert "max_pool2d.stride_range" in output
 
 
-@pytest.mark.parametrize("suffix", [".tosa", ".mlir", ".mlirbc", ".json", ".tflite", ".onnx"])
+@pytest.mark.parametrize(
+    "suffix", [".tosa", ".mlir", ".mlirbc", ".json", ".tflite", ".onnx", ".h5"]
+)
 def test_a_damaged_file_is_named(suffix, tmp_path):
     path = tmp_path / f"damaged{suffix}"
     path.write_bytes(b"\x01not a model")
-    assert f"damaged{suffix}: " in cli("show", "--model", path, code=2)
+    assert f"damaged{suffix}:" in cli("show", "--model", path, code=2)
 
 
 def test_layers_never_stand_in_for_a_model_outside_the_claim(models):
@@ -171,7 +173,7 @@ def test_mlir_and_json_give_the_same_result(models, tmp_path):
     )
     for other in others:
         np.testing.assert_array_equal(other, first)
-    text.write_text(text.read_text().replace("tosa.max_pool2d", "tosa.max_pol2d"))
+    text.write_text(text.read_text().replace("tosa.max_pool2d", "tosa.max_pool2d !"))
     with pytest.raises(tosa.InputError, match=r"a\.mlir:\d+:\d+: error"):
         whole(text)
 
@@ -230,3 +232,8 @@ def test_a_graph_with_f64_anywhere_is_refused(tmp_path, suffix, outer):
         whole(model("f64" if outer == "f32" else "f16"))
     if outer == "f32":
         assert whole(model("f16")).verdict == "valid"
+
+
+def test_a_model_may_give_a_block_scaled_result(tmp_path):
+    case = next(tosa.cases(tosa.Selection("cast/*/dtype=f32_bs32f4e2m1*", valid_only=True)))
+    assert tosa.verify(model=saved(case.model.graph, tmp_path / "m.tosa")).passed

@@ -25,6 +25,7 @@ class Interpreter(Analysis):
     def __init__(self, graph: Graph, operators: Mapping[str, type[Operator]] = OPERATORS) -> None:
         super().__init__(graph, operators)
         self._block_runs = self._elements = 0
+        self.most_block_runs = limits.MAX_BLOCK_RUNS
 
     def run(self, inputs: Sequence[Array]) -> list[Array]:
         return [value.data for value in self.invoke(inputs)]
@@ -70,8 +71,8 @@ class Interpreter(Analysis):
     def _check_limits(self, body: Block) -> None:
         """Before the block runs, so that a graph past a limit costs no memory."""
         self._block_runs += 1
-        if self._block_runs > limits.MAX_BLOCK_RUNS:
-            raise InputError(f"the graph runs more than {limits.MAX_BLOCK_RUNS:,} blocks")
+        if self._block_runs > self.most_block_runs:
+            raise InputError(f"the graph runs more than {self.most_block_runs:,} blocks")
         for tensor in (body.tensors[name] for node in body.nodes for name in node.outputs):
             size = math.prod(tensor.shape)
             if size > limits.MAX_ELEMENTS:

@@ -239,7 +239,9 @@ def compacted(result: Value, band: Band) -> Band:
     """The same band, or a hair wider, in a quarter of the space."""
     if band.tolerance.rule != SEQUENCE.rule or not result.dtype.is_float:
         return band
-    is_the_result = np.array_equal(band.reference, result.values, equal_nan=True)
+    is_the_result = np.array_equal(
+        result.dtype.widen(band.reference), result.values, equal_nan=True
+    )
     below, above = (rounded_up(each) for each in (band.tolerance.below, band.tolerance.above))
     tolerance = replace(band.tolerance, below=below, above=above)
     return Band(result.data if is_the_result else band.reference, tolerance)

@@ -17,6 +17,7 @@ SELF_CHECK = (
     "This was a self-check: `builtin` is our own oracle, and no implementation was tested. "
     "Name yours with --backend."
 )
+FLAWS = "The flaws of the model"
 
 
 def cases(count: int) -> str:
@@ -179,7 +180,7 @@ def about_repeat(result: Result) -> str:
 def outside_causes(report: Report) -> Iterator[tuple[str, list[str]]]:
     """Headings, with their lines, for what a view must show beside the causes."""
     unanswered: dict[str, list[Result]] = {}
-    for result in report.open:
+    for result in (each for each in report.open if FLAWED not in each.tags):
         is_told = result.outcome is not Outcome.INCONCLUSIVE
         why = (
             re.sub(r"(?<=is recorded) in .*", "", result.message)
@@ -198,6 +199,12 @@ def outside_causes(report: Report) -> Iterator[tuple[str, list[str]]]:
         "Cases without an answer": [
             f"{cases(len(found))}, such as {found[0].id}: {why}"
             for why, found in unanswered.items()
+        ],
+        FLAWS: [
+            line
+            for each in report.results
+            if FLAWED in each.tags
+            for line in each.message.splitlines()
         ],
         "Packs that failed twice, though each of their cases passes": [
             f"{result.id}: {' '.join(result.only_packed.split())[:200]}"

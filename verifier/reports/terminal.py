@@ -47,6 +47,8 @@ def _lines(report: Report) -> Iterator[str]:
     yield from filter(None, [summary.left_out(causes, listed)])
 
     for heading, lines in summary.outside_causes(report):
+        if heading == summary.FLAWS:  # they are all told before the run
+            continue
         yield f"\n{heading}:"
         yield from (f"  {line}" for line in lines[:_LISTED])
         yield from _more(len(lines), "lines")

@@ -134,6 +134,8 @@ class AttributeReader:
             )
         if self._elements > limits.MAX_COMPUTED_ELEMENTS:
             raise ValueError(f"the constants have over {limits.MAX_COMPUTED_ELEMENTS:,} elements")
+        if size and contents.startswith('"0x"', dense.start):  # the converter's empty buffer
+            return None
         if not dense.is_resource:
             return elements.listed(contents, dense.start, dense.end, dense.type)
         blob = self.section.resources.get(contents[dense.start : dense.end].strip().strip('"'))

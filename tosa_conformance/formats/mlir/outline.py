@@ -37,6 +37,13 @@ class Function:
     body: tuple[int, int] | None = None
     _region: Region | None = None
 
+    @property
+    def title(self) -> str:
+        """The key of its signature in a TFLite model, or else its name."""
+        keys = self.attributes.get("tf_saved_model.exported_names")
+        key = keys[0] if type(keys) is list and keys else None
+        return key.decode(errors="replace") if type(key) is bytes else self.name
+
     def region(self) -> Region:
         if not self._region:
             assert self.body
@@ -202,18 +209,18 @@ def chosen_function(text: Text, name: str | None) -> Function:
     found = every
     if name is not None:
         wanted = name.strip().removeprefix("@")
-        found = [each for each in every if each.name == wanted]
-        found = found or [each for each in every if each.name.lower() == wanted.lower()]
+        found = [each for each in every if wanted in (each.title, each.name)]
+        found = found or [each for each in every if each.title.lower() == wanted.lower()]
         found = found or [each for at, each in enumerate(every, 1) if str(at) == wanted]
         if not found:
-            raise InputError(f"{text.name}: {unknown('function', name, (f.name for f in every))}")
+            raise InputError(f"{text.name}: {unknown('function', name, (f.title for f in every))}")
     elif len(every) > 1:
         called = {(id(each.section), other) for each in every for other in each.mentions()}
         found = [each for each in every if (id(each.section), each.name) not in called] or every
         found = [each for each in found if not each.is_private] or found
     if len(found) > 1:
         numbers = {id(each): at for at, each in enumerate(every, 1)}
-        lines = [f"  {numbers[id(each)]:3}  {each.name}" for each in found[:_LISTED]]
+        lines = [f"  {numbers[id(each)]:3}  {each.title}" for each in found[:_LISTED]]
         lines += [f"  and {len(found) - _LISTED:,} more"] * (len(found) > _LISTED)
         raise InputError(
             f"{text.name}: it has {len(found):,} functions or signatures. Choose one with "

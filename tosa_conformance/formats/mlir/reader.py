@@ -34,7 +34,9 @@ _CASTS |= {"quant.scast", "util.optimization_barrier"}
 _CASTS |= {"torch_c.to_builtin_tensor", "torch_c.from_builtin_tensor"}
 _CALLS = ("call", "func.call", "util.call")
 # What these dialects do with a result, such as to print or check it, makes it an output.
-_HARNESS = ("bufferization", "check", "memref", "tensor", "vector", *_CALLS)
+_HARNESS = ("bufferization.", "check.", "memref.", "tensor.extract", "vector.", *_CALLS)
+_GROUPINGS = ("torch.prim.ListConstruct",)  # which a lowering leaves behind, unused
+_FOREIGN = "It is no operator of TOSA."
 _CHECKS = ("check.expect_eq", "check.expect_almost_eq")
 _REMOVED = ("tosa.div", "tosa.fully_connected", "tosa.reluN")
 _SPARE_OPERATIONS = 100_000  # that calls may add to those of the text
@@ -56,7 +58,7 @@ class _Reader:
         self.observed: list[str] = []  # by the harness, or by a flawed operator
         self._wanted = output_names(function)  # by their values
         self._outputs = set(self._wanted.values())
-        self._needed: set[Absent] = set()
+        self._needed: set[Flaw | None] = {None}
         self._operations_left = _SPARE_OPERATIONS + len(self.text.contents) // 10
 
     def read(self) -> ReadModel:
@@ -140,20 +142,17 @@ class _Reader:
         return operands
 
     def _need(self, value: Meaning) -> Meaning:
-        """The flaws behind an absent value now count."""
-        waiting = [value] if isinstance(value, Absent) else []
-        while waiting:
-            if (each := waiting.pop()) not in self._needed:
-                self._needed.add(each)
-                self.model.flaws += filter(None, [each.flaw])
-                waiting += each.causes
+        """The flaw behind an absent value now counts."""
+        if isinstance(value, Absent) and value.flaw and value.flaw not in self._needed:
+            self._needed.add(value.flaw)
+            self.model.flaws.append(value.flaw)
         return value
 
     def _name_for(self, op: Operation, value: str, scope: Scope) -> str:
         """Several operators may share a location. Only the output gets the name that is its own."""
         if scope is self.main and value in self._wanted:
             return self._wanted[value]
-        located = self.section.name_at(op.location)
+        located = self.section.name_at(op.location) if op.operands else ""
         return f"{located}~1" if located in self._outputs else located or plain_name(value)
 
     def _flaw(self, name: str, op: Operation, why: str) -> Flaw:
@@ -188,8 +187,9 @@ class _Reader:
         if len(types) != len(op.results):
             raise self.text.error(op.start, f"{op.name} needs one type for each result")
         for value, tensor in zip(op.results, types, strict=True):
-            wanted = plain_name(value) if node.is_constant else self._name_for(op, value, scope)
-            node.outputs.append(scope.declare(wanted, tensor))
+            node.outputs.append(scope.declare(self._name_for(op, value, scope), tensor))
+        if node.is_constant:
+            self._check_constant(op, node, scope)
         results = list(node.outputs)
         if name == "WHILE_LOOP":  # it carries the captured values too
             carried = node.inputs[len(op.operands) :]
@@ -197,6 +197,17 @@ class _Reader:
         self._fill_elided(op, node, scope)
         scope.add(node)
         return results
+
+    def _check_constant(self, op: Operation, node: Node, scope: Scope) -> None:
+        """Its result has the type of its values, which may settle sizes that it leaves open."""
+        own = op.attributes["values"].type.tensor
+        for name in node.outputs:
+            declared = scope.block.tensors[name]
+            if own.dtype is not declared.dtype or not declared.admits(own.shape):
+                raise self.text.error(
+                    op.start, f"the values are {own}, and the result is {declared}"
+                )
+            scope.block.tensors[name] = own
 
     def _input(self, value: Meaning, kind: Type, scope: Scope) -> str | None:
         """A seeded input stands in for an absent value, if its type is known."""
@@ -276,19 +287,18 @@ class _Reader:
         callee = self.section.functions.get(op.attributes.get("callee", ""))
         if op.name in _CALLS and callee and callee.body:
             return self._inlined(op, callee.region(), operands, scope)
+        if op.name in _GROUPINGS:
+            return [Absent(self._flaw(op.name, op, _FOREIGN)) for _ in op.results]
         name = op.name.removeprefix("tfl.").upper() if op.name.startswith("tfl.") else op.name
-        flaw = self._flaw(name, op, "It is no operator of TOSA.")
-        absent = Absent(flaw, [each for each in operands if isinstance(each, Absent)])
-        is_harness = op.name in _HARNESS or op.name.partition(".")[0] in _HARNESS
-        reads_graph = len(absent.causes) < len(operands) or not self._needed.isdisjoint(
-            absent.causes
-        )
+        flaw = self._flaw(name, op, _FOREIGN)
+        is_harness = op.name.startswith(_HARNESS)
+        reads_graph = any(isinstance(each, str) or each.flaw in self._needed for each in operands)
         if (reads_graph and not is_harness) or op.hides_tosa:
-            self._need(absent)
+            self._need(Absent(flaw))
         if op.name.startswith(_CHECKS):
             operands = self._checked(op, operands, scope)
         self._observe(operands, scope)
-        return [Absent(None, [absent], plain_name(value)) for value in op.results]
+        return [Absent(flaw, plain_name(value)) for value in op.results]
 
     def _array(self, op: Operation, dense: Dense) -> Any:
         try:
@@ -345,7 +355,7 @@ def _no_type(kind: Type) -> str:
 def _why_not(name: str, op: Operation) -> str | None:
     """What keeps an operation out of a graph."""
     if name not in OPERATORS:
-        return f"It is no operator of TOSA: {unknown('operator', name, OPERATORS)}"
+        return f"It is an {unknown('operator', name, OPERATORS)}"
     constants = (each.type for each in op.attributes.values() if isinstance(each, Dense))
     for kind in *op.operand_types, *op.result_types, *constants:
         if not kind.tensor:

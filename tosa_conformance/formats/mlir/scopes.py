@@ -12,8 +12,7 @@ from tosa_conformance.formats.read_model import Flaw
 class Absent:
     """A value that the graph lacks. That is a flaw only once the graph needs it."""
 
-    flaw: Flaw | None
-    causes: list["Absent"] = field(default_factory=list)
+    flaw: Flaw | None  # None if it has been told already
     name: str = ""
     stand_in: str = ""  # the input that takes its place
 

@@ -98,7 +98,10 @@ def _typed_dense(values: Array, dtype: DType) -> str:
     kind = _tensor_type(dtype, values.shape)
     if dtype.is_block_scaled:
         values, scales = split_blocks(values)
-        listed = ", ".join(f"0x{code:02X}" for code in scales.view(np.uint8).flat)
+        factors = DType.F8UE8M0.widen(scales)
+        if np.isnan(factors).any():  # it reads any scale in hexadecimal as the least one
+            raise ValueError("MLIR has no way to say that the scale of a constant's block is NaN")
+        listed = ", ".join(f"{factor:.8e}" for factor in factors.flat)
         kind = f"{kind.removesuffix('>>')}, {{{listed}}}>>"
     if dtype.value_t is DType.MXINT8:
         words = [f"{code} : i8" for code in values.flat]
