@@ -1,4 +1,4 @@
-"""Times `show --model` on MLIR files of several sizes, to see that time and memory grow linearly."""
+"""Times `show --model` on MLIR files of several sizes, to see how time and memory grow."""
 
 import os
 import subprocess
@@ -17,11 +17,9 @@ def layers(megabytes: int, elements: int, literal: str):
     written = count = 0
     while written < megabytes * 10**6:
         count += 1
-        yield (
-            text
-            := f'  %w{count} = "tosa.const"() <{{values = dense<{literal}> : {kind}}}> : () -> {kind}\n'
-            f"  %{count} = tosa.maximum %{count - 1}, %w{count} : ({kind}, {kind}) -> {kind}\n"
-        )
+        text = f"  %w{count} = tosa.const values(dense<{literal}> : {kind}) : () -> {kind}\n"
+        text += f"  %{count} = tosa.maximum %{count - 1}, %w{count} : ({kind}, {kind}) -> {kind}\n"
+        yield text
         written += len(text)
     yield f"  return %{count} : {kind}\n}}\n"
 
