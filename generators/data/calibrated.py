@@ -10,7 +10,15 @@ from tosa_conformance.core.dtypes import Array, DType
 from tosa_conformance.generators.data import quantiser
 from tosa_conformance.generators.data.general import powers_of_two, random, ties
 from tosa_conformance.generators.data.ranges import FLOAT_REACH, reach_of, seen_values
-from tosa_conformance.generators.data.recipe import FLOATS, Request, recipe, recipe_for
+from tosa_conformance.generators.data.recipe import (
+    FLOATS,
+    INTEGERS,
+    Domain,
+    Request,
+    Slot,
+    recipe,
+    recipe_for,
+)
 from tosa_conformance.ops.base.dot_product import DotProduct
 from tosa_conformance.ops.base.roles import Role
 from tosa_conformance.ops.comparison import Equal
@@ -165,6 +173,30 @@ def _with_once(request: Request, others: Sequence[float]) -> Any:
 def pruned(request: Request) -> Any:
     """Calibrated weights of which three in four are 0, as kernels for sparse layers want them."""
     return np.where(request.random.integers(0, 3, request.size), 0, np.ravel(calibrated(request)))
+
+
+@recipe_for(INTEGERS)
+def narrow(request: Request) -> Any:
+    """Within two steps of the zero point, so that a product needs a scale of 1 or more."""
+    is_weight = request.operand is not None and request.operand.role is Role.WEIGHT
+    centre = request.op.inputs[-1].scalar if is_weight else request.source.zero_point
+    values = centre + request.random.integers(-2, 2, request.size)
+    return np.clip(values, request.dtype.minimum, request.dtype.maximum)
+
+
+@recipe_for(Domain("an integer bias", lambda slot: _is_bias(slot) and slot.dtype.is_integer))
+def near_limit(request: Request) -> Any:
+    """A bias that takes the sums into the top half of the accumulator's range, some to its end."""
+    op = request.op
+    assert isinstance(op, DotProduct)
+    largest_sum = op.kernel_size << (op.inputs[0].dtype.bits + op.inputs[1].dtype.bits)
+    room = max(0, request.dtype.maximum - largest_sum)
+    shares = np.minimum(1, 0.5 + request.random.uniform(request.size) * 0.75)
+    return np.floor(room * shares) * request.random.signs(request.size)
+
+
+def _is_bias(slot: Slot) -> bool:
+    return slot.operand is not None and slot.operand.role is Role.BIAS
 
 
 @recipe

@@ -13,6 +13,7 @@ class Arrival(StrEnum):
     SPLAT = "splat"  # a constant whose elements are all equal
     DYNAMIC = "dynamic"  # an input where a constant is usual, as EXT-DYNAMIC allows
     DEPLOYED = "deployed"  # a constant, unless it is the activation that enters the graph
+    COMPUTED = "computed"  # an input that another operator has moved into place
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,7 @@ class Form:
         return can_take_it and self.operand in ("", operand.name.lower())
 
     def of(self, operand: Operand, item: int = 0, *, enters: bool = False) -> Arrival:
-        """INPUT, CONST or SPLAT. Where a form names a list, its items alternate.
+        """INPUT, COMPUTED, CONST or SPLAT. Where a form names a list, its items alternate.
 
         An operand `enters` if it is the first of an operator that no earlier result feeds.
         """
@@ -51,6 +52,7 @@ class Form:
         constants = "mixed-operands" if self.operand else "constant"
         return {
             Arrival.INPUT: ("runtime-input",),
+            Arrival.COMPUTED: ("runtime-input",),
             Arrival.DYNAMIC: ("runtime-input", "dynamic-operands"),
             Arrival.CONST: (constants,),
             Arrival.SPLAT: (constants, "splat"),

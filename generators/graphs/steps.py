@@ -133,6 +133,9 @@ class Step:
     def _add_operand(self, slot: _Slot, value: Value) -> str:
         if slot.fed_by:
             return slot.fed_by
+        if self._arrival(slot) is Arrival.COMPUTED:
+            moved = self.builder.input(value.dtype, np.moveaxis(value.data, -1, 0))
+            return self.builder.apply("TRANSPOSE", moved, perms=(*range(1, value.rank), 0))
         add = self.builder.input if self._arrival(slot) is Arrival.INPUT else self.builder.constant
         return add(value.dtype, value.data)
 

@@ -7,9 +7,8 @@ from itertools import product
 from tosa_conformance.core.dtypes import DType, Shape, dtype_named
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.generators.data.randomness import Random
-from tosa_conformance.generators.graphs.links import Link, rank_of, type_in
-from tosa_conformance.generators.graphs.operand_forms import Arrival, Form
-from tosa_conformance.generators.graphs.pairs import Pair, can_meet
+from tosa_conformance.generators.graphs.links import Link, rank_of
+from tosa_conformance.generators.graphs.pairs import Member, Other, Pair, can_meet
 from tosa_conformance.generators.graphs.random_graphs import RandomGraph
 from tosa_conformance.generators.specs.axes import Setting, listed
 from tosa_conformance.generators.specs.defaults import stands_for_several
@@ -24,6 +23,7 @@ from tosa_conformance.generators.specs.step_reader import StepReader
 from tosa_conformance.ops import Operator
 from tosa_conformance.ops.base.arguments import TypeRow
 from tosa_conformance.testcase.case import CaseInfo
+from tosa_conformance.testcase.selection import id_matcher
 
 LINKED_KEYS = {"pairs", "random_graphs"}
 _DIRECT = "none"
@@ -43,7 +43,7 @@ def linked_cases(reader: StepReader, seed: int) -> Iterator[PlannedCase]:
         info = CaseInfo(
             f"{prefix}dtype={row.name},{words}",
             record.name,
-            row.labels,
+            plan.labels if isinstance(plan, Pair) else row.labels,
             rank_of(record.input_operands[0]),
             ("chain", *group.tags),
             group.tier,
@@ -123,29 +123,43 @@ def _pairs(
     group: Group, firsts: Sequence[Link], prefix: str
 ) -> Iterator[tuple[TypeRow, str, Plan]]:
     options, shapes, random = group.own["pairs"], _shapes(group), Random(prefix)
-    betweens = {name: _between(group, name) for name in listed(options.get("between", _DIRECT))}
-    producers: dict[DType, list[tuple[Link, TypeRow]]] = {}
-    for link in firsts:
-        for row in link.rows:
-            dtype = type_in(row, link.record.output_operands[0])
-            producers.setdefault(dtype, []).append((link, row))
-    consumers: dict[str, list[Link]] = {}
-    for link in group.read_links:
-        consumers.setdefault(link.record.name.lower(), []).append(link)
-    for op, links in consumers.items():
-        forms = [Arrival.INPUT, Arrival.CONST] if links[0].has_other_operands else [Arrival.INPUT]
+    betweens = {
+        name: None if name == _DIRECT else _link_for(group, "between", name)
+        for name in listed(options.get("between", _DIRECT))
+    }
+    others = list(map(Other, options.get("forms", [Other.INPUT, Other.CONST])))
+    is_wanted = id_matcher(options.get("only", ["*"]))
+    producers: dict[DType, list[tuple[Member, TypeRow]]] = {}
+    for first in _members(group, firsts):
+        for row in first.link.rows:
+            if (dtype := first.result_in(row)).label in options.get("passing", [dtype.label]):
+                producers.setdefault(dtype, []).append((first, row))
+    consumers: dict[str, list[Member]] = {}
+    for second in _members(group, group.read_links):
+        consumers.setdefault(second.link.record.name.lower(), []).append(second)
+    for op, seconds in consumers.items():
+        forms = [other for other in others if other.suits(seconds[0].link)]
         ways = [
             (dtype, name, form, takers)
             for dtype, name, form in product(producers, betweens, forms)
-            if (takers := [link for link in links if link.rows_taking(dtype)])
-            and can_meet(producers[dtype][0][0], betweens[name], takers[0])
+            if (takers := [second for second in seconds if second.rows_taking(dtype)])
+            and can_meet(producers[dtype][0][0].link, betweens[name], takers[0].link)
         ]
         chosen = _most_varied([way[:3] for way in ways], options.get("at_most"), random)
         for dtype, name, form, takers in (ways[at] for at in chosen):
             (first, row), second = random.pick(producers[dtype]), random.pick(takers)
-            words = f"then={op},between={name},form={form}"
+            words = f"passing={dtype}," * ("passing" in options)
+            words += f"then={op},between={name},form={form}"
             seed = f"{prefix}{row.name},{words}"
-            yield row, words, Pair(seed, first, row, betweens[name], second, Form(form), shapes)
+            if is_wanted(f"{first.link.record.name.lower()}>{op}"):
+                yield row, words, Pair(seed, first, row, betweens[name], second, form, shapes)
+
+
+def _members(group: Group, links: Sequence[Link]) -> Iterator[Member]:
+    names = group.own["pairs"].get("quantised", ())
+    records = {_link_for(group, "quantised", name).record for name in names}
+    rescale = _link_for(group, "quantised", "rescale") if names else None
+    return (Member(link, rescale if link.record in records else None) for link in links)
 
 
 def _most_varied(
@@ -160,10 +174,8 @@ def _most_varied(
     return sorted(chosen)
 
 
-def _between(group: Group, name: str) -> Link | None:
-    if name == _DIRECT:
-        return None
+def _link_for(group: Group, key: str, name: str) -> Link:
     for link in group.read_links:
         if link.record.name.lower() == name:
             return link
-    raise (group.place / "pairs" / "between").error(f"the file has no link for {name.upper()}")
+    raise (group.place / "pairs" / key).error(f"the file has no link for {name.upper()}")

@@ -167,7 +167,9 @@ class Fitter:
     @standard_arithmetic()
     def _first_draft(self, case: SpecCase) -> _Draft | None:
         planned = case.planned
-        if planned.chain.subject.program:
+        # Changes are matched with steps by position, which a further operator would shift.
+        adds_operators = any(step.form.arrival is Arrival.COMPUTED for step in planned.chain.steps)
+        if planned.chain.subject.program or adds_operators:
             return None
         try:
             return _Draft(planned, planned.chain, {}).with_changes(self._first_changes(case))

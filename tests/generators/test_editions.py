@@ -25,7 +25,7 @@ def test_the_ids_of_each_edition_are_pinned_and_fit_their_tiers():
         pinned = (DATA / f"edition-{edition}.txt").read_text().splitlines()
         assert list(pins(edition, cases)) == pinned
     tiers = Counter(case.tier for case in cases if not case.opt_in)
-    assert 0 < tiers["smoke"] < 2000 and tiers["smoke"] + tiers["standard"] <= 70_000
+    assert 0 < tiers["smoke"] < 2000 and tiers["smoke"] + tiers["standard"] <= 90_000
 
 
 @pytest.mark.parametrize("version", [1, 2, 3])

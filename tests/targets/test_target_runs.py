@@ -78,7 +78,7 @@ def test_an_operator_that_the_limits_leave_no_case_gets_some(tmp_path):
 def test_a_stored_suite_is_held_to_a_target_as_the_specs_are(tmp_path):
     cli("generate", *SOME[:2], *SOME[3:], "-o", tmp_path / "suite")
     stored = cli("list", "--suite", tmp_path / "suite", "--target", NPU)
-    assert stored == cli("list", *SOME[:2], *SOME[3:], "--target", NPU)
+    assert stored == cli("list", *SOME[:2], *SOME[3:], "--target", NPU, "--exclude-tag", "fitted")
 
 
 def test_a_rerun_command_finds_an_added_case():

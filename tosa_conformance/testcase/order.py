@@ -63,6 +63,7 @@ def _favour(op: str, first_type: tuple[str, ...], tags: tuple[str, ...]) -> floa
         (3, any(label in _DEPLOYED_TYPES for label in first_type)),
         (2, any(tag in _LIKE_A_NETWORK for tag in tags)),
         (2, Role.STRIDE in roles or Role.WEIGHT in roles),
+        (2, "combined" in tags),
         (1 / 4, WEAK in tags),
     ]
     return math.prod(factor for factor, applies in factors if applies)

@@ -38,6 +38,7 @@ TAGS = {
         "view": "A result that a backend may keep as a view of another tensor",
     },
     "Layers and graphs of networks": {
+        "combined": "A dense case, which meets many of the conditions that kernels test at once",
         "fast-path": "The kernel sizes, strides and paddings for which libraries have special code",
         "idiom": "A small graph as frameworks emit it, such as softmax or a residual block",
         "lanes": "Channel counts at, just below and just above a power of two",
