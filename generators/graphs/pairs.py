@@ -20,6 +20,7 @@ from tosa_conformance.generators.graphs.shapes import broadcast_from
 from tosa_conformance.generators.graphs.steps import Seeds, contents_of
 from tosa_conformance.ops.base.arguments import Operand, TypeRow
 from tosa_conformance.ops.base.roles import Role
+from tosa_conformance.ops.base.window import Windowed
 from tosa_conformance.ops.comparison import Equal
 from tosa_conformance.oracle.analysis import Violation
 
@@ -136,12 +137,16 @@ class Pair:
         fed, record = self.second.link.fed, second.record
         if issubclass(record, Equal):  # two results would hardly ever be equal
             return None
+        if issubclass(record, Windowed):  # its kernel would always be as large as its image
+            return None
+        assert second.row
         may_be_zero = self.second.rescale or self.passing.is_float  # unlike an integer divisor
         free = ("calibrated", "factors") if may_be_zero else ("calibrated",)
         partners = (
             each
             for each in record.data_operands
-            if (each.is_list or each is not fed) and each.dtype == fed.dtype
+            if (each.is_list or each is not fed)
+            and type_in(second.row, each) is type_in(second.row, fed)
             if contents_of(each, second) in free
         )
         return next(partners, None)

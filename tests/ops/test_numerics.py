@@ -4,11 +4,26 @@ import math
 
 import numpy as np
 import pytest
-from support import one_case
+from support import one_case, result_of
 
 from tosa_conformance import DType
 from tosa_conformance.ops.activation import erf
 from tosa_conformance.testcase.assess import assess
+
+
+@pytest.mark.parametrize("size", [1, 3, 17])
+@pytest.mark.parametrize(
+    ("dtype", "bits"), [("f16", 0x7C01), ("bf16", 0x7F81), ("f32", 0x7F800001)]
+)
+def test_a_signalling_nan_is_a_nan_like_any_other(dtype, bits, size):
+    storage = np.dtype(DType[dtype.upper()].storage)
+    nans, ones = np.full(size, bits, f"u{storage.itemsize}").view(storage), np.ones(size, storage)
+    for op in "MAXIMUM", "MINIMUM":
+        assert np.array_equal(result_of(op, dtype, nans, ones, nan_mode="IGNORE"), ones)
+    line = np.concatenate([nans, ones[:1]])
+    assert np.ravel(result_of("REDUCE_MAX", dtype, line, axis=0, nan_mode="IGNORE")) == 1
+    assert result_of("ARGMAX", dtype, line, axis=0, nan_mode="IGNORE") == size
+    assert np.isnan(np.float32(result_of("ERF", dtype, nans))).all()
 
 
 def test_erf_is_accurate_to_float64():

@@ -4,12 +4,13 @@ import re
 from dataclasses import replace
 from functools import cache
 
-import mutants
 import numpy as np
 import pytest
 from click.testing import CliRunner
-from support import ROOT, one_case
+from mutants.table import TABLE
+from support import ROOT
 
+import tosa_conformance as tosa
 from tosa_conformance.cli import commands
 from tosa_conformance.core.errors import InputError
 from tosa_conformance.ops import OPERATORS
@@ -157,6 +158,10 @@ def test_list_gives_each_clause():
     )
 
 
-@pytest.mark.parametrize("name", mutants.TABLE)
+CAUGHT_BY = dict(map(str.split, (ROOT / "tests/mutants/caught-by.txt").read_text().splitlines()))
+
+
+@pytest.mark.parametrize("name", [name for name, each in TABLE.items() if not each.equivalent])
 def test_each_mutant_beside_the_tests_is_caught_by_its_case(name):
-    assert try_on(mutants.TABLE[name], one_case(mutants.CAUGHT_BY[name]))[0] is Finding.FAILS
+    (case,) = tosa.cases(Selection(CAUGHT_BY[name], tier="exhaustive"))
+    assert try_on(TABLE[name], case)[0] is Finding.FAILS

@@ -6,7 +6,7 @@ from support import ROOT, cli, write
 from tosa_conformance.verifier.reports.jsonl import read_report
 from tosa_conformance.verifier.triage.causes import likely_causes
 
-MUTANTS = f"{ROOT}/tests/mutants.py:Backend"
+MUTANTS = f"{ROOT}/tests/mutant_backend.py:Backend"
 
 
 @pytest.fixture

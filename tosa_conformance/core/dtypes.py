@@ -142,6 +142,8 @@ class DType(Enum):
         """To look a narrow float up is quicker than to convert it."""
         size = self.storage.itemsize
         values = np.arange(1 << 8 * size, dtype=f"u{size}").view(self.storage).astype(np.float64)
+        # C's fmax skips only a quiet NaN, and NumPy's conversion keeps an f16 one signalling.
+        values = np.where(np.isnan(values), np.copysign(np.nan, values), values)
         return values / 64 if self is DType.MXINT8 else values
 
     def narrow(self, values: Any) -> Array:
