@@ -8,8 +8,6 @@ from pathlib import Path
 
 import numpy as np
 
-MEGABYTES = (50, 100, 200)
-
 
 def layers(megabytes: int, elements: int, literal: str):
     kind = f"tensor<{elements}xf32>"
@@ -26,17 +24,17 @@ def layers(megabytes: int, elements: int, literal: str):
 
 def forms():
     values = np.random.default_rng(0).standard_normal(100_000).astype(np.float32)
-    yield "weights in hexadecimal", values.size, f'"0x{values.tobytes().hex()}"'
-    yield "weights as decimal lists", values.size, str(values.tolist())
-    yield "small operators", 4, "1.0"
+    yield "weights in hexadecimal", values.size, f'"0x{values.tobytes().hex()}"', (50, 100, 200)
+    yield "weights as decimal lists", values.size, str(values.tolist()), (50, 100, 200)
+    yield "small operators", 4, "1.0", (5, 10, 20)
 
 
 def main() -> None:
     print("| File | MB | CPU seconds | Peak MB |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model.mlir")
-        for name, elements, literal in forms():
-            for megabytes in MEGABYTES:
+        for name, elements, literal, sizes in forms():
+            for megabytes in sizes:
                 with path.open("w") as file:
                     file.writelines(layers(megabytes, elements, literal))
                 words = [sys.executable, "-m", "tosa_conformance", "show", "--model", path]

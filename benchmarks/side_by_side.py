@@ -1,6 +1,6 @@
 """Measures this checkout beside Arm's tosa-tools and beside release 0.2, in one run.
 
-It needs the extras tosa-tools, onnxruntime and iree, and prints the table of docs/performance.md.
+It needs the extras tosa-tools, onnxruntime and iree, and prints tables for README.md beside it.
 """
 
 import argparse
@@ -25,7 +25,7 @@ from tosa_conformance.workflows.case_sources import Origin
 HERE = Path(__file__).parent
 RELEASE = "14a3746"
 ARM_CASES, CASES_ON_ARM, CASES_ON_IREE = 1500, 7000, 400
-PACK = 64
+PACK, FUZZED = 64, 3000
 
 EVALUATE = """import sys, numpy, tosa_conformance as tosa
 tosa.evaluate(tosa.Model(open(sys.argv[1], "rb").read()), [numpy.load(sys.argv[2])])"""
@@ -138,6 +138,15 @@ def backends(work, options):
         against_release(f"{subject}, with `--pack {PACK}`", work, *gate, only_ours=more)
 
 
+def fuzzing(work, options):
+    words = "fuzz", "--count", FUZZED, "-j1"
+    against_release(f"Fuzzing {FUZZED:,} random graphs", work, *words, "--tag", "random-graph")
+    for target in "ethos-u55", *options.target:
+        cpu = cost(*OURS, *words, "--target", target, "-o", work / "fuzz").cpu
+        subject = f"Fuzzing {FUZZED:,} cases inside `{Path(target).stem}`"
+        row(subject, "", f"{cpu:.1f} s", f"{FUZZED / cpu:.0f} cases a second")
+
+
 def memory(work, options):
     spec, suite = work / "large.json", work / "large"
     for group in LARGE:
@@ -193,13 +202,16 @@ def whole_case(suite):
 
 
 # Memory comes first, because a child's peak starts from this process's.
-PARTS = {part.__name__: part for part in (memory, choosing, stored, backends, models, samples)}
+PARTS = {
+    part.__name__: part for part in (memory, choosing, stored, backends, fuzzing, models, samples)
+}
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--only", choices=PARTS, action="append", help="run only this part")
     parser.add_argument("--arm-suite", type=Path, help="keep Arm's suite here, or reuse it")
+    parser.add_argument("--target", action="append", default=[], help="also fuzz inside this one")
     parser.add_argument("--seed", type=int, default=1, help="of the sample of Arm's cases")
     options = parser.parse_args()
     print("| Work | Beside | Ours | Result |\n|---|---|---|---|", flush=True)

@@ -34,6 +34,9 @@ class Random:
         """From 0 up to 1."""
         return (self.bits(count) >> np.uint64(11)) * 2.0**-53
 
+    def chance(self, share: float) -> bool:
+        return (int.from_bytes(self._bytes(8), "little") >> 11) * 2.0**-53 < share
+
     def signs(self, count: int) -> Array:
         return 2 * self.integers(0, 1, count) - 1
 

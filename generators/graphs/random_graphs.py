@@ -1,6 +1,6 @@
 """Grows a valid graph one operator at a time, and keeps only those whose results tell something."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -9,7 +9,7 @@ import numpy as np
 
 from tosa_conformance.core.dtypes import DType, Shape
 from tosa_conformance.core.errors import InputError
-from tosa_conformance.core.graph import Node
+from tosa_conformance.core.graph import Graph, Node
 from tosa_conformance.core.requirements import LEVEL_8K
 from tosa_conformance.generators.data.randomness import Random
 from tosa_conformance.generators.graphs.assembly import SOURCE, Assembly, step_name
@@ -26,10 +26,10 @@ from tosa_conformance.oracle.analysis import Violation, check_errors, check_sign
 from tosa_conformance.oracle.bounds import band_of, bounding_interpreter
 from tosa_conformance.oracle.sequences import Unbounded
 from tosa_conformance.testcase.strength import is_telling, saturation_limits
-from tosa_conformance.testcase.targets.target import Target
 
 _FEWEST, _MOST = 3, 10  # operators
 _TRIES = 100
+_FIRST_TRIES = 10  # for a first step that `allows` may refuse on all of the shapes
 _GROWTH = 2  # no tensor is more than this many times the largest shape
 _FORMS = (INPUT, DEPLOYED, DEPLOYED)
 _SPLAT = Form(Arrival.SPLAT)
@@ -41,7 +41,7 @@ class RandomGraph:
     row: TypeRow
     links: Sequence[Link]
     shapes: Sequence[Shape]  # for the first input
-    target: Target | None = None  # whose limits each step keeps to
+    allows: Callable[[Graph], bool] | None = None  # a step that it refuses is drawn again
 
     @np.errstate(all="ignore")
     def chain_for(self, seeds: Seeds) -> tuple[Chain, GraphBuilder]:
@@ -49,6 +49,8 @@ class RandomGraph:
         wanted = growth.random.integer(_FEWEST, _MOST)
         for tries in range(2 * _TRIES):
             if len(growth.steps) >= (wanted if tries < _TRIES else _FEWEST):
+                break
+            if self.allows and tries == _FIRST_TRIES and not growth.steps:
                 break
             growth.try_another(must_tell=tries < _TRIES)
         if len(growth.steps) < _FEWEST:
@@ -82,11 +84,8 @@ class _Growth:
         """Every result that nothing reads, and now and then one that is read."""
         read = {key for step in self.steps for keys in step.feeds.values() for key in keys}
         names = list(map(step_name, range(len(self.steps))))
-        extra = self.random.pick(names) if self._chance(0.3) else None
+        extra = self.random.pick(names) if self.random.chance(0.3) else None
         return [name for name in names if name not in read or name == extra]
-
-    def _chance(self, share: float) -> bool:
-        return bool(self.random.uniform(1)[0] < share)
 
     def _value(self, key: str) -> Value:
         return self.builder.values[self.assembly.tensor(key)]
@@ -99,9 +98,9 @@ class _Growth:
         return replace(step, form=self.random.pick(_FORMS))
 
     def _next_step(self) -> StepSettings:
-        if len(self.steps) > 1 and self._chance(0.12):
+        if len(self.steps) > 1 and self.random.chance(0.12):
             return self._sibling(self.steps[-1])
-        key = self._keys()[-1] if self._chance(0.75) else self.random.pick(self._keys())
+        key = self._keys()[-1] if self.random.chance(0.75) else self.random.pick(self._keys())
         value = self._value(key)
         links = _links_taking(tuple(self.plan.links), value.rank, value.dtype)
         if not links:
@@ -109,10 +108,10 @@ class _Growth:
         link: Link = self.random.pick(links)
         row: TypeRow = self.random.pick(link.rows_taking(value.dtype))
         step = replace(link.drawn(self.random, row), feeds={link.fed.name: [key]})
-        is_splat = link.record.broadcasts and self._chance(0.1)
+        is_splat = link.record.broadcasts and self.random.chance(0.1)
         step = replace(step, form=_SPLAT if is_splat else self.random.pick(_FORMS))
         for operand in link.record.data_operands:
-            if (operand.is_list or operand.name != link.fed.name) and self._chance(0.6):
+            if (operand.is_list or operand.name != link.fed.name) and self.random.chance(0.6):
                 step = self._sharing(step, operand, key)
         return step
 
@@ -133,7 +132,7 @@ class _Growth:
             return not step.record.broadcasts or all(a == b or 1 in (a, b) for a, b in sizes)
 
         others = [each for each in self._keys() if each != key and fits(self._value(each))]
-        if fits(fed) and self._chance(0.15):
+        if fits(fed) and self.random.chance(0.15):
             others = [key]
         if not others:
             return step
@@ -147,13 +146,12 @@ class _Growth:
         is_in_level = op.fits(LEVEL_8K) and op.outputs[0].rank <= LEVEL_8K.max_rank
         if not (is_in_level and 1 < op.outputs[0].size <= self.largest):
             raise InputError("the result is too large or too small")
-        breaches = self.plan.target.breaches(self.builder.graph) if self.plan.target else ()
-        if any(breach.key != "followed_by" for _, breach in breaches):  # a reader may yet come
+        if self.plan.allows and not self.plan.allows(self.builder.graph):
             raise InputError("the step lies outside the target")
 
     def _tells(self, result: Value) -> bool:
         limits = saturation_limits(self.builder.graph)
-        is_mostly_finite = np.isfinite(result.values).mean() > 0.9
+        is_mostly_finite = np.count_nonzero(np.isfinite(result.values)) / result.size > 0.9
         return is_mostly_finite and is_telling(result.dtype, result.data, band_of(result), limits)
 
 

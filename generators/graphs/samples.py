@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 
 from tosa_conformance.core.dtypes import Array
+from tosa_conformance.core.errors import InputError
 from tosa_conformance.generators.data.recipe import Activation
 from tosa_conformance.generators.graphs.builder import GraphBuilder
 from tosa_conformance.ops.base.arguments import Value
@@ -45,6 +46,8 @@ class Samples:
         if declared.known is not None:
             self.values[name] = declared
         elif self.interpreter is None:
+            if min(declared.shape, default=0) < 0:
+                raise InputError(f"a result would be {declared.tensor}, with a negative size")
             self.values[name] = Value(
                 declared.tensor, np.zeros(declared.shape, declared.dtype.storage)
             )

@@ -8,10 +8,12 @@ import pytest
 from support import ROOT, cli, files_of, write
 
 import tosa_conformance as tosa
-from tosa_conformance.generators.fuzzing import FuzzedCase
+from tosa_conformance.generators.fuzzing.cases import FuzzedCase
 from tosa_conformance.generators.specs.expansion import plan_cases
+from tosa_conformance.generators.specs.linked import built_in_links
 from tosa_conformance.suite.index import load_suite
 
+LINKS = [link for some in built_in_links().values() for link in some]
 SLICE_BUG = ("--backend", f"{ROOT}/tests/faulty.py:rank_5_slice")
 
 
@@ -65,7 +67,7 @@ def test_nothing_to_shrink(tmp_path):
 @pytest.mark.parametrize("glob", ["add/ranks/dtype=f32,rank=2*", "conv2d/basic/dtype=f32,*"])
 def test_fuzzed_cases_differ_from_their_template_and_each_other(glob):
     template = plan_cases(tosa.Selection(glob))[0]
-    cases = [FuzzedCase(template, 0, number, tosa.Claim()).load() for number in range(20)]
+    cases = [FuzzedCase(template, 0, number, links=LINKS).load() for number in range(20)]
     assert {case.verdict for case in cases} == {"valid"}
     assert len({str(case.model.graph.main.input_types) for case in cases}) >= 12
     assert any("chain" in case.info.tags for case in cases)
@@ -100,13 +102,22 @@ def test_fuzzing_is_seeded_and_saves_what_it_finds(tmp_path):
 
 
 def test_a_finding_is_named_after_what_it_shrinks_to_and_a_listed_cause_does_not_fail(tmp_path):
-    words = ["fuzz", "floor/basic", "--count=150", "-j1", "-o", "out"]
-    known = "--backend=mutant:reverse-off-by-one"
-    assert cli(*words, known, cwd=tmp_path, code=1).startswith("REVERSE: wrong")
+    words = ["fuzz", "floor/basic", "--dtype=f32", "--count=150", "-j1", "-o", "out"]
+    script = """
+        import tosa_conformance as tosa
+        def run(model, inputs):
+            graph = model.graph.copy()
+            for node in graph.nodes():
+                node.op = "ADD" if node.op == "SUB" else node.op
+            return tosa.evaluate(tosa.Model(graph), inputs)
+    """
+    write(tmp_path / "mine.py", script)
+    known = "--backend=mine:run"
+    assert cli(*words, known, cwd=tmp_path, code=1).startswith("SUB: wrong")
     for stored in load_suite(tmp_path / "out").cases:
-        assert stored.info.id.startswith("reverse/fuzz/")
-        assert (stored.path / "README.md").read_text().startswith("# REVERSE: wrong")
-    cli("verify", "--op=reverse", "--tier=smoke", known, "--write-baseline=k.toml", cwd=tmp_path)
+        assert stored.info.id.startswith("sub/fuzz/")
+        assert (stored.path / "README.md").read_text().startswith("# SUB: wrong")
+    cli("verify", "sub/ranks", "sub/broadcast", known, "--write-baseline=k.toml", cwd=tmp_path)
     assert "failed like those listed as" in cli(*words, known, "--expect=k.toml", cwd=tmp_path)
 
 
@@ -200,3 +211,20 @@ def test_an_entry_stops_excusing_a_type_that_was_fixed(tmp_path, update):
     cli(*words, "types=bf16", cwd=tmp_path, code=1)
     cli("verify", "ceil/ranks", *backend, "types=bf16", "--write-baseline=k", cwd=tmp_path)
     cli(*words, "types=bf16", cwd=tmp_path)
+
+
+def test_the_time_covers_examining_and_shrinking_the_failures(tmp_path):
+    """Each answer takes a tenth of a second, so their number stands for the time."""
+    script = """
+        import time
+        import tosa_conformance as tosa
+        def run(model, inputs):
+            time.sleep(0.1)
+            with open("calls", "a") as calls:
+                calls.write(".")
+            return [y * 0 for y in tosa.evaluate(model, inputs)]
+    """
+    write(tmp_path / "mine.py", script)
+    words = "bitwise_not/ranks", "--dtype=i8", "--backend=mine:run", "--seconds=4", "-o", "out"
+    assert "saved in" in cli("fuzz", *words, cwd=tmp_path, code=1)
+    assert len((tmp_path / "calls").read_text()) <= 60

@@ -40,7 +40,7 @@ def _save(
         if failure.result.is_unsteady:
             shared.echo(f"  {about_repeat(failure.result)} So it was not shrunk.")
         if failure.ran_out:
-            shared.echo(f"  Shrinking ran out of time after {seconds:g} s; see --shrink-seconds.")
+            shared.echo(f"  Shrinking ran out of time; see --shrink-seconds, which is {seconds:g}.")
         shared.echo(f"  saved in {folder / stored.folder}")
 
 
@@ -87,7 +87,7 @@ def shrink(options: Options, shrink_seconds: float, output: Path) -> None:
     OptionSet.SELECTION | OptionSet.SEED | TESTING | OptionSet.JOBS | OptionSet.EXPECT
 )
 @click.option("--count", type=click.IntRange(1), help="Stop after this many cases. Default: 1000.")
-@click.option("--seconds", type=_SECONDS, help="Stop after this long.")
+@click.option("--seconds", type=_SECONDS, help="End after this long, shrinking included.")
 @_saving_options("output/fuzz", 20)
 def fuzz(
     options: Options, count: int | None, seconds: float | None, shrink_seconds: float, output: Path
@@ -95,15 +95,16 @@ def fuzz(
     """Run random valid cases and short chains, and save one shrunk case for each likely cause."""
     from tosa_conformance.suite.destination import check_extensible
     from tosa_conformance.verifier.reports import summary
-    from tosa_conformance.workflows.fuzz import fuzz_backend, shrunk_examples
+    from tosa_conformance.workflows.fuzz import Fuzzing
     from tosa_conformance.workflows.run_setup import plan_from
 
     check_extensible(output)
     limit = count or (_FUZZED_CASES if seconds is None else sys.maxsize)
     plan = plan_from(options)
     with plan.pool() as pool:
-        found = fuzz_backend(plan, pool, limit, math.inf if seconds is None else seconds)
-        examples = shrunk_examples(found, pool, shrink_seconds)
+        fuzzing = Fuzzing(plan, pool, math.inf if seconds is None else seconds)
+        found = fuzzing.run(limit, shrink_seconds)
+        examples = fuzzing.shrunk_examples(shrink_seconds)
         for cause in found.causes():
             shared.echo(f"{cause.title} ({summary.cases(len(cause.results))})")
         if examples:

@@ -39,14 +39,16 @@ def saturation_limits(graph: Graph) -> list[float]:
 def flatness(dtype: DType, data: Array, limits: Sequence[float] = ()) -> str | None:
     """How a result is flat, if it is. It saturates at `limits`, besides the ends of its type."""
     values = dtype.widen(data)
-    if (values == values.flat[0]).all() or np.isnan(values).all():
-        return f"always {values.flat[0]}"
+    first = values.flat[0]
+    if (np.isnan(values) if np.isnan(first) else values == first).all():
+        return f"always {first}"
     if dtype is DType.BOOL:
         return None
     between = (values > dtype.minimum) & (values < dtype.maximum)
     for limit in limits:
         between &= values != limit
-    return "nearly all saturated" if 1 - between.mean() >= _NEARLY_ALL else None
+    saturated = 1 - np.count_nonzero(between) / between.size
+    return "nearly all saturated" if saturated >= _NEARLY_ALL else None
 
 
 @np.errstate(all="ignore")

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from tosa_conformance.core.errors import InputError, unknown, warn
 from tosa_conformance.core.progress import stage
+from tosa_conformance.core.requirements import Claim
 from tosa_conformance.core.version import VERSION
 from tosa_conformance.generators.specs.expansion import built_in_cases, plan_cases
 from tosa_conformance.generators.specs.index import SpecCase
@@ -125,6 +126,21 @@ def planned_cases(selection: Selection, specs: Sequence[Path], seed: int) -> lis
     for edge in planned.untested:
         warn(edge)
     return _sampled(selection, planned.cases)[0]
+
+
+@stage("Choosing cases")
+def fuzzing_templates(selection: Selection, specs: Sequence[Path]) -> list[SpecCase]:
+    """Not yet held against a target or a claim, which would keep the first case waiting."""
+    selection, target = replace(selection, claim=Claim()), selection.device
+    if selection.sample or not target:
+        return planned_cases(selection, specs, 0)
+    wider = before_fitting(selection)
+    cases: list[SpecCase] = [*plan_cases(wider, specs)] if specs else built_in_cases(wider)
+    # Those that a target adds take seconds to plan, so they come only if the selection names them.
+    if not specs and (not cases or wider.unused_terms([case.info for case in cases])):
+        cases += added_cases(selection, target, 0)[0]
+    _check_selected(wider, cases)
+    return cases
 
 
 class _Planned(NamedTuple):

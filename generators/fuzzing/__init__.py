@@ -1,0 +1,1 @@
+"""Random valid cases, near those of the specs or grown from their links."""
