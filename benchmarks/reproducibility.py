@@ -1,6 +1,6 @@
 """Generates one suite with several Pythons and processor code paths, and compares the results.
 
-Each Python needs tosa-conformance installed. docs/performance.md has the method and the figures.
+Each Python needs tosa-conformance installed. README.md beside it has the method and the figures.
 """
 
 import argparse

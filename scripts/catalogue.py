@@ -1,4 +1,4 @@
-"""Writes the scoreboard's tables and the page of faults from faults/.
+"""Writes docs/faults.md from faults/.
 
 With a folder of reports as its argument, it first copies their counts into faults/runs.toml.
 """
@@ -15,7 +15,7 @@ from tosa_conformance.verifier.reports.jsonl import read_report
 
 ROOT = Path(__file__).parent.parent
 DATA = ROOT / "faults"
-RUNS, SCOREBOARD = DATA / "runs.toml", ROOT / "docs/scoreboard.md"
+RUNS, PAGE = DATA / "runs.toml", ROOT / "docs/faults.md"
 
 CLASSES = {
     "wrong-or-crash": "Wrong result or crash on a valid graph",
@@ -55,7 +55,7 @@ def table_of_classes(current: list[dict]) -> str:
     for project in current:
         counts = Counter(fault["class"] for fault in project["fault"])
         anchor = re.sub(r"[^\w-]", "", project["name"].lower().replace(" ", "-"))
-        rows.append([f"[{project['name']}](faults.md#{anchor})", *map(counts.__getitem__, CLASSES)])
+        rows.append([f"[{project['name']}](#{anchor})", *map(counts.__getitem__, CLASSES)])
     totals = [sum(column) for column in list(zip(*rows, strict=True))[1:]]
     return table(["Project", *CLASSES.values()], [*rows, ["All", *totals]])
 
@@ -65,7 +65,7 @@ def table_of_runs() -> str:
     for run in runs():
         counts = [run["counts"].get(outcome, 0) for outcome in OUTCOMES]
         total = sum(run["counts"].values())
-        page = run.get("page", f"backends/{run['backend']}.md")
+        page = run.get("page", f"backends.md#{run['backend']}")
         backend = f"[{run['backend']}]({page})"
         rows.append([backend, run["about"], total, *counts, total - sum(counts)])
     return table(["Backend", "Run", "Cases", *map(str.capitalize, OUTCOMES), "Declined"], rows)
@@ -81,34 +81,21 @@ def table_of_faults(faults: list[dict]) -> str:
     return table(["Rule", "What happens", "Version", "Case"], rows)
 
 
-def page_of_faults(every: list[dict]) -> str:
+def page_of_faults() -> str:
+    every = projects()
     parts = [
         "# Faults of real backends",
-        "`scripts/catalogue.py` writes this page from the files in `faults/`. "
-        "The [scoreboard](scoreboard.md) explains the classes, and counts them.",
+        "A fault is one root cause, however many cases meet it. "
+        "[The measurements](../benchmarks/README.md#faults-in-real-backends) explain the classes "
+        "and the runs. `scripts/catalogue.py` writes this page from the files in `faults/`.",
+        table_of_classes([project for project in every if not project.get("fixed")]),
     ]
     for project in every:
         parts += [f"## {project['name']}", project["about"]]
         for key, title in (CLASSES | {NO_FAULT: "Differences between drafts"}).items():
             if faults := [fault for fault in project["fault"] if fault["class"] == key]:
                 parts += [f"**{title}**", table_of_faults(faults)]
-    return "\n\n".join(parts) + "\n"
-
-
-def with_table(page: str, name: str, text: str) -> str:
-    start = f"<!-- {name}, from scripts/catalogue.py -->\n"
-    before, _, rest = page.partition(start)
-    return before + start + text + rest[rest.index("\n\n") :]
-
-
-def generated() -> dict[Path, str]:
-    every = projects()
-    current = [project for project in every if not project.get("fixed")]
-    scoreboard = with_table(SCOREBOARD.read_text("utf-8"), "faults", table_of_classes(current))
-    return {
-        SCOREBOARD: with_table(scoreboard, "runs", table_of_runs()),
-        ROOT / "docs/faults.md": page_of_faults(every),
-    }
+    return "\n\n".join([*parts, "## Runs", table_of_runs()]) + "\n"
 
 
 def record_counts(folder: Path) -> None:
@@ -124,5 +111,4 @@ def record_counts(folder: Path) -> None:
 if __name__ == "__main__":
     for argument in sys.argv[1:]:
         record_counts(Path(argument))
-    for path, text in generated().items():
-        path.write_text(text, encoding="utf-8")
+    PAGE.write_text(page_of_faults(), encoding="utf-8")

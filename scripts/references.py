@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+import key_reference
 import operator_reference
 
 from tosa_conformance.core.dtypes import DType
@@ -33,6 +34,14 @@ def tags() -> Iterator[str]:
     for title, group in TAGS.items():
         yield f"## {title}"
         yield table(("Tag", "Meaning"), ((f"`{tag}`", text) for tag, text in group.items()))
+
+
+def keys() -> Iterator[str]:
+    yield "# The keys of specs and targets"
+    yield f"[Specs](spec-format.md) and [NPUs](npus.md) explain these files. {_NOTE}"
+    for title, rows in key_reference.sections():
+        yield f"## {title}"
+        yield table(("Key", "Meaning"), rows)
 
 
 def recipes() -> Iterator[str]:
@@ -82,7 +91,9 @@ def summary(function: object) -> str:
 
 
 def pages() -> dict[Path, str]:
-    written = {DOCS / f"{page.__name__}.md": "\n\n".join(page()) + "\n" for page in (tags, recipes)}
+    written = {
+        DOCS / f"{page.__name__}.md": "\n\n".join(page()) + "\n" for page in (tags, keys, recipes)
+    }
     return written | {DOCS / "operators.md": operator_reference.page()}
 
 

@@ -13,7 +13,7 @@ from tosa_conformance.generators.specs.groups import possible_tags
 from tosa_conformance.generators.specs.reader import load_specs
 from tosa_conformance.testcase.tags import KNOWN_TAGS
 
-PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md")]
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), ROOT / "benchmarks/README.md"]
 NEXT = "-- next command --"
 
 

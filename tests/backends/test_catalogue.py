@@ -10,9 +10,9 @@ FAULTS = [fault for project in catalogue.projects() for fault in project["fault"
 ON_VALID_GRAPHS = ("wrong-or-crash", "semantics")
 
 
-def test_the_scoreboard_is_current():
-    generated = catalogue.generated()
-    assert [path for path, text in generated.items() if path.read_text("utf-8") != text] == []
+def test_the_page_of_faults_is_current():
+    is_current = catalogue.PAGE.read_text("utf-8") == catalogue.page_of_faults()
+    assert is_current, "run scripts/catalogue.py"
 
 
 def test_the_package_has_no_expectation_file_that_it_does_not_load():

@@ -117,7 +117,7 @@ def test_a_finding_is_named_after_what_it_shrinks_to_and_a_listed_cause_does_not
     for stored in load_suite(tmp_path / "out").cases:
         assert stored.info.id.startswith("sub/fuzz/")
         assert (stored.path / "README.md").read_text().startswith("# SUB: wrong")
-    cli("verify", "sub/ranks", "sub/broadcast", known, "--write-baseline=k.toml", cwd=tmp_path)
+    cli("verify", "sub/ranks", "floor/basic", known, "--write-baseline=k.toml", cwd=tmp_path)
     assert "failed like those listed as" in cli(*words, known, "--expect=k.toml", cwd=tmp_path)
 
 

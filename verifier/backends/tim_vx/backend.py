@@ -18,7 +18,7 @@ from tosa_conformance.verifier.backends import programs
 from tosa_conformance.verifier.backends.installed import find_program
 from tosa_conformance.verifier.backends.tim_vx.graph import TimVxGraph
 
-_HOW_TO_GET = "Give --backend-option sdk=FOLDER or set TIM_VX_SDK; see docs/backends/tim-vx.md."
+_HOW_TO_GET = "Give --backend-option sdk=FOLDER or set TIM_VX_SDK; see docs/backends.md."
 _SWITCH = {"on": True, "off": False}
 _REPLY = "tim-vx-driver: "
 # `Compile` only says no. This in the log means that it has no kernel for the types.
