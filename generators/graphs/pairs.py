@@ -145,8 +145,8 @@ class Pair:
         partners = (
             each
             for each in record.data_operands
-            if (each.is_list or each is not fed)
-            and type_in(second.row, each) is type_in(second.row, fed)
+            if each.is_list
+            or (each.name != fed.name and type_in(second.row, each) is type_in(second.row, fed))
             if contents_of(each, second) in free
         )
         return next(partners, None)

@@ -42,7 +42,8 @@ def fitted(target, *ids, **options):
 def uses(case):
     main = case.model.graph.main
     for node in (each for each in main.nodes if not each.is_constant):
-        known = {name: main.constants().get(t) for name, t in tosa.operands(node).items()}
+        named = tosa.operands(node).items()
+        known = {name: main.constants().get(t) for name, t in named if isinstance(t, str)}
         yield node.op, known | node.attributes
 
 

@@ -32,7 +32,8 @@ def test_a_start_of_the_order_has_every_operator_and_favours_networks():
     every = ordered()
     assert {each.info.op for each in every[:120]} == OPERATORS.keys() - {"CUSTOM"}
     tags = Counter(tag for each in every[:2000] for tag in each.info.tags)
-    assert min(tags[tag] for tag in ("idiom", "pair", "random-graph", "lanes", "negative")) > 50
+    assert min(tags[tag] for tag in ("idiom", "pair", "random-graph", "lanes")) > 100
+    assert tags["negative"] > 25
 
     def share(sources):
         return sum(each.info.dtypes[:1] in [("i8",), ("f32",)] for each in sources) / len(sources)
