@@ -14,9 +14,12 @@ demo: $(VENV)/.runs
 	$(BIN)/tosa-conformance generate --tier smoke -o output/smoke
 	$(BIN)/tosa-conformance verify --suite output/smoke --backend builtin
 
-# LONG=1 adds the sweeps of whole tiers and real backends.
+# Many tests wait for a process or a time-out, so one more worker than cores keeps those busy.
+WORKERS ?= $(shell $(PYTHON) -c 'import os; print(os.cpu_count() + 1)')
+
+# LONG=1 adds the slow tests, such as the sweeps of whole tiers and real backends.
 test: $(VENV)/.tests
-	$(BIN)/pytest -n auto --dist worksteal -m "not $(if $(LONG),short,long)"
+	$(BIN)/pytest -n $(WORKERS) --dist worksteal -m "not $(if $(LONG),short,long)"
 
 lint: $(VENV)/.tests
 	$(BIN)/ruff check .

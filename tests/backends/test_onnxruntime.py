@@ -40,6 +40,7 @@ def test_the_translation_is_right_on_the_reference_evaluator_of_onnx():
 
 
 @pytest.mark.parametrize("optimisation", ["on", "off"])
+@pytest.mark.long
 def test_the_smoke_tier_fails_only_in_operators_with_a_catalogued_fault(optimisation):
     selection = tosa.Selection(tier="smoke", claim=tosa.Claim(version="1.0"))
     report = tosa.verify("onnxruntime", selection, options={"optimisation": optimisation})

@@ -70,6 +70,7 @@ def test_a_command_that_misbehaves(tmp_path, script, valid, invalid):
 
 
 @pytest.mark.parametrize("ending", ["exit 0", "wait"])
+@pytest.mark.long
 def test_a_command_leaves_no_process_behind(tmp_path, ending):
     script = f"sleep 600 & echo $! >> pids; setsid sleep 600 & echo $! >> pids; {ending}"
     assert "pass" not in verify(
@@ -133,6 +134,7 @@ def test_no_verdict(words):
         *((fault, "wrong") for fault in ("none", "text")),
     ],
 )
+@pytest.mark.long
 def test_a_python_backend_that_misbehaves_costs_one_case(tmp_path, fault, outcome):
     options = {"fault": fault, "log": str(tmp_path / "pid")}
     selection = tosa.Selection("abs/basic", claim=tosa.Claim(version="1.0"))
@@ -196,6 +198,7 @@ def test_the_command_and_process_examples(tmp_path):
     assert "The adapter works" in cli("check-adapter", "--process", process)
 
 
+@pytest.mark.long
 def test_a_noisy_process_is_restarted_and_gets_requests_that_fit_the_schema(tmp_path):
     script = f"""
         import json, os, sys, time

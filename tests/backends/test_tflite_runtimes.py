@@ -35,6 +35,7 @@ IDLE_DELEGATE = """
         ("tflite-micro", {}),
     ],
 )
+@pytest.mark.long
 def test_int8_layers_run_and_pass(backend, options, count=200):
     globs = [
         "*conv2d/*layer=int8_[rc]*",

@@ -44,6 +44,7 @@ def test_a_near_change_moves_one_or_two_settings_and_in_time_each_kind():
 
 
 @pytest.mark.parametrize("target", [BOARD, "ethos-u55"])
+@pytest.mark.long
 def test_every_case_lies_inside_the_target_and_few_are_their_template(target):
     device, fuzzed = tosa.Selection(target=target).device, drawn(80, target=target)
     cases = [each.load() for each in fuzzed]

@@ -48,6 +48,7 @@ def test_choosing_builds_no_graph(monkeypatch, more):
 
 @pytest.mark.parametrize("seed", [0, 1])
 @pytest.mark.parametrize("file", ["ethos-u55", ROOT / "examples/board/target.toml", ON_DATA])
+@pytest.mark.long
 def test_a_target_takes_the_same_cases_from_the_index_as_from_their_graphs(tmp_path, file, seed):
     target = read_target(write(tmp_path / "npu.toml", file) if file is ON_DATA else file)
     selection = tosa.Selection(ops=["conv2d", "clamp", "slice", "rescale"], dtypes="i8")

@@ -60,6 +60,7 @@ def model(tmp_path, monkeypatch):
         ("one-output", "pass"),
     ],
 )
+@pytest.mark.long
 def test_the_whole_model_at_every_front_door(model, tmp_path, fault, outcome):
     code = int(outcome != "pass")
     report = tosa.verify("mine:Device", model=model, options={"fault": fault})

@@ -145,6 +145,7 @@ def test_there_is_no_bound_where_an_inexact_result_may_leave_a_domain():
     assert "pow.base_not_negative" in case.reason
 
 
+@pytest.mark.long
 def test_a_stored_suite_keeps_the_bounds(tmp_path):
     selection = tosa.Selection(["mul/quantise", "exp/feeds/*then=greater*"])
     tosa.generate(tmp_path, selection)

@@ -55,6 +55,7 @@ def unanswered(report):
     return {result.id for result in report.open}
 
 
+@pytest.mark.long
 def test_the_example_passes_on_the_host(work, log):
     (work / "named.log").write_bytes(log)
     device = "--device", "Board 7", "--device-version", "2.1"
@@ -63,6 +64,7 @@ def test_the_example_passes_on_the_host(work, log):
 
 
 @needs_board
+@pytest.mark.long
 def test_the_example_passes_on_the_board_in_chunks_that_fit(work):
     assert judged(work, log_of(work, "board")).passed
     chunks = json.loads((work / "c/chunks.json").read_text())["chunks"]
@@ -84,6 +86,7 @@ def test_the_example_passes_on_the_board_in_chunks_that_fit(work):
 @pytest.mark.parametrize(
     ("fault", "group"), [("HALO", "tiles"), ("VECTOR", "lanes"), ("KERNEL", "limits")]
 )
+@pytest.mark.long
 def test_a_planted_fault_fails_on_the_board(work, fault, group):
     failures = failed(judged(work, log_of(work, "board", fault)))
     assert set(failures.values()) == {"wrong"}

@@ -149,6 +149,7 @@ def test_a_limit_on_a_calibrated_value_is_held_against_the_real_case(tmp_path):
 
 
 @pytest.mark.parametrize("seed", range(4))
+@pytest.mark.long
 def test_the_cases_that_a_random_target_adds_are_valid_and_inside_it(tmp_path, seed):
     draw = random.Random(seed)
     limits = {

@@ -20,6 +20,7 @@ def verify(backend, *words, code=0, **options):
     )
 
 
+@pytest.mark.long
 def test_a_device_passes_within_its_limits_and_the_rest_is_counted(tmp_path):
     output = verify("limited", *SOME, "--target", NPU, "--report", tmp_path / "r.jsonl")
     assert "within the target npu-1" in output
@@ -47,6 +48,7 @@ def test_a_backend_cannot_claim_less_than_its_target():
 @pytest.mark.parametrize(
     "backend", [devices.wrong_on_tiles, devices.wrong_at_three_vectors, devices.wrong_at_the_corner]
 )
+@pytest.mark.long
 def test_the_added_cases_find_a_fault_of_one_path(backend):
     selection = tosa.Selection(ops="CONV2D", dtypes="i32", tags="target", target=NPU)
     report = tosa.verify(backend, selection)
@@ -141,6 +143,7 @@ def test_show_lists_the_layers_that_a_device_cannot_take(tmp_path):
     assert "lies outside the target" in cli("verify", *words, code=2)
 
 
+@pytest.mark.long
 def test_settings_and_pytest_take_a_target(tmp_path, monkeypatch):
     monkeypatch.setenv("PYTHONPATH", WITH_DEVICES["PYTHONPATH"])
     write(tmp_path / "npu.toml", NPU.read_text())

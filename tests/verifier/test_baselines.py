@@ -59,6 +59,7 @@ def verify(*words, code=0, **options):
         ({"lacks": "int8", "validates": "yes"}, "accepted"),
     ],
 )
+@pytest.mark.long
 def test_a_pass_that_is_lost_fails_the_gate_until_the_baseline_accepts_it(tmp_path, loss, outcome):
     verify(*CASES, *WRITE, lacks="int8")
     assert f"passed before, and now {outcome}" in verify(*CASES, *EXPECT, code=1, **loss)
@@ -202,6 +203,7 @@ def test_a_pattern_says_nothing_of_cases_that_were_not_tested(known):
     ("command", "is_typed"),
     list(product(["--write-baseline", "--prune-baseline"], [False, True])),
 )
+@pytest.mark.long
 def test_a_narrower_run_changes_only_its_own_cases(known, command, is_typed):
     if is_typed:
         write(known, '[[expect]]\ncases = "abs/ranks/dtype=f16*"\noutcome = "wrong"\nreason = "B"')
@@ -288,6 +290,7 @@ def test_patterns_match_exactly_the_ids_that_they_are_made_for(seed):
 
 
 @pytest.mark.parametrize("origin", ["suite", "specs", "model", "target"])
+@pytest.mark.long
 def test_a_baseline_of_other_cases_says_nothing_of_the_built_in_ones(tmp_path, origin):
     spec = {"format_version": 2, "op": "ABS", "groups": [{"name": "own", "dtype": ["f16", "i32"]}]}
     target = 'format_version = 1\nname = "t"\ndtypes = ["f16", "i32"]'

@@ -36,6 +36,7 @@ def run(folder, mutants, *ids):
     return read_report(folder / "run")
 
 
+@pytest.mark.long
 def test_a_graph_is_blamed_on_its_operator_and_a_fusion_on_both(tmp_path):
     mutants = "floor-truncates+pad-merged-into-max-pool+slice-shape-ignores-start"
     report = run(tmp_path, mutants, "floor/basic", "floor/feeds", "pad/feeds", "slice_shape")

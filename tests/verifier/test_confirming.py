@@ -67,6 +67,7 @@ def listed(tmp_path):
         ("state", "after-others", "only after the earlier case abs/basic/dtype=f16"),
     ],
 )
+@pytest.mark.long
 def test_a_failure_fails_the_gate_and_is_told_apart(tmp_path, fault, repeat, words):
     assert words in verify(fault, "--report=r", code=1)
     assert words in cli("report", "r", code=1)

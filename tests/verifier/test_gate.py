@@ -175,6 +175,7 @@ def test_fail_fast_and_last_failed(tmp_path):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.long
 def test_resume_loses_no_result(tmp_path, stop):
     log, report = tmp_path / "log", tmp_path / "r"
     words = ["verify", "reverse/ranks/dtype=i*", "--backend", f"{FAULTY}:slow", "-j2"]

@@ -79,12 +79,14 @@ def test_nor_does_the_callers(tmp_path):
         inputs = [array for case in cases for array in case.invocations[0].inputs]
         bits = np.concatenate(inputs, axis=None).view(np.uint32)
         assert ((bits > 0) & (bits < 1 << 23)).any()
-        print(tosa.generate({str(tmp_path / "a")!r}, tosa.Selection(ops=["abs", "pow"])))
+        print(tosa.generate({str(tmp_path / "a")!r}, tosa.Selection(ops=["abs", "pow"], edition=1)))
     """
     words = [sys.executable, "-c", script]
     done = subprocess.run(words, cwd=ROOT / "tests", capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
-    assert done.stdout.strip() == tosa.generate(tmp_path / "b", tosa.Selection(ops=["abs", "pow"]))
+    assert done.stdout.strip() == tosa.generate(
+        tmp_path / "b", tosa.Selection(ops=["abs", "pow"], edition=1)
+    )
 
 
 def test_a_reused_buffer_is_no_fault():
@@ -122,6 +124,7 @@ def test_a_backend_stuck_in_native_code_does_not_outlive_a_killed_verifier(tmp_p
         ("raise", [], "ZeroDivisionError"),
     ],
 )
+@pytest.mark.long
 def test_close_finishes_or_the_user_is_told(tmp_path, does, words, warning):
     options = ["--backend-option", f"log={tmp_path}/log", "--backend-option", f"does={does}"]
     backend = ["--backend", f"{MEDDLING}:Closing", *options]

@@ -161,6 +161,7 @@ def test_list_gives_each_clause():
 CAUGHT_BY = dict(map(str.split, (ROOT / "tests/mutants/caught-by.txt").read_text().splitlines()))
 
 
+@pytest.mark.long
 @pytest.mark.parametrize("name", [name for name, each in TABLE.items() if not each.equivalent])
 def test_each_mutant_beside_the_tests_is_caught_by_its_case(name):
     (case,) = tosa.cases(Selection(CAUGHT_BY[name], tier="exhaustive"))

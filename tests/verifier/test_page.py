@@ -240,6 +240,7 @@ def test_backends_with_different_cases_have_a_joint_summary(visit, pair):
     assert count_of(page) == 40
 
 
+@pytest.mark.long
 def test_a_cell_has_the_cases_that_its_operator_and_type_select(visit, report_of):
     words = "--op", "cast", "--tier", "smoke", "--valid-only"
     page = visit(report := report_of("zeros", *words))
@@ -369,6 +370,7 @@ def test_a_run_within_a_target_says_so(visit, report_of):
     expect(page.locator(".run ul.plain")).to_contain_text("outside the target")
 
 
+@pytest.mark.long
 def test_a_zeroed_slice_is_one_cause_whose_cases_all_have_its_rank(visit, report_of):
     report = report_of("zeroed_slice", "slice/ranks", "slice/feeds*/*reshape*")
     page = visit(report)

@@ -38,6 +38,7 @@ def reports(tmp_path_factory):
     return folder
 
 
+@pytest.mark.long
 def test_failures_are_grouped_by_likely_cause(reports):
     output = cli("report", reports / "rank_5_slice", code=1)
     assert output.startswith("SLICE: wrong only at rank 5 and above (60 cases)")

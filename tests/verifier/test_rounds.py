@@ -21,6 +21,7 @@ SPEC = f'{{"op": "IDENTITY", "groups": [{{"name": "g", "dtype": "i8", "shape": {
     ("fault", "outcome"),
     [("os.kill(os.getpid(), signal.SIGSEGV)", "crash"), ("time.sleep(60)", "timeout")],
 )
+@pytest.mark.long
 def test_a_fault_in_the_middle_of_a_round(tmp_path, fault, outcome):
     backend = write(tmp_path / "quick.py", BACKEND.format(fault=fault))
     words = ["--specs", write(tmp_path / "spec.json", SPEC), "--report", tmp_path / "r"]

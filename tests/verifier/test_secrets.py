@@ -67,6 +67,7 @@ def test_a_short_one_and_one_from_the_environment_are_hidden(monkeypatch):
         [f"command=sh -c 'echo $0 $1; exit 1' --token {SECRET}"],
     ],
 )
+@pytest.mark.long
 def test_no_file_and_no_output_has_it(tmp_path, backend):
     script = f"""
         import tosa_conformance as tosa

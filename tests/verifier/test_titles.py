@@ -66,6 +66,7 @@ def test_without_a_backend_to_ask_a_title_says_what_was_seen():
     assert cause.title == "CONCAT: wrong giving 0, seen only at rank 5 and above"
 
 
+@pytest.mark.long
 def test_one_loss_of_precision_in_several_operators_is_one_cause(titles):
     words = (
         "intdiv/r*",

@@ -101,6 +101,7 @@ def test_fuzzing_is_seeded_and_saves_what_it_finds(tmp_path):
     cli("verify", "--suite", tmp_path / "a", *SLICE_BUG, code=1)
 
 
+@pytest.mark.long
 def test_a_finding_is_named_after_what_it_shrinks_to_and_a_listed_cause_does_not_fail(tmp_path):
     words = ["fuzz", "floor/basic", "--dtype=f32", "--count=150", "-j1", "-o", "out"]
     script = """
@@ -133,6 +134,7 @@ CEIL_BUG = """
 """
 
 
+@pytest.mark.long
 def test_another_cause_in_a_listed_operator_still_fails(tmp_path):
     write(tmp_path / "mine.py", CEIL_BUG)
     backend = "--backend=mine:run", "-j1", "--backend-option"
@@ -177,6 +179,7 @@ ABS_BUG = """
         ("abs/ranks/dtype=i32,rank=[12]*", True, 1, 1),
     ],
 )
+@pytest.mark.long
 def test_a_file_excuses_in_fuzz_only_what_it_shows(tmp_path, listed, typed, error, code):
     write(tmp_path / "mine.py", ABS_BUG)
     backend = "--backend=mine:run", "-j1", "--backend-option"
@@ -198,6 +201,7 @@ def test_a_file_excuses_in_fuzz_only_what_it_shows(tmp_path, listed, typed, erro
 
 
 @pytest.mark.parametrize("update", ["--write-baseline", "--prune-baseline"])
+@pytest.mark.long
 def test_an_entry_stops_excusing_a_type_that_was_fixed(tmp_path, update):
     write(tmp_path / "mine.py", CEIL_BUG)
     backend = "--backend=mine:run", "-j1", "--backend-option"

@@ -71,6 +71,7 @@ def test_a_sample_is_the_same_from_a_stored_suite_and_never_conforms(tmp_path):
     assert "a sample is a number of cases from 1" in cli("list", "--sample", 0, code=2)
 
 
+@pytest.mark.long
 def test_a_baseline_of_a_sample_excuses_nothing_outside_it(tmp_path):
     words = ["verify", "--op", "slice", "--valid-only", "--backend", f"{FAULTY}:zeroed_slice"]
     cli(*words, "--sample", 40, "--write-baseline", tmp_path / "known.toml")

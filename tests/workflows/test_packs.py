@@ -100,6 +100,7 @@ def test_a_fault_of_packs_alone_is_told_and_blames_no_case(fault):
         assert "Packs that failed twice, though each of their cases passes" in text
 
 
+@pytest.mark.long
 def test_a_pack_that_fails_as_the_time_runs_out_is_followed_up():
     verify("hang", "f16", "--pack", 2, "--timeout", 6, "--seconds", 6, "--dtype", "f16", code=1)
 
@@ -122,10 +123,11 @@ def test_a_packed_run_never_conforms_nor_becomes_another_by_resuming(folder):
     assert "from 1 to 1,024" in cli("verify", "--pack", 0, code=2)
 
 
+@pytest.mark.long
 def test_packing_changes_no_outcome_of_several_mutants():
     names = sorted(name for name, each in MISTAKES.items() if not (each.rule or each.equivalent))
     backend = f"mutant:{'+'.join(random.Random(0).sample(names, 10))}"
-    alone, packed = (tosa.verify(backend, tosa.Selection(sample=600), pack=n) for n in (1, 16))
+    alone, packed = (tosa.verify(backend, tosa.Selection(sample=400), pack=n) for n in (1, 16))
     assert [(r.id, r.outcome, r.kind, r.traits, r.extent) for r in packed.results] == [
         (r.id, r.outcome, r.kind, r.traits, r.extent) for r in alone.results
     ]

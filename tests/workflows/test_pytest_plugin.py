@@ -43,6 +43,7 @@ def project(tmp_path):
 
 @pytest.mark.parametrize("spread", [[], ["-n", "2"]])
 @pytest.mark.parametrize("own_test", [False, True])
+@pytest.mark.long
 def test_outcomes_equal_the_command_lines(project, spread, own_test):
     if own_test:
         write(
@@ -76,6 +77,7 @@ def test_gateways_on_loopback(project):
     assert pytest_outcomes(project) == outcomes(project / "cli.jsonl")
 
 
+@pytest.mark.long
 def test_expectations_are_strict_xfails(project):
     cli("verify", *GLOBS, "--backend", "mine:run", "--write-baseline", "known.toml", cwd=project)
     write(

@@ -42,6 +42,7 @@ def starts(folder):
 
 
 @pytest.mark.parametrize("more", [[], ["-j2"], ["--shard", "2/3"], ["--pack", "4"]])
+@pytest.mark.long
 def test_it_gates_on_what_ran_and_names_the_sample_that_holds_it(folder, more):
     output = cli("verify", *SOME, *more, "--seconds", 6, "--report", "run.jsonl")
     assert starts(folder)[-1] - starts(folder)[0] < 6
@@ -67,11 +68,13 @@ def test_with_no_time_for_a_case_there_is_no_verdict():
     assert tosa.verify("mine:run", tosa.Selection(ops="abs"), seconds=0.001).exit_code == 2
 
 
+@pytest.mark.long
 def test_a_case_that_has_started_is_waited_for():
     words = ["--seconds", 6, "--timeout", 7, "--backend-option=pause=600"]
     assert "1 timeout" in cli("verify", *SOME, *words, code=1)
 
 
+@pytest.mark.long
 def test_timed_shards_merge_unless_one_was_cut_short_otherwise(folder):
     for number in 1, 2:
         cli("verify", *SOME, "--seconds", 6, "--shard", f"{number}/2", "--report", number)
@@ -91,6 +94,7 @@ def test_a_baseline_takes_no_time_limit_and_one_in_the_settings_gives_way(folder
         assert "positive" in cli("verify", f"--seconds={bad}", code=2)
 
 
+@pytest.mark.long
 def test_under_pytest(folder):
     options = ["--tosa-op=abs,exp,tile", "--tosa-valid-only", "--tosa-backend=mine:run"]
     output = run_pytest(folder, *options, "--tosa-seconds=6", code=0)
