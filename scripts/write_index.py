@@ -51,7 +51,7 @@ def _members_for_target(op: str, name: str, entry_of) -> dict[str, str]:
     fitted = within.built(cases, outside)
     unneeded = Sketch([], has_scalars=True)  # they are known to lie inside
     groups[fitted_key(target)] = [Entry(c.info, c.requirements, unneeded) for _, c in fitted]
-    return members_for(op, groups) | breaches_for(op, dict(sorted(within.sieve.by_data.items())))
+    return members_for(op, groups) | breaches_for(op, dict(sorted(within.sieve.by_uses.items())))
 
 
 if __name__ == "__main__":

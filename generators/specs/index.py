@@ -78,7 +78,7 @@ def _json(data: Any) -> str:
 
 
 def breaches_for(op: str, breaches: Mapping[str, Breach | None]) -> dict[str, str]:
-    """The file for an operator's cases that a target cannot judge by their sketch."""
+    """The file for an operator's cases that a target cannot judge by their types alone."""
     words = {name: each and [each.key, each.limit] for name, each in breaches.items()}
     return {f"{op}/breaches": _json(words)}
 

@@ -35,7 +35,7 @@ def before_fitting(selection: Selection) -> Selection:
 
 
 class Within:
-    """For the targets that we ship, an index has all that would take a case's data."""
+    """For the targets that we ship, an index has each case's breach and its fitted case."""
 
     def __init__(
         self, target: Target, can_fail: Callable[[Case], bool], *, is_indexed: bool

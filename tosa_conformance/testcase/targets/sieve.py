@@ -25,7 +25,7 @@ class Sieve:
         self.unclaimed, self.of_use = cache(target.unclaimed), cache(self._of_use)
         rows = (row for each in OPERATORS.values() for row in each.types if target.claims(row))
         self.claimed_types = {label for row in rows for label in row.labels}
-        self.by_data: dict[str, Breach | None] = {}  # what took more than a sketch
+        self.by_uses: dict[str, Breach | None] = {}  # the cases whose operators it had to look at
 
     def sift(self, sources: Sequence[CaseSource]) -> dict[str, Breach]:
         """The first limit that each case outside breaks, by its id.
@@ -56,15 +56,18 @@ class Sieve:
             return Breach("profiles", FEATURES, f"it has the type {unclaimed}")
         if breach := self.unclaimed(source.requirements):
             return breach
-        uses, has_scalars = sketch_of(source)
-        with suppress(NeedsGraph):
-            return next(filter(None, (self.of_use(use, has_scalars) for use in uses)), None)
         if self.known:
             with suppress(KeyError):
                 return self.known(source)
-        if info.id not in self.by_data:
-            self.by_data[info.id] = _first(self.target.breaches(source.load().model.graph))
-        return self.by_data[info.id]
+        if info.id not in self.by_uses:
+            self.by_uses[info.id] = self._of_uses(source)
+        return self.by_uses[info.id]
+
+    def _of_uses(self, source: CaseSource) -> Breach | None:
+        uses, has_scalars = sketch_of(source)
+        with suppress(NeedsGraph):
+            return next(filter(None, (self.of_use(use, has_scalars) for use in uses)), None)
+        return _first(self.target.breaches(source.load().model.graph))
 
     def _of_use(self, use: str, has_scalars: bool) -> Breach | None:
         graph, node = graph_around(use, has_scalars=has_scalars)
