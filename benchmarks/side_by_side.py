@@ -1,6 +1,6 @@
 """Measures this checkout beside Arm's tosa-tools and beside release 0.2, in one run.
 
-It needs the extras tosa-tools, onnxruntime and iree, and prints tables for README.md beside it.
+It needs the extras tosa-tools, onnxruntime and iree, and prints the figures of README.md.
 """
 
 import argparse
