@@ -24,6 +24,7 @@ def verify(tmp_path, *words, code):
     return list(outcomes(tmp_path / "r.jsonl").values())
 
 
+@pytest.mark.long
 def test_a_command_that_applies_the_inverse_permutation(tmp_path):
     script = """
         import json, sys, numpy as np, tosa_conformance as tosa
@@ -64,6 +65,7 @@ def test_a_command_that_applies_the_inverse_permutation(tmp_path):
         ("rm -r $0", "wrong", "accepted-invalid"),
     ],
 )
+@pytest.mark.long
 def test_a_command_that_misbehaves(tmp_path, script, valid, invalid):
     words = ["reverse/bad_axis", "--timeout", "2", "--command", f"sh -c '{script}' {{out}}"]
     assert verify(tmp_path, *words, code=1) == [valid, invalid]
@@ -190,6 +192,7 @@ def test_an_entry_point(tmp_path):
 MIXED = ("identity/basic/dtype=[bf]*", "reverse/bad_axis", "cond_if/twice")
 
 
+@pytest.mark.long
 def test_the_command_and_process_examples(tmp_path):
     command = python_command(EXAMPLES / "command.py", "{desc}", "{out}")
     assert set(verify(tmp_path, *MIXED, "--command", command, code=0)) == {"pass"}

@@ -50,6 +50,7 @@ ODD_VALUES = [
 ]
 
 
+@pytest.mark.long
 def test_graphs_survive_the_flatbuffer():
     for case in tosa.cases(tosa.Selection(tier="smoke")):
         again = read_graph(case.model.flatbuffer)

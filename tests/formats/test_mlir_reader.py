@@ -239,6 +239,7 @@ def sample_texts(count):
 
 @needs_arm
 @pytest.mark.parametrize("flags", [[], ["--mlir-print-op-generic", "--mlir-print-debuginfo"]])
+@pytest.mark.long
 def test_what_mlir_prints_of_a_case_is_the_same_graph(flags):
     cases, texts = zip(*sample_texts(300), strict=True)
     words = [ARM_BIN / "tosa-opt", "--split-input-file", *flags]
@@ -259,6 +260,7 @@ def mutated(text, others, draw):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.long
 def test_damaged_text_is_read_or_refused_and_nothing_else(tmp_path, seed):
     draw, read = random.Random(seed), 0
     texts = [text for _, text in sample_texts(100) if len(text) < 4000]

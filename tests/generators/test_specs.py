@@ -45,6 +45,7 @@ def spec_file(tmp_path, op="TRANSPOSE", **group):
     return path
 
 
+@pytest.mark.long
 def test_every_operator_has_a_spec_that_fits_the_schema():
     jsonschema.Draft202012Validator.check_schema(specs.schema())
     assert specs.built_in_files().keys() == OPERATORS.keys()
@@ -114,6 +115,7 @@ def test_every_setting_of_a_built_in_spec_applies(op):
     assert [case.info for case in as_a_users] == [case.info for case in from_the_file]
 
 
+@pytest.mark.long
 def test_every_pattern_of_weak_or_stricter_cases_names_some():
     selection = tosa.Selection(tier="exhaustive", tags=["weak", "stricter"])
     marked = [planned.info for planned in plan_cases(selection)]

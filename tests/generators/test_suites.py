@@ -109,6 +109,7 @@ def test_a_write_that_fails_loses_nothing(suite):
     assert list(suite.parent.iterdir()) == [suite]
 
 
+@pytest.mark.long
 def test_two_runs_at_once_leave_one_whole_suite(tmp_path):
     runs = [
         subprocess.Popen([*CLI, "generate", "--op", op, "-o", tmp_path / "s"])

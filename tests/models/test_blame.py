@@ -64,6 +64,7 @@ def test_a_model_that_does_not_run_fails_even_on_a_partial_backend(models, tmp_p
     assert "Gate passed" in cli(*words, "--partial", cwd=tmp_path)
 
 
+@pytest.mark.long
 def test_the_printed_commands_reproduce_the_failure(models, tmp_path):
     files = "--model", models / "int8.tosa", "--input", models / "int8.npy"
     words = "verify", *files, "--backend", "mutant:avg-pool-truncates", "--report", "r.jsonl"

@@ -140,6 +140,7 @@ def test_quantising_loses_half_a_step_at_most(dtype):
     assert (largest >= dtype.value_t.maximum / 2).all()
 
 
+@pytest.mark.long
 def test_a_stored_case_is_shown_and_judged_as_one_in_memory(tmp_path):
     cli("generate", "cast/odd_blocks", "-o", tmp_path / "suite")
     words = ["--suite", tmp_path / "suite", "--backend"]
@@ -166,6 +167,7 @@ def test_a_model_takes_values_and_scales_from_files(tmp_path):
         assert "block-scaled" in whole.info.tags
 
 
+@pytest.mark.long
 def test_a_failure_is_shrunk_and_fuzzed(tmp_path):
     backend = ["--backend", "mutant:matmul-t-first-scale-of-row"]
     cli("shrink", "matmul_t/blocks/dtype=bs32f4e2m1*", *backend, "-o", tmp_path / "small")

@@ -3,6 +3,7 @@
 import json
 import re
 
+import pytest
 from support import ROOT, cli
 
 from tosa_conformance.core.dtypes import dtype_named
@@ -44,6 +45,7 @@ def test_opcodes_are_distinct_and_rules_have_wording():
     assert all(rule.text for record in OPERATORS.values() for rule in record.rules)
 
 
+@pytest.mark.long
 def test_the_smoke_tier_touches_every_row_that_the_block_scaled_cases_do_not():
     found = json.loads(cli("coverage", "--tier", "smoke", "--json"))
     scaled = json.loads(cli("coverage", "--tag", "block-scaled", "--json"))["rows"]["covered"]

@@ -94,6 +94,7 @@ def test_a_planted_fault_fails_on_the_board(work, fault, group):
 
 
 @needs_board
+@pytest.mark.long
 def test_a_reset_costs_only_the_case_that_caused_it(work):
     cases = tosa.cases(suite=work / "suite")
     pools = [c.id for c in cases if any(n.op == "MAX_POOL2D" for n in c.model.graph.nodes())]
@@ -128,6 +129,7 @@ def test_one_stray_byte_fails_a_kernel_whose_results_are_right(few, fault, words
             assert " 1 outside" in result.message or "differs is at 0" in result.message
 
 
+@pytest.mark.long
 def test_a_sanitizers_report_becomes_the_title_and_the_run_goes_on(few):
     (few / "asan.log").write_bytes(log := log_of(few, "host", "SMALL_SCRATCH", "SANITIZE=address"))
     output = cli("verify", "--suite", few / "suite", "--results", few / "asan.log", code=1)
@@ -260,6 +262,7 @@ def test_a_log_without_the_closing_lines_of_its_chunks_is_judged(work, log):
     assert judged(work, b"\n".join(lines)).passed
 
 
+@pytest.mark.long
 def test_a_second_run_does_not_repair_a_case_that_was_cut_off_or_wrong(work, log):
     cut_off = log[: log.index(b" ok ")]
     assert len(unanswered(judged(work, cut_off + log))) == 1
@@ -288,6 +291,7 @@ def run_on_host(folder, execute):
     return folder / "run.log"
 
 
+@pytest.mark.long
 def test_every_type_crosses_unchanged_and_a_case_that_does_not_fit_never_passes(tmp_path):
     selection = "identity/types", "identity/ranks", "identity/thin", "--valid-only"
     assert "No chunk has room" in cli("export", *selection, "--ram", "4k", "-o", tmp_path)

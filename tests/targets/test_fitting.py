@@ -124,6 +124,7 @@ def test_a_case_that_could_no_longer_fail_is_dropped(target, tmp_path):
     assert ["weight=0" in case_id for case_id in ids] == [False]
 
 
+@pytest.mark.long
 def test_a_wrong_backend_fails_on_fitted_cases_and_an_older_gate_is_not_held_to_them(
     target, tmp_path
 ):

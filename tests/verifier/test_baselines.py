@@ -218,6 +218,7 @@ def test_a_narrower_run_changes_only_its_own_cases(known, command, is_typed):
     verify("abs/ranks", "--exclude=*rank=2*", *EXPECT, wrong="float16")
 
 
+@pytest.mark.long
 def test_pruning_drops_what_is_fixed_and_absorbs_nothing(known):
     verify("abs/basic", *WRITE, wrong="float16 float32", lacks="int32")
     write(known, f"# Mine.\n{known.read_text()}")
@@ -234,6 +235,7 @@ def test_pruning_drops_what_is_fixed_and_absorbs_nothing(known):
     assert not entries(known)
 
 
+@pytest.mark.long
 def test_report_writes_applies_and_prunes_as_verify_does(known):
     def shards(**faults):
         for n in 1, 2:
@@ -307,6 +309,7 @@ def test_a_baseline_of_other_cases_says_nothing_of_the_built_in_ones(tmp_path, o
     verify(*others, wrong="float32", code=1)
 
 
+@pytest.mark.long
 def test_nor_does_a_baseline_of_the_built_in_ones_speak_of_a_users_specs(tmp_path):
     spec = {"format_version": 2, "op": "ABS", "groups": [{"name": "own", "dtype": ["f16", "i32"]}]}
     own = "--specs", write(tmp_path / "own.json", json.dumps(spec)), *EXPECT
@@ -328,6 +331,7 @@ def test_a_backends_own_file_does_not_apply(tmp_path):
     verify("abs/basic", wrong="int32", code=1)
 
 
+@pytest.mark.long
 def test_runs_that_update_one_baseline_at_once_lose_nothing(tmp_path):
     ops = "abs", "ceil", "floor", "negate"
     wrong = "--backend=mine:Device", "--backend-option=wrong=float16"

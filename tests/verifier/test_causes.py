@@ -54,6 +54,7 @@ def test_a_crash_that_follows_from_a_wrong_shape_is_blamed_on_the_shape(tmp_path
     assert all(title.startswith("SLICE") for title in titles(report))
 
 
+@pytest.mark.long
 def test_a_fault_with_nan_is_not_named_after_its_rank(tmp_path):
     (title,) = titles(
         run(tmp_path, "argmax-nan-ties-with-infinity", "argmax/lines*", "argmax/every_axis")

@@ -111,6 +111,7 @@ def test_thousands_of_failures_are_confirmed_by_a_sample(monkeypatch):
     assert len(confirmed) == len({each.dtypes for each in confirmed}) == 5 < len(report.failures)
 
 
+@pytest.mark.long
 def test_a_finding_holds_the_run_that_failed(tmp_path):
     backend = "--backend=mine:run", "--backend-option=fault=1"
     for command, code in (["shrink"], 0), (["fuzz", "--count=5", "-j1"], 1):
@@ -121,6 +122,7 @@ def test_a_finding_holds_the_run_that_failed(tmp_path):
         assert files["actual_0.npy"] != files["expected_0.npy"]
 
 
+@pytest.mark.long
 def test_a_crash_after_the_last_case_fails_the_run_at_every_front_door(tmp_path):
     output = verify("late", I32, "--report=r", "--junit=j.xml", code=1)
     assert f"after {I32}: killed by SIGSEGV" in output

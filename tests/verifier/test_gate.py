@@ -49,6 +49,7 @@ def test_a_team_adopts_the_gate_and_sees_its_next_bug_first(tmp_path):
     assert cli("verify", code=1, cwd=tmp_path).startswith("SUB: wrong")
 
 
+@pytest.mark.long
 def test_what_fails_the_gate(tmp_path):
     assert "Bug 12" in cli("verify", *SLICE, *expect(tmp_path, "SLICE/High_Rank"))
     assert "Gate failed on 2" in cli(
@@ -91,6 +92,7 @@ def test_a_run_without_a_pass_never_exits_0(tmp_path):
     cli("verify", *unsupported, "--write-baseline", tmp_path / "new.toml", code=1)
 
 
+@pytest.mark.long
 def test_a_new_baseline_keeps_reasons_and_other_cases_and_drops_fixes(tmp_path):
     _, path = expect(
         tmp_path,
@@ -148,6 +150,7 @@ def test_only_a_whole_and_clean_run_conforms(tmp_path, monkeypatch):
     assert conforms_with("accepted-invalid", Status.NEW, "stricter")
 
 
+@pytest.mark.long
 def test_shards_merge_into_the_whole_run(tmp_path):
     cli("verify", *SLICE, "--report", tmp_path / "whole", code=1)
     shards = [tmp_path / f"shard{number}" for number in (1, 2, 3)]
@@ -194,6 +197,7 @@ def test_resume_loses_no_result(tmp_path, stop):
     assert finished < len(log.read_text().split()) == 72  # the finished ones ran again, as a check
 
 
+@pytest.mark.long
 def test_two_runs_do_not_share_a_report(tmp_path):
     words = ["verify", "abs/basic", "--report", tmp_path / "r"]
     run = subprocess.Popen(

@@ -43,6 +43,7 @@ def project(tmp_path, monkeypatch):
         ["--backend", "mine:Device", "--tosa-version", "1.1"],
     ],
 )
+@pytest.mark.long
 def test_another_backend_neither_resumes_nor_merges(other):
     first = ["--shard", "1/2", "--report", "first"]
     cli(*DEVICE, *first)
@@ -143,6 +144,7 @@ def link_program():
         ("pass", "import kernels", "kernels"),
     ],
 )
+@pytest.mark.long
 def test_a_library_or_a_late_import_is_part_of_the_build(tmp_path, at_start, in_run, changed):
     script = f"""
         import ctypes, subprocess, tosa_conformance as tosa

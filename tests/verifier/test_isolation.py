@@ -95,6 +95,7 @@ def test_a_reused_buffer_is_no_fault():
 
 
 @pytest.mark.parametrize(("does", "outcome"), [("hang", "timeout"), ("abort", "crash")])
+@pytest.mark.long
 def test_a_lazy_output_is_the_backends_time(does, outcome):
     assert outcomes_of("lazy", ONE, timeout=2, does=does) == {outcome}
 

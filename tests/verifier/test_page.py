@@ -302,6 +302,7 @@ def model_report(report_of, tmp_path):
     return report_of("mutant:conv-with-sum-and-relu-is-misplaced", *words)
 
 
+@pytest.mark.long
 def test_a_model_names_what_fails_together_and_leads_to_each_red_layer(visit, model_report):
     page = visit(model_report, viewport=PHONE)
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
@@ -353,6 +354,7 @@ def test_a_number_is_not_broken_at_its_exponent(visit, reports):
     assert lines == [1] * 50
 
 
+@pytest.mark.long
 def test_a_stopped_run_with_a_time_out_that_is_a_changed_outcome(visit, report_of, tmp_path):
     (tmp_path / "known.toml").write_text(
         '[[expect]]\nreason = "Old"\noutcome = "wrong"\ncases = "abs/ranks/dtype=f16*"'

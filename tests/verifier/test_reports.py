@@ -135,6 +135,7 @@ def test_reports_of_every_format_fit_the_published_schema(reports):
     assert (result["status"]["enum"], repeat["repeat"]["enum"]) == (list(Status), list(Repeat))
 
 
+@pytest.mark.long
 def test_junit_stays_under_the_limit_of_gitlab_when_a_whole_tier_fails(reports):
     report = read_report(reports / "builtin")
     failure = Result("", Outcome.WRONG, "DEPTHWISE_CONV2D", message='"<wrong>"\n' * 100)

@@ -24,6 +24,7 @@ def layers(request):
     return list(tosa.cases(tosa.Selection(globs, valid_only=True, sample=request.param)))
 
 
+@pytest.mark.long
 def test_each_rule_passes_its_own_rounding(layers):
     assert set(outcomes(layers, "to_even", "float-rounding")) == {"pass"}
     assert set(outcomes(layers, "twice", "rounding")) == {"pass"}

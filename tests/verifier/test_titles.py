@@ -101,6 +101,7 @@ FUSING = """
 """
 
 
+@pytest.mark.long
 def test_no_part_leaves_the_target_and_a_fused_layer_is_named_after_its_start(titles, tmp_path):
     write(tmp_path / "mine.py", FUSED)
     target = write(tmp_path / "fusing.toml", FUSING)

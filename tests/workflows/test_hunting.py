@@ -73,6 +73,7 @@ def test_fuzzed_cases_differ_from_their_template_and_each_other(glob):
     assert any("chain" in case.info.tags for case in cases)
 
 
+@pytest.mark.long
 def test_fuzzing_finds_a_fault_that_no_template_triggers(tmp_path):
     script = """
         import tosa_conformance as tosa
@@ -91,6 +92,7 @@ def test_fuzzed_cases_are_valid(tmp_path):
     assert "400 cases: 400 pass" in cli("fuzz", "--count", "400", "-o", tmp_path / "out")
 
 
+@pytest.mark.long
 def test_fuzzing_is_seeded_and_saves_what_it_finds(tmp_path):
     words = ["fuzz", "--op", "slice", "--count", "80", "--seed", "3", *SLICE_BUG]
     assert "SLICE: wrong only at rank 5 and above" in cli(
@@ -145,6 +147,7 @@ def test_another_cause_in_a_listed_operator_still_fails(tmp_path):
 
 
 @pytest.mark.parametrize("folder", ["found", "found.zip"])
+@pytest.mark.long
 def test_a_finding_joins_the_earlier_ones(tmp_path, folder):
     def shrink(op, backend="zeros"):
         words = f"{op}/basic/dtype=f32*", f"--backend={ROOT}/tests/faulty.py:{backend}"
@@ -217,6 +220,7 @@ def test_an_entry_stops_excusing_a_type_that_was_fixed(tmp_path, update):
     cli(*words, "types=bf16", cwd=tmp_path)
 
 
+@pytest.mark.long
 def test_the_time_covers_examining_and_shrinking_the_failures(tmp_path):
     """Each answer takes a tenth of a second, so their number stands for the time."""
     script = """

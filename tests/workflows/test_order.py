@@ -60,6 +60,7 @@ def test_a_later_edition_brings_no_older_case_into_a_sample(size):
     assert later and set(ids(later)) <= set(ids(ordered(sample=size, edition=1, **SOME)))
 
 
+@pytest.mark.long
 def test_a_sample_is_the_same_from_a_stored_suite_and_never_conforms(tmp_path):
     cli("generate", "--op", "reverse", "-o", tmp_path / "suite.zip")
     listed = cli("list", "--op", "reverse", "--sample", 30)

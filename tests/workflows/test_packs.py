@@ -79,6 +79,7 @@ def test_cases_share_a_graph_only_if_asked_and_the_report_says_so(folder):
 
 
 @pytest.mark.parametrize("fault", [*FAULTS, "decline"])
+@pytest.mark.long
 def test_each_case_of_a_failing_pack_gets_its_own_outcome(fault):
     verify(fault, "f16", "--report", "alone", code=1)
     verify(fault, "f16", "--report", "packed", "--pack", 8, code=1)

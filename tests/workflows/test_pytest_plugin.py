@@ -55,6 +55,7 @@ def test_outcomes_equal_the_command_lines(project, spread, own_test):
     assert pytest_outcomes(project) == outcomes(project / "cli.jsonl")
 
 
+@pytest.mark.long
 def test_gateways_on_loopback(project):
     servers, gateways = [], []
     for _ in range(2):

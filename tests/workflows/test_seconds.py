@@ -58,6 +58,7 @@ def test_it_gates_on_what_ran_and_names_the_sample_that_holds_it(folder, more):
         assert f"--sample {size}" in cli("report", "run.jsonl")
 
 
+@pytest.mark.long
 def test_a_failure_fails_it_and_its_causes_are_sought_within_the_time(folder):
     output = cli("verify", *SOME, "--seconds", 6, "--backend-option=wrong=1", code=1)
     assert "Gate failed" in output and starts(folder)[-1] - starts(folder)[0] < 6
@@ -108,11 +109,13 @@ def test_a_case_has_its_share_of_a_batchs_time():
     assert min(line["seconds"] for line in report_lines("run").values()) >= 0.1
 
 
+@pytest.mark.long
 def test_a_long_wait_shows_in_a_log(folder):
     write(folder / "late.py", "import time\ntime.sleep(5)\nfrom tosa_conformance import evaluate")
     assert "Starting the backend" in cli("verify", "abs/basic", "--backend", "late:evaluate")
 
 
+@pytest.mark.long
 def test_the_manual_bisects_with_no_verdict_as_a_skip(folder):
     def git(*words):
         identity = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
