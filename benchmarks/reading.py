@@ -1,12 +1,10 @@
 """Times `show --model` on MLIR files of several sizes, to see how time and memory grow."""
 
-import os
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
+from cost import OURS, cost
 
 
 def layers(megabytes: int, elements: int, literal: str):
@@ -37,17 +35,8 @@ def main() -> None:
             for megabytes in sizes:
                 with path.open("w") as file:
                     file.writelines(layers(megabytes, elements, literal))
-                words = [sys.executable, "-m", "tosa_conformance", "show", "--model", path]
-                child = subprocess.Popen(
-                    words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-                )
-                _, status, used = os.wait4(child.pid, 0)
-                assert status == 0
-                seconds = used.ru_utime + used.ru_stime
-                print(
-                    f"| {name} | {megabytes} | {seconds:.1f} | {used.ru_maxrss // 1000:,} |",
-                    flush=True,
-                )
+                cpu, peak = cost(*OURS, "show", "--model", path)
+                print(f"| {name} | {megabytes} | {cpu:.1f} | {peak:,.0f} |", flush=True)
 
 
 if __name__ == "__main__":

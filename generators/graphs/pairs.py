@@ -97,8 +97,8 @@ class Pair:
         link = self.second.link
         second = link.drawn(random, random.pick(self.second.rows_taking(self.passing)))
         second = replace(second, feeds={link.fed.name: [step_name(len(steps) - 1)]})
-        partner = self._partner(second)
-        if self.other is Other.COMPUTED and partner and attempt < _ATTEMPTS_WITH_TWIN:
+        wants_twin = self.other is Other.COMPUTED and attempt < _ATTEMPTS_WITH_TWIN
+        if wants_twin and (partner := self._partner(second)):
             twin = first if attempt % 2 == 0 else self._first(random, attempt)
             steps = self._with(steps, self.first, twin, random)
             keys = [*second.feeds.get(partner.name, ()), step_name(len(steps) - 1)]
